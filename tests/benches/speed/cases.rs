@@ -1,30 +1,34 @@
-//! The inputs of each kernel, and what it must compute.
+//! The launch configuration and inputs of each benchmark kernel, and the result that it must
+//! produce, computed on the host.
 
 use std::{array, iter::repeat_with};
 
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
 
-/// A card needs more work than the emulator for its time to say anything.
+/// Scales every problem. A card needs much more work than the emulator for its time to be
+/// measurable.
 const SIDE: usize = if cfg!(driver = "emulator") { 256 } else { 2048 };
 const COUNT: usize = 4 * SIDE * SIDE;
 const THREADS: usize = 256;
-/// Of a row that a warp works on.
+/// The length of a row in the kernels that give each row to one warp.
 const WIDTH: usize = 1024;
 
-type Judge = Box<dyn Fn(&[u8]) -> bool>;
+type Check = Box<dyn Fn(&[u8]) -> bool>;
 
 pub struct Case {
     pub name: &'static str,
     pub grid: [u32; 3],
     pub block: [u32; 3],
-    /// The first parameters point to these. The result is in the first.
+    /// The initial contents of the buffers that the kernel's first parameters point to. The kernel
+    /// writes its result to the first buffer.
     pub buffers: Vec<Vec<u8>>,
     pub scalars: Vec<u64>,
-    pub is_right: Judge,
+    pub is_right: Check,
 }
 
 impl Case {
-    /// A thread for each of `count`, and a result that starts as `initial`.
+    /// A case with `count` threads, whose output buffer starts as `initial` and must end as
+    /// `expected`.
     fn new<T: Pod + Into<f64>>(
         name: &'static str,
         count: usize,
@@ -58,7 +62,8 @@ impl Case {
         self
     }
 
-    fn square(self, blocks: usize, [x, y]: [u32; 2]) -> Self {
+    /// Launches `blocks` x `blocks` blocks of `x` x `y` threads.
+    fn grid_2d(self, blocks: usize, [x, y]: [u32; 2]) -> Self {
         Self { grid: [blocks as u32, blocks as u32, 1], block: [x, y, 1], ..self }
     }
 }
@@ -136,7 +141,7 @@ fn transpose() -> Case {
     let (n, x) = (2 * SIDE, floats(COUNT));
     let expected = cells(n).map(|(row, column)| x[column * n + row]);
     let case = Case::new("transpose", 0, &zeros(COUNT), 0.0, expected);
-    case.square(n / 32, [32, 8]).reads(&x).takes(n)
+    case.grid_2d(n / 32, [32, 8]).reads(&x).takes(n)
 }
 
 fn stencil() -> Case {
@@ -146,7 +151,7 @@ fn stencil() -> Case {
         at => x[at] / 2.0 + (x[at - 1] + x[at + 1] + x[at - n] + x[at + n]) / 8.0,
     });
     let case = Case::new("stencil", 0, &zeros(COUNT), 1e-6, expected);
-    case.square(n / 16, [16, 16]).reads(&x).takes(n)
+    case.grid_2d(n / 16, [16, 16]).reads(&x).takes(n)
 }
 
 fn product() -> Case {
@@ -154,7 +159,7 @@ fn product() -> Case {
     let (a, b) = (floats(n * n), floats(n * n));
     let expected = cells(n).map(|(y, x)| sum((0..n).map(|k| a[y * n + k] * b[k * n + x])));
     let case = Case::new("product", 0, &zeros(n * n), 1e-4, expected);
-    case.square(n / 16, [16, 16]).reads(&a).reads(&b).takes(n)
+    case.grid_2d(n / 16, [16, 16]).reads(&a).reads(&b).takes(n)
 }
 
 fn sparse_product() -> Case {
@@ -268,5 +273,5 @@ pub fn mma_product() -> Case {
     });
     let dot = |(y, x)| sum((0..n).map(|k| wide_a[y * n + k] * wide_b[x * n + k]));
     let case = Case::new("mma_product", 0, &zeros(n * n), 1e-4, cells(n).map(dot));
-    case.square(n / 64, [128, 1]).reads(&a).reads(&b).takes(n)
+    case.grid_2d(n / 64, [128, 1]).reads(&a).reads(&b).takes(n)
 }

@@ -1,4 +1,4 @@
-//! How long work takes.
+//! Measures the wall time and the CPU time of some work.
 
 use std::{
     mem,
@@ -8,7 +8,7 @@ use std::{
 #[derive(Clone, Copy, Default)]
 pub struct Times {
     pub wall: Duration,
-    /// Of this process, and of the children that it has waited for.
+    /// The CPU time of this process, and of the child processes that it has waited for.
     pub cpu: Duration,
 }
 

@@ -1,4 +1,7 @@
-//! The compiler's times for the largest module of llama.cpp, beside those of `ptxas`.
+//! Times the compiler on llama.cpp's largest module, beside `ptxas` compiling that whole module.
+//!
+//! Only `precompile` does the same work as `ptxas`. Loading compiles one kernel, or none on a cache
+//! hit, and `check` generates no code. Those times are reported because a user waits for them.
 
 use std::{
     env, fs,
@@ -18,7 +21,7 @@ fn largest_module() -> String {
     texts.max_by_key(String::len).unwrap()
 }
 
-/// By the length of its text.
+/// The name of the kernel whose PTX has the median length.
 fn median_kernel(ptx: &str) -> &str {
     median(ptx.split(".entry ").skip(1).map(|it| (it.len(), it.split('(').next().unwrap()))).1
 }
@@ -71,23 +74,30 @@ pub fn report() {
 
     let mut ptxas = Command::new(toolkit("bin/ptxas"));
     let baseline = time(ptxas.args(["-arch=sm_86", "-o", "/dev/null"]).arg(&file)).cpu;
-    println!("\nA module of {} bytes, for which ptxas takes {baseline:.1?} of CPU:\n", ptx.len());
-    println!("| Work | Time | Times as fast as ptxas |\n|---|---|---|");
-    let row = |work: &str, time: Duration| {
-        println!("| {work} | {time:.2?} | {:.1} |", baseline.div_duration_f64(time));
+    let (bytes, kernels) = (ptx.len(), ptx.matches(".entry ").count());
+    println!("\nThe module has {bytes} bytes and {kernels} kernels. ptxas compiles all of them in");
+    println!(
+        "{baseline:.1?} of CPU time. Only `precompile` does the same work; the other rows are"
+    );
+    println!("what a user waits for, and do not compare the speed of the two compilers.\n");
+    println!("| Work | Kernels compiled | Time | ptxas's time over this |\n|---|---|---|---|");
+    let row = |work: &str, compiled: usize, time: Duration| {
+        let ratio = baseline.div_duration_f64(time);
+        println!("| {work} | {compiled} of {kernels} | {time:.2?} | {ratio:.1} |");
     };
 
     let name = file.to_str().unwrap();
     let load = || Duration::from_secs_f64(own(&[crate::LOAD, name, median_kernel(&ptx)]));
-    row("Loading it and its median kernel, cold", load());
-    row("The same from the cache", median([(); 5].map(|()| load())));
+    row("Loading the module and its median kernel, empty cache", 1, load());
+    row("The same, as a cache hit", 0, median([(); 5].map(|()| load())));
     let all = time(with_cache(&carmine, "all").args(["precompile", "--arch=gfx1100", name]));
-    row("`precompile`, CPU time", all.cpu);
-    row("`precompile`", all.wall);
+    row("`precompile`, CPU time", kernels, all.cpu);
+    row("`precompile`, wall time on all cores", kernels, all.wall);
     row(
-        "`check`",
+        "`check`, which generates no machine code",
+        0,
         median([(); 5].map(|()| time(Command::new(&carmine).args(["check", name])).wall)),
     );
-    let bytes = 1024.0 * own(&[crate::PEAK, carmine.to_str().unwrap(), "check", name]);
-    println!("\nAt its peak `check` holds {:.1} times the input.", bytes / ptx.len() as f64);
+    let peak = 1024.0 * own(&[crate::PEAK, carmine.to_str().unwrap(), "check", name]);
+    println!("\nAt its peak `check` holds {:.1} times the input.", peak / bytes as f64);
 }

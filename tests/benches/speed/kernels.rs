@@ -1,4 +1,5 @@
-//! Carmine's code beside hipRTC's: instructions on the emulator, and time on a card.
+//! Compares each kernel as nvcc and Carmine compile it with the same source as hipRTC compiles it.
+//! On the emulator the cost is the number of instructions executed, and on a card it is time.
 
 use std::{env, fs, ptr, time::Duration};
 
@@ -13,13 +14,14 @@ use crate::{
 pub const COUNTS: &str = "CARMINE_EMULATOR_COUNTS";
 
 const EMULATED: bool = cfg!(driver = "emulator");
-const ROUNDS: u32 = if EMULATED { 3 } else { 100 };
+/// How many launches are timed.
+const LAUNCHES: u32 = if EMULATED { 3 } else { 100 };
 
 #[derive(Default)]
 struct Measured {
     /// All instructions, and the scalar, vector, memory and matrix ones. Zero on a card.
     counts: [u64; 5],
-    /// Of one launch.
+    /// The mean times of one launch.
     times: Times,
     scratch_bytes: i32,
     resident_blocks: i32,
@@ -31,9 +33,9 @@ fn measure(route: &Route, case: &Case) -> Measured {
     let values: Vec<_> =
         buffers.iter().map(|it| it.address()).chain(case.scalars.clone()).collect();
     let arguments: Vec<_> = values.iter().map(ptr::from_ref).collect();
-    let run = |rounds| {
+    let run = |launches| {
         // SAFETY: a case holds what its kernel takes.
-        (0..rounds).for_each(|_| unsafe { kernel.launch(case.grid, case.block, &arguments) });
+        (0..launches).for_each(|_| unsafe { kernel.launch(case.grid, case.block, &arguments) });
         synchronise();
     };
     run(1);
@@ -44,16 +46,17 @@ fn measure(route: &Route, case: &Case) -> Measured {
         [(); 5].map(|()| fields.next().unwrap().parse().unwrap())
     });
     assert!((case.is_right)(&buffers[0].read()), "{} gives a wrong result", case.name);
-    let Times { wall, cpu } = clock::of(|| run(ROUNDS));
+    let Times { wall, cpu } = clock::of(|| run(LAUNCHES));
     Measured {
         counts,
-        times: Times { wall: wall / ROUNDS, cpu: cpu / ROUNDS },
+        times: Times { wall: wall / LAUNCHES, cpu: cpu / LAUNCHES },
         scratch_bytes: kernel.scratch_bytes(),
         resident_blocks: kernel.resident_blocks(case.block.iter().product()),
     }
 }
 
-/// Prints a row, and gives the ratio with our measurement.
+/// Measures `case` on both routes and prints a row. Returns the ratio of their costs, and Carmine's
+/// measurement.
 fn compare(routes: &[Route; 2], case: &Case) -> (f64, Measured) {
     let both = routes.each_ref().map(|route| measure(route, case));
     let cost = |it: &Measured| match EMULATED {
@@ -78,11 +81,15 @@ fn compare(routes: &[Route; 2], case: &Case) -> (f64, Measured) {
 pub fn report() {
     let gpu = routes::gpu_name();
     let (place, cost) = match EMULATED {
-        true => ("an emulated", "Instructions, which stand in for time"),
+        true => ("an emulated", "Instructions executed (not time)"),
         false => ("a", "Microseconds"),
     };
-    println!("\nOn {place} {gpu}, Carmine / native:\n");
-    println!("| Kernel | {cost} | Ratio | Memory | Matrix | Scratch bytes | Resident blocks |");
+    println!(
+        "\nOn {place} {gpu}. Each pair is nvcc and Carmine / hipRTC, from one source with the"
+    );
+    println!("same loop unrolling. A ratio above 1 means that Carmine's code costs more.\n");
+    let counts = "Memory instructions | Matrix instructions";
+    println!("| Kernel | {cost} | Ratio | {counts} | Scratch bytes | Resident blocks |");
     println!("|---|---|---|---|---|---|---|");
     let routes = routes::both("kernels.cu");
     let (ratios, ours): (Vec<_>, Vec<_>) =
@@ -91,11 +98,16 @@ pub fn report() {
         compare(&routes::both("cores.cu"), &cases::mma_product());
     }
 
-    let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
+    let count = ratios.len();
+    let mean = ratios.iter().product::<f64>().powf(1.0 / count as f64);
     let worst = ratios.into_iter().fold(0.0, f64::max);
     println!(
-        "\nWithout the matrix cores, the geometric mean is {mean:.2} and the worst {worst:.2}."
+        "\nOver the {count} kernels that use no matrix instructions, the ratio has a geometric"
     );
+    println!(
+        "mean of {mean:.2} and a maximum of {worst:.2}. That says nothing of kernels that use"
+    );
+    println!("the matrix cores, which can cost several times more: see docs/performance.md.");
     if EMULATED {
         let instructions: u64 = ours.iter().map(|it| it.counts[0]).sum();
         let cpu: Duration = ours.iter().map(|it| it.times.cpu).sum();

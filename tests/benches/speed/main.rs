@@ -1,4 +1,6 @@
-//! `cargo xtask bench`: each figure beside its baseline, from one run. docs/performance.md has the method.
+//! The benchmarks behind `cargo xtask bench`: the cost of translated kernels, of a launch, and of
+//! compiling. Each is measured beside its baseline in the same run. docs/performance.md has the
+//! method and the results.
 
 mod cases;
 mod clock;
@@ -13,7 +15,7 @@ use std::{
     process::Command,
 };
 
-/// The jobs that need a process of their own.
+/// Private flags, with which the benchmark runs itself for a job that needs a process of its own.
 const HIPRTC: &str = "--hiprtc";
 const ON_ONE_GPU: &str = "--on-one-gpu";
 const LOAD: &str = "--load";
