@@ -1,4 +1,4 @@
-//! Gives the library the identity of AMD's HSA runtime.
+//! Sets the linker options that let the library replace AMD's HSA runtime in a process.
 
 fn main() {
     // The dynamic loader takes an open library with this soname in place of the one that HIP needs.

@@ -1,4 +1,6 @@
-//! The kernel descriptor: what a kernel needs, and the registers that its waves start with.
+//! Reads a kernel descriptor, the 64 bytes in which a code object declares a kernel's entry point
+//! and resources. It also sets up the registers of each new wave as the descriptor asks. LLVM's
+//! "User Guide for AMDGPU Backend" defines both.
 
 use anyhow::{Result, ensure};
 
@@ -15,21 +17,22 @@ pub(crate) struct Descriptor {
     gpu: &'static Gpu,
     pub(crate) entry: u64,
     pub(crate) vgprs: usize,
-    /// The first of them that is an accumulation register.
-    pub(crate) accumulators: usize,
+    /// The index of the VGPR that serves as accumulation register `a0` on CDNA 3. On other GPUs it
+    /// equals `vgprs`.
+    pub(crate) accum_offset: usize,
     group_segment_size: u32,
     private_segment_size: u32,
     mode: Mode,
-    /// COMPUTE_PGM_RSRC2, which enables scratch and the registers that differ between waves.
-    resources: u32,
-    /// Enables the user registers, which are the same in every wave.
+    /// COMPUTE_PGM_RSRC2, which enables scratch, the system SGPRs and the work-item ids.
+    rsrc2: u32,
+    /// The kernel code properties. They enable the user SGPRs, which are the same in every wave.
     properties: u32,
 }
 
 /// A wave's place in its dispatch.
 pub(crate) struct Position {
     pub(crate) workgroup: [u32; 3],
-    /// Smaller than the dispatch's size at the far edges of the grid.
+    /// The workgroup's size. At the upper edges of the grid it can be less than the dispatch's.
     pub(crate) size: [u32; 3],
     pub(crate) wave: u32,
 }
@@ -40,19 +43,19 @@ impl Descriptor {
         let whole = global.read(address, &mut bytes)? == bytes.len();
         ensure!(whole, "its descriptor at {address:#x} runs past the end of the allocation");
         let word = |offset: usize| u32::from_le_bytes(bytes.as_chunks().0[offset / 4]);
-        let (rsrc1, resources, properties) = (word(48), word(52), word(56));
+        let (rsrc1, rsrc2, properties) = (word(48), word(52), word(56));
         let (name, lanes) = (gpu.name(), 64 >> field(properties, 10, 1));
         ensure!(lanes == gpu.wave_size(), "it is wave{lanes}, which is not emulated on {name}");
         ensure!(
-            properties & 0b10_0001 == 0 || !gpu.is_architected(),
+            properties & 0b10_0001 == 0 || !gpu.has_architected_scratch(),
             "it asks for a scratch buffer or a flat scratch base, which {name} does not provide",
         );
         let has_accumulators = gpu.generation == Generation::Cdna3;
         ensure!(properties >> 16 == 0 || has_accumulators, "{name} cannot preload arguments");
         let (vgprs, most) =
-            ((field(rsrc1, 0, 6) + 1) * gpu.vgpr_block(), 256 << u32::from(has_accumulators));
+            ((field(rsrc1, 0, 6) + 1) * gpu.vgpr_granule(), 256 << u32::from(has_accumulators));
         ensure!(vgprs <= most, "it asks for {vgprs} vector registers, and a wave can have {most}");
-        let accumulators = if has_accumulators { 4 * (field(word(44), 0, 6) + 1) } else { vgprs };
+        let accum_offset = if has_accumulators { 4 * (field(word(44), 0, 6) + 1) } else { vgprs };
         // A GPU that has preloaded arguments skips the code that would load them.
         let skipped = if properties >> 16 == 0 { 0 } else { 256 };
         let entry = address.wrapping_add(join(word(16), word(20))) + skipped;
@@ -62,19 +65,17 @@ impl Descriptor {
             Generation::Rdna4 => 1,
             _ => field(rsrc1, 21, 1) | field(rsrc1, 23, 1) << 1,
         };
-        let mode = field(rsrc1, 12, 8)
-            | nans << 8
-            | field(resources, 24, 7) << 12
-            | field(rsrc1, 26, 1) << 23;
+        let mode =
+            field(rsrc1, 12, 8) | nans << 8 | field(rsrc2, 24, 7) << 12 | field(rsrc1, 26, 1) << 23;
         Ok(Descriptor {
             gpu,
             entry,
             vgprs: vgprs as usize,
-            accumulators: accumulators as usize,
+            accum_offset: accum_offset as usize,
             group_segment_size: word(0),
             private_segment_size: word(4),
             mode: Mode::new(mode)?,
-            resources,
+            rsrc2,
             properties,
         })
     }
@@ -99,7 +100,8 @@ impl Descriptor {
         self.gpu.wave_size()
     }
 
-    /// Puts `wave` in its initial state: poison, but for what the descriptor enables.
+    /// Puts `wave` in its initial state. Every register that the descriptor does not enable holds
+    /// poison.
     pub(crate) fn start(
         &self,
         wave: &mut Wave,
@@ -107,7 +109,7 @@ impl Descriptor {
         position: &Position,
         global: &mut Global,
     ) -> Result<()> {
-        (wave.mode, wave.is_wide) = (self.mode, self.gpu.is_wide());
+        (wave.mode, wave.is_wave64) = (self.mode, self.gpu.is_wave64());
         wave.waits.clear();
         wave.sgprs.fill(POISON);
         self.set_user_registers(wave, dispatch, global)?;
@@ -115,18 +117,18 @@ impl Descriptor {
 
         let (items, first) = (position.size.iter().product::<u32>(), position.wave * self.lanes());
         wave.write(EXEC, 2, ones((items - first).min(self.lanes())));
-        let scratch = field(self.resources, 0, 1) * dispatch.private_segment_size;
+        let scratch = field(self.rsrc2, 0, 1) * dispatch.private_segment_size;
         wave.each_half(|wave| {
             wave.scratch.reset(scratch, LANES);
             wave.vgprs.clear();
             wave.vgprs.resize(self.vgprs, Vector([POISON; LANES]));
-            self.set_coordinates(wave, first + wave.first_lane, position.size);
+            self.set_work_item_ids(wave, first + wave.first_lane, position.size);
         });
         Ok(())
     }
 
     fn user_count(&self) -> usize {
-        field(self.resources, 1, 5) as usize
+        field(self.rsrc2, 1, 5) as usize
     }
 
     fn set_user_registers(
@@ -171,17 +173,17 @@ impl Descriptor {
             temporaries[7..10].copy_from_slice(&[y | z << 16, position.wave << 25, x]);
             return;
         }
-        let scratch = (!self.gpu.is_architected()).then_some((0, SCRATCH_OFFSET));
+        let scratch = (!self.gpu.has_architected_scratch()).then_some((0, SCRATCH_OFFSET));
         let system = (7..).zip([x, y, z, information]).chain(scratch);
-        let enabled = system.filter(|&(bit, _)| field(self.resources, bit, 1) == 1);
+        let enabled = system.filter(|&(bit, _)| field(self.rsrc2, bit, 1) == 1);
         for (index, (_, value)) in (self.user_count()..).zip(enabled) {
             wave.sgprs[index] = value;
         }
     }
 
-    /// They go into the first registers, or into one at ten bits each.
-    fn set_coordinates(&self, wave: &mut Wave, first: u32, [width, height, _]: [u32; 3]) {
-        let (count, packs) = (field(self.resources, 11, 2) + 1, self.gpu.is_architected());
+    /// Writes the work-item ids to `v0`, `v1` and `v2`, or packs them into `v0` at ten bits each.
+    fn set_work_item_ids(&self, wave: &mut Wave, first: u32, [width, height, _]: [u32; 3]) {
+        let (count, packs) = (field(self.rsrc2, 11, 2) + 1, self.gpu.has_architected_scratch());
         let (mut x, mut y, mut z) = (first % width, first / width % height, first / width / height);
         for lane in 0..wave.exec().count_ones() as usize {
             if packs {

@@ -1,9 +1,10 @@
-//! Respells the instructions of other generations as RDNA3's, for which the tables are written.
+//! Translates the mnemonics and modifiers of other GPU generations to their RDNA3 names. AMD has
+//! renamed many instructions without changing what they do, so one table can serve all generations.
 
 use crate::gpu::Generation::{self, *};
 
-/// The first and the last generation that has some names, and each with RDNA3's name for it. A name
-/// that ends in `*` stands for all that start so, and one that starts with `*` for all that end so.
+/// Each row gives the first and the last generation that it applies to, then pairs of a name and
+/// its RDNA3 equivalent. A `*` at the start or the end of a name matches any text, which is kept.
 #[rustfmt::skip]
 const NAMES: [(Generation, Generation, &str); 6] = [
     (Gcn3, Gcn3, "v_add_u32 v_add_co_u32, v_sub_u32 v_sub_co_u32, v_subrev_u32 v_subrev_co_u32,
@@ -36,7 +37,8 @@ const NAMES: [(Generation, Generation, &str); 6] = [
       th:TH_STORE_NT slc, scope:SCOPE_SE dlc, scope:SCOPE_DEV dlc, scope:SCOPE_SYS dlc"),
 ];
 
-/// Before RDNA3, what follows `global_atomic_` or `flat_atomic_`. `_x2` is for 64 bits.
+/// The operation that follows `global_atomic_` or `flat_atomic_` before RDNA3, with its RDNA3 name.
+/// The old names mark 64 bits with `_x2`.
 const ATOMICS: &str =
     "swap swap_b, cmpswap cmpswap_b, add add_u, sub sub_u, csub csub_u, smin min_i,
     umin min_u, smax max_i, umax max_u, and and_b, or or_b, xor xor_b, inc inc_u, dec dec_u,
@@ -46,10 +48,11 @@ fn pairs(list: &str) -> impl Iterator<Item = (&str, &str)> {
     list.split(',').filter_map(|pair| pair.trim().split_once(' '))
 }
 
-/// Reads the instructions of one block in order.
+/// Translates the instructions of one block. It must see them in order, because `s_set_gpr_idx_on`
+/// changes the meaning of the moves after it.
 pub(crate) struct Dialect {
     generation: Generation,
-    /// What a move is while Vega's indexing of registers is on.
+    /// The RDNA3 instruction that `v_mov_b32` stands for while Vega's VGPR indexing mode is on.
     indexed_move: Option<&'static str>,
 }
 
@@ -75,7 +78,7 @@ impl Dialect {
         text.split(' ').map(|word| self.word(word)).collect::<Vec<_>>().join(" ")
     }
 
-    /// The suffix that names an encoding goes too.
+    /// Translates one word, and drops a suffix that only names the encoding.
     fn word(&self, word: &str) -> String {
         let word =
             ["_sdwa", "_dpp", "_e64", "_e32"].iter().fold(word, |it, end| it.trim_end_matches(end));

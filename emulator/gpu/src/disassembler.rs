@@ -1,4 +1,5 @@
-//! LLVM's disassembler, which knows the encodings of every generation.
+//! A wrapper around LLVM's AMDGPU disassembler. The emulator decodes the text that LLVM prints, so
+//! it needs no instruction encodings of its own for each generation.
 
 use std::{
     ffi::{CStr, CString},
@@ -23,7 +24,7 @@ pub(crate) struct Disassembler(LLVMDisasmContextRef);
 unsafe impl Send for Disassembler {}
 
 impl Disassembler {
-    /// The most bytes in an instruction.
+    /// The length of the longest instruction, in bytes.
     pub(crate) const LONGEST: usize = 20;
 
     pub(crate) fn new(gpu: &Gpu) -> Disassembler {

@@ -1,4 +1,5 @@
-//! Why a kernel was refused or stopped.
+//! The error that the emulator returns when it refuses to start a kernel, or stops one that is
+//! running.
 
 use std::fmt::Display;
 

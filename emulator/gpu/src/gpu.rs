@@ -1,4 +1,4 @@
-//! What distinguishes one generation of GPU from another.
+//! The GPUs that can be emulated, and the properties in which their generations differ.
 
 use std::sync::OnceLock;
 
@@ -6,7 +6,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::disassembler::Disassembler;
 
-/// In the order in which instructions were renamed.
+/// The order matters: `dialect` applies each renaming to a range of generations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Generation {
     Gcn3,
@@ -39,11 +39,13 @@ static GPUS: [Gpu; 6] = [
     Gpu::new("gfx1201", 0x4e, [None, None], Rdna4),
 ];
 
-/// The apertures lie where no host address can, and each is 4 GiB long.
+/// The ranges of flat addresses that lead to LDS and to scratch. Each is 4 GiB long, and lies above
+/// all host addresses.
 pub(crate) const SHARED_APERTURE: u64 = 1 << 48;
 pub(crate) const PRIVATE_APERTURE: u64 = 2 << 48;
 
-/// Where scratch is not architected, a kernel adds the second to the first to find its wave's.
+/// Without architected flat scratch, a kernel finds its wave's scratch by adding an offset to a
+/// base. Every wave gets these two values.
 pub(crate) const SCRATCH_BASE: u64 = 0x7fff_0000_0000;
 pub(crate) const SCRATCH_OFFSET: u32 = 0x10_0000;
 
@@ -74,10 +76,10 @@ impl Gpu {
 
     /// The lanes in a wave.
     pub fn wave_size(&self) -> u32 {
-        if self.is_wide() { 64 } else { 32 }
+        if self.is_wave64() { 64 } else { 32 }
     }
 
-    /// `sramecc` and `xnack`: whether each is on, if it has it.
+    /// Whether `sramecc` and `xnack` are on, in that order. A feature that the GPU lacks is `None`.
     pub fn features(&self) -> [Option<bool>; 2] {
         self.features
     }
@@ -87,19 +89,20 @@ impl Gpu {
         self.generation != Cdna3
     }
 
-    /// Its waves have 64 lanes, its `vmcnt` counts stores too, and 16-bit results mostly clear the
-    /// rest of their register.
-    pub(crate) fn is_wide(&self) -> bool {
+    /// Whether this is a GCN or CDNA GPU. Besides having 64 lanes, these count stores in `vmcnt`,
+    /// and most of their 16-bit instructions clear the upper half of the destination.
+    pub(crate) fn is_wave64(&self) -> bool {
         self.generation < Rdna2
     }
 
-    /// The hardware tells each wave where its scratch is, and packs the work-item's coordinates.
-    pub(crate) fn is_architected(&self) -> bool {
+    /// Whether it has architected flat scratch, where the hardware sets up each wave's scratch
+    /// address. The same GPUs pack the work-item ids into one register.
+    pub(crate) fn has_architected_scratch(&self) -> bool {
         matches!(self.generation, Cdna3 | Rdna3 | Rdna4)
     }
 
-    /// A kernel descriptor counts vector registers in blocks of this many.
-    pub(crate) fn vgpr_block(&self) -> u32 {
+    /// The unit in which a kernel descriptor counts VGPRs.
+    pub(crate) fn vgpr_granule(&self) -> u32 {
         if self.generation < Cdna3 { 4 } else { 8 }
     }
 
@@ -118,12 +121,12 @@ impl Gpu {
         64 << 10
     }
 
-    /// Where flat addresses see the workgroup's shared memory.
+    /// The flat address at which the workgroup's LDS starts.
     pub fn shared_aperture(&self) -> u64 {
         SHARED_APERTURE
     }
 
-    /// Where flat addresses see the work-item's scratch.
+    /// The flat address at which the work-item's scratch starts.
     pub fn private_aperture(&self) -> u64 {
         PRIVATE_APERTURE
     }

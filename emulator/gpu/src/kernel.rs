@@ -1,4 +1,5 @@
-//! A kernel, and how to run it.
+//! The crate's entry point: a [`Kernel`] runs a [`Dispatch`], and returns [`Counts`] of the
+//! instructions that it executed.
 
 use std::ops::AddAssign;
 
@@ -32,7 +33,7 @@ pub struct Dispatch {
 pub struct Counts {
     /// The sum of the others.
     pub instructions: u64,
-    /// Scalar arithmetic, branches and waits.
+    /// Scalar arithmetic, branches, waits, and hints such as `s_nop` and `s_delay_alu`.
     pub scalar: u64,
     /// Vector arithmetic. A dual-issue pair is one.
     pub vector: u64,
@@ -79,7 +80,7 @@ impl Kernel {
         &self.name
     }
 
-    /// Runs a dispatch to its end or to its first fault, on all cores if it is long enough.
+    /// Runs a dispatch until it ends or faults. A long dispatch uses all of the host's cores.
     ///
     /// Several threads may call this at once, and none of them waits for another.
     pub fn run(&self, dispatch: &Dispatch, memory: &dyn Memory) -> Result<Counts, Fault> {

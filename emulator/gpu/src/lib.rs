@@ -1,11 +1,15 @@
 //! Executes AMDGPU machine code on the host's cores.
 //!
-//! LLVM's disassembler turns each instruction into text, once, when a wave first reaches it, and
-//! `dialect` respells that as for RDNA3. The mnemonic selects a row of the tables in `instructions`, which binds the operands into a closure
-//! over a whole wave. `workgroup` interleaves the waves and `schedule` the workgroups.
+//! When a wave first reaches an instruction, LLVM's disassembler prints it as text, and `dialect`
+//! translates the mnemonic to its RDNA3 name. That name selects a row of the table in
+//! `instructions`, which binds the operands into a closure. `program` keeps the closures in basic
+//! blocks. `workgroup` schedules the waves of a workgroup, and `schedule` spreads workgroups over
+//! host threads.
 //!
-//! The emulator stands in for hardware, so it is no kinder: what would give garbage on a card
-//! gives [`POISON`] or a [`Fault`] here.
+//! State that was never written reads as [`POISON`]. An access out of bounds, or the use of a
+//! load's result before its `s_waitcnt`, is a [`Fault`]. Caches, pipeline hazards and timing are
+//! not modelled, so code that is wrong in those respects runs correctly here. docs/emulator.md has
+//! both lists in full.
 
 mod descriptor;
 mod dialect;
@@ -33,6 +37,6 @@ pub use kernel::{Counts, Dispatch, Kernel};
 pub use memory::{Memory, Region};
 pub use schedule::RESIDENT_WORKGROUPS;
 
-/// What fresh registers and memory hold. It is a NaN as an `f32`, and twice over it is an address
-/// outside every allocation.
+/// The value of registers and memory that have not been written. As an `f32` it is a NaN, and two
+/// copies of it form a 64-bit address that is outside every allocation.
 pub const POISON: u32 = 0xFFBA_DBAD;

@@ -1,4 +1,5 @@
-//! The memories that a wave can address: global memory, and its LDS and scratch segments.
+//! The memory that a wave can address. Global memory belongs to the caller, which describes it
+//! through the [`Memory`] trait. LDS and scratch are [`Segment`]s that this crate owns.
 
 use anyhow::{Context as _, Result};
 
@@ -15,7 +16,7 @@ pub struct Region {
     pub host: *mut u8,
     /// Whether kernels may write to it.
     pub writable: bool,
-    /// Whether it is the host's, and so across PCIe.
+    /// Whether this is host memory, which a card would reach across PCIe.
     pub is_far: bool,
 }
 
@@ -31,7 +32,7 @@ impl Region {
         (pointer.addr().wrapping_sub(self.host.addr()) as u64) < self.len
     }
 
-    /// Where the byte at `address` is, if the region holds it.
+    /// The host address of the byte at device address `address`, which the region must hold.
     #[inline(always)]
     pub(crate) fn locate(&self, address: u64) -> *mut u8 {
         self.host.wrapping_add(address.wrapping_sub(self.start) as usize)
@@ -50,7 +51,7 @@ pub unsafe trait Memory: Sync {
     fn region(&self, address: u64) -> Option<Region>;
 }
 
-/// One thread's view of global memory, which remembers the regions that it has used.
+/// One host thread's access to global memory. It caches the regions that it has looked up last.
 pub(crate) struct Global<'a> {
     memory: &'a dyn Memory,
     recent: Vec<Region>,
@@ -77,8 +78,8 @@ impl<'a> Global<'a> {
         Some(region)
     }
 
-    /// Whether a host address is in far memory that has just been used.
-    pub(crate) fn is_far(&self, pointer: *mut u8) -> bool {
+    /// Whether `pointer` lies in a recently used region of host memory.
+    pub(crate) fn is_host_memory(&self, pointer: *mut u8) -> bool {
         self.recent.iter().any(|region| region.is_far && region.contains(pointer))
     }
 
@@ -97,16 +98,16 @@ impl<'a> Global<'a> {
 /// A workgroup's LDS, or the scratch of each lane of a wave.
 #[derive(Default)]
 pub(crate) struct Segment {
-    /// Eight-byte units, to align atomics.
+    /// The bytes, held as `u64` so that atomics are aligned.
     storage: Vec<u64>,
-    /// The bytes in one copy.
+    /// The size of one copy in bytes. LDS has one copy, and scratch has one for each lane.
     size: u32,
 }
 
 impl Segment {
-    /// Makes it `copies` times `size` bytes of poison.
+    /// Resizes the segment to `copies` copies of `size` bytes, and fills it with poison.
     pub(crate) fn reset(&mut self, size: u32, copies: usize) {
-        // LLVM does a narrow atomic on the whole word around it.
+        // LLVM implements an 8-bit or 16-bit atomic on the whole 32-bit word that contains it.
         self.size = size.next_multiple_of(4);
         self.storage.clear();
         self.storage.resize(size.div_ceil(8) as usize * copies, u64::from(POISON) * 0x1_0000_0001);
@@ -118,7 +119,7 @@ impl Segment {
         (self.size as usize).next_multiple_of(8)
     }
 
-    /// One of the copies that it was reset with, at addresses from zero.
+    /// The region of one copy. Its addresses start at zero.
     #[inline(always)]
     pub(crate) fn region(&mut self, copy: usize) -> Region {
         let host = self.storage.as_mut_ptr().cast::<u8>().wrapping_add(self.stride() * copy);

@@ -1,4 +1,5 @@
-//! The MODE register, which governs a wave's float arithmetic.
+//! The MODE hardware register, which selects a wave's rounding mode and its handling of denormals
+//! and NaNs.
 
 use anyhow::{Result, ensure};
 
@@ -15,13 +16,15 @@ pub(crate) enum Rounding {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Mode(u32);
 
-/// Each setting has two bits for `f32`, then two that `f16` and `f64` share.
+/// The bit offset of a type's field within a setting. Each setting has two bits for `f32`, then two
+/// that `f16` and `f64` share.
 #[inline(always)]
 fn column(of: Type) -> u32 {
     if of == Type::F32 { 0 } else { 2 }
 }
 
-/// Some denormals, as the bit of MODE that keeps them. The default is none.
+/// The denormal inputs or outputs of one type, identified by the bit of MODE that preserves them.
+/// The default has no bit, and so is never flushed.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Denormals(u32);
 

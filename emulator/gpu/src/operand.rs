@@ -1,4 +1,5 @@
-//! Parses one operand as LLVM prints it.
+//! Parses one operand from the text that LLVM's disassembler prints, such as `v[4:5]`, `-|s2|` or
+//! `0x3f80`.
 
 use anyhow::{Context as _, Result, bail};
 
@@ -28,11 +29,11 @@ pub(crate) enum Place {
     },
     /// `null` or `off`.
     Nothing,
-    /// An inline integer, or anything else that has all of its 64 bits.
+    /// An inline integer constant, or another constant whose 64 bits are all known.
     Integer(i64),
     /// An inline float, which takes the format of the operand.
     Float(f64),
-    /// 32 bits that follow the instruction.
+    /// A 32-bit literal, which is encoded after the instruction.
     Literal(i64),
 }
 
@@ -43,7 +44,7 @@ pub(crate) struct Operand {
     pub(crate) high: bool,
     pub(crate) absolute: bool,
     pub(crate) negated: bool,
-    /// The part that SDWA selects keeps its sign.
+    /// SDWA sign-extends the selected byte or half.
     pub(crate) extended: bool,
 }
 

@@ -1,4 +1,6 @@
-//! A kernel's code as straight-line blocks, each decoded when a wave first reaches it.
+//! Decodes a kernel's machine code into basic blocks of closures, and runs a block. A block is
+//! decoded when a wave first reaches it. An instruction that is not emulated faults only if it is
+//! executed.
 
 use std::sync::OnceLock;
 
@@ -22,13 +24,13 @@ pub(crate) struct Program {
     gpu: &'static Gpu,
     entry: u64,
     vgprs: usize,
-    accumulators: usize,
-    /// Grows while other threads run what is already there.
+    accum_offset: usize,
+    /// An append-only vector, so that one thread can add a block while others run earlier ones.
     blocks: boxcar::Vec<Block>,
     indices: RwLock<FxHashMap<u64, usize>>,
 }
 
-/// Remembers the address and the index of a block, which saves looking it up.
+/// Caches the address and the index of a successor block, which saves looking it up.
 pub(crate) type Link = OnceLock<(u64, usize)>;
 
 #[derive(Default)]
@@ -37,20 +39,21 @@ pub(crate) struct Block {
     /// Each instruction's offset from the kernel's entry, and its text.
     listing: Vec<(i64, String)>,
     pub(crate) counts: Counts,
-    /// What it takes from a wave's time slice.
+    /// How much of a wave's time slice the block uses.
     pub(crate) duration: u64,
     /// The address that follows it.
     pub(crate) end: u64,
     pub(crate) next: Link,
-    /// The first place that it jumped to.
+    /// The block that it jumped to first. An indirect jump to another address is looked up each
+    /// time.
     pub(crate) target: Link,
 }
 
 impl Program {
     pub(crate) fn new(gpu: &'static Gpu, descriptor: &Descriptor) -> Program {
         let (blocks, indices) = Default::default();
-        let &Descriptor { entry, vgprs, accumulators, .. } = descriptor;
-        Program { gpu, entry, vgprs, accumulators, blocks, indices }
+        let &Descriptor { entry, vgprs, accum_offset, .. } = descriptor;
+        Program { gpu, entry, vgprs, accum_offset, blocks, indices }
     }
 
     /// The block at `address`.
@@ -80,7 +83,7 @@ impl Program {
         loop {
             let (text, site) = match self.fetch(block.end, global) {
                 Ok(fetched) => fetched,
-                // What comes before it must run first, and may well fault first.
+                // End the block here. The earlier instructions must run first, and may fault first.
                 Err(_) if block.end != address => return Ok(block),
                 Err(cause) => return Err(cause.context("there is no instruction to go on to")),
             };
@@ -112,8 +115,8 @@ impl Program {
                 format!("{word:#010x} at {address:#x} is not valid on {}", self.gpu.name())
             })?;
         let immediate = u16::from_le_bytes([bytes[0], bytes[1]]);
-        let &Program { gpu, vgprs, accumulators, .. } = self;
-        Ok((text, Site { gpu, next: address + length as u64, immediate, vgprs, accumulators }))
+        let &Program { gpu, vgprs, accum_offset, .. } = self;
+        Ok((text, Site { gpu, next: address + length as u64, immediate, vgprs, accum_offset }))
     }
 }
 
@@ -134,7 +137,7 @@ impl Block {
         )
     }
 
-    /// Names the instruction that a wave leaves the block by.
+    /// Names the block's last instruction, for a fault's message.
     pub(crate) fn describe_exit(&self) -> String {
         self.describe(self.listing.len() - 1)
     }

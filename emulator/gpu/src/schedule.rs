@@ -1,8 +1,9 @@
-//! Shares the workgroups of a dispatch among host threads.
+//! Schedules the workgroups of a dispatch on host threads.
 //!
-//! A workgroup that outlasts its quantum may be waiting for one that has not started, so it is
-//! parked and another starts. The threads belong to the dispatch and not to a pool, where a kernel
-//! that waits for the host could hold them all and starve the kernel that the host waits for.
+//! A workgroup that runs longer than its quantum may be waiting for one that has not started, so
+//! the scheduler parks it and starts another. Each dispatch has its own threads. With a shared
+//! pool, a kernel that waits for the host could occupy every thread, and starve a kernel that the
+//! host is waiting for.
 
 use std::{collections::VecDeque, mem, num::NonZero, sync::LazyLock, thread};
 
@@ -12,7 +13,7 @@ use parking_lot::Mutex;
 use crate::{
     Counts, Dispatch, Kernel, Memory,
     program::Link,
-    workgroup::{Core, TIME_SLICE, Workgroup},
+    workgroup::{HostThread, TIME_SLICE, Workgroup},
 };
 
 /// How many workgroups of one dispatch can be running at once, and so can wait for each other.
@@ -20,7 +21,8 @@ pub const RESIDENT_WORKGROUPS: u32 = 256;
 
 /// How long a workgroup runs before it is parked.
 const QUANTUM: u64 = 256 * TIME_SLICE;
-/// How long the calling thread works alone: about what it costs to start others.
+/// How long the calling thread works alone. A dispatch that ends sooner is not worth starting
+/// threads for.
 const HEAD_START: u64 = 4 * TIME_SLICE;
 
 static CORES: LazyLock<usize> =
@@ -69,7 +71,7 @@ impl<'a> Schedule<'a> {
         self.extent.iter().product()
     }
 
-    /// Valid while no thread works.
+    /// The number of workgroups that are parked or not yet started.
     fn unfinished(&self) -> u128 {
         let progress = self.progress.lock();
         self.total() - progress.started + progress.parked.len() as u128
@@ -79,16 +81,16 @@ impl<'a> Schedule<'a> {
     fn work(&self, duration: u64) {
         #[cfg(target_arch = "x86_64")]
         let _environment = crate::float::host::DefaultEnvironment::enter();
-        let mut core = Core::new(self.memory);
-        let outcome = self.take_turns(&mut core, duration);
+        let mut host = HostThread::new(self.memory);
+        let outcome = self.run_workgroups(&mut host, duration);
         let mut progress = self.progress.lock();
-        progress.counts += core.counts;
+        progress.counts += host.counts;
         if let Err(fault) = outcome {
             progress.fault.get_or_insert(fault);
         }
     }
 
-    fn take_turns(&self, core: &mut Core, deadline: u64) -> Result<()> {
+    fn run_workgroups(&self, host: &mut HostThread, deadline: u64) -> Result<()> {
         let mut workgroup = Workgroup::default();
         let mut finished = true;
         loop {
@@ -96,10 +98,11 @@ impl<'a> Schedule<'a> {
             if !finished {
                 progress.parked.push_back(mem::take(&mut workgroup));
             }
-            if progress.fault.is_some() || core.clock >= deadline {
+            if progress.fault.is_some() || host.clock >= deadline {
                 return Ok(());
             }
-            // After a finish the parked go first: they may have been waiting for it.
+            // After a workgroup finishes, parked ones run before new ones, since they may have been
+            // waiting for it.
             let room = if finished { 1 } else { RESIDENT_WORKGROUPS as usize };
             if progress.started < self.total() && progress.parked.len() < room {
                 let index = progress.started;
@@ -108,13 +111,13 @@ impl<'a> Schedule<'a> {
                 let [width, height, _] = self.extent;
                 let id = [index % width, index / width % height, index / width / height];
                 let id = id.map(|coordinate| coordinate as u32);
-                workgroup.start(self.kernel, self.dispatch, id, &self.entry, core)?;
+                workgroup.start(self.kernel, self.dispatch, id, &self.entry, host)?;
             } else {
                 let Some(parked) = progress.parked.pop_front() else { return Ok(()) };
                 drop(progress);
                 workgroup = parked;
             }
-            finished = workgroup.run(self.kernel, core, deadline.min(core.clock + QUANTUM))?;
+            finished = workgroup.run(self.kernel, host, deadline.min(host.clock + QUANTUM))?;
         }
     }
 }

@@ -1,7 +1,9 @@
-//! One instruction's text, from which a table row takes its operands and modifiers.
+//! A cursor over the disassembled text of one instruction, from which a decoder takes operands and
+//! modifiers.
 //!
-//! Taking a register notes it in the footprint. Whatever the row leaves untaken is refused, so no
-//! modifier is ever ignored.
+//! Taking a register records it in the instruction's footprint, which `waits` checks. If any word
+//! is left when the decoder ends, the instruction is refused, so no modifier is ignored by
+//! accident.
 
 use std::collections::VecDeque;
 
@@ -26,21 +28,22 @@ pub(crate) struct Site {
     pub(crate) immediate: u16,
     /// How many vector registers the kernel has.
     pub(crate) vgprs: usize,
-    /// The one of them that is `a0`.
-    pub(crate) accumulators: usize,
+    /// The index of the VGPR that serves as accumulation register `a0`.
+    pub(crate) accum_offset: usize,
 }
 
 pub(crate) struct Statement<'a> {
     pub(crate) site: Site,
     words: VecDeque<&'a str>,
-    /// How many of the words are operands, if any are.
+    /// How many of the remaining words are operands. The words after them are modifiers.
     operands: usize,
     pub(crate) footprint: Footprint,
-    /// Whether the instruction may set the wave's flow.
+    /// Whether the instruction can branch, wait at a barrier, sleep or end the wave.
     pub(crate) ends_block: bool,
-    /// How much more than an ordinary instruction it takes from the wave's time slice.
+    /// Extra cost against the wave's time slice, counted in ordinary instructions.
     pub(crate) delay: u32,
-    /// Whether it sees to both halves of a wide wave itself.
+    /// Whether the action handles all 64 lanes of a wave64 itself. Other vector actions run once on
+    /// each half.
     pub(crate) spans_wave: bool,
 }
 
@@ -58,7 +61,7 @@ impl<'a> Statement<'a> {
         }
     }
 
-    /// Takes up `text` and returns its mnemonic.
+    /// Splits `text` into words, and returns its mnemonic.
     pub(crate) fn begin(&mut self, text: &'a str) -> &'a str {
         let mut depth = 0;
         let words = text.split(|character| {
@@ -102,10 +105,10 @@ impl<'a> Statement<'a> {
         let is_accumulator = word.starts_with('a');
         let mut operand = Operand::parse(&word.replacen("a", "v", is_accumulator.into()))?;
         if let Place::Vgprs { first, count } = &mut operand.place {
-            let Site { vgprs, accumulators, .. } = self.site;
-            *first += if is_accumulator { accumulators } else { 0 };
+            let Site { vgprs, accum_offset, .. } = self.site;
+            *first += if is_accumulator { accum_offset } else { 0 };
             let (last, vgprs) =
-                (*first + *count - 1, if is_accumulator { vgprs } else { accumulators });
+                (*first + *count - 1, if is_accumulator { vgprs } else { accum_offset });
             ensure!(last < vgprs, "v{last} is beyond the kernel's {vgprs} vector registers");
         }
         Ok(operand)
@@ -167,7 +170,8 @@ impl<'a> Statement<'a> {
         self.footprint.access = Some((completion, loaded));
     }
 
-    /// Notes that the wave may be waiting for another, so that it gives way sooner.
+    /// Notes that the wave may be polling memory that another wave writes, so that it yields
+    /// sooner.
     pub(crate) fn may_poll(&mut self) {
         self.delay = TIME_SLICE as u32 / 8;
     }

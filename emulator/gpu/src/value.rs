@@ -1,6 +1,7 @@
-//! The types that instructions compute on.
+//! The operand types of instructions, and helpers for bit fields.
 //!
-//! An instruction's semantics is a closure, and its Rust signature says how to read the operands.
+//! An instruction's semantics is a Rust closure. The [`Value`] types in its signature tell the
+//! decoder how to read each operand and write the result.
 
 use crate::float::Half;
 
@@ -28,7 +29,7 @@ impl Type {
         }
     }
 
-    /// The registers that it takes.
+    /// The number of 32-bit registers that a value occupies.
     #[inline(always)]
     pub(crate) const fn words(self) -> usize {
         self.bits().div_ceil(32) as usize
@@ -47,7 +48,7 @@ pub(crate) trait Value: Copy + Send + Sync + 'static {
 
     /// Ignores the bits beyond its width.
     fn with_bits(bits: u64) -> Self;
-    /// Zero beyond its width.
+    /// The value's bits, zero-extended.
     fn bits(self) -> u64;
 }
 

@@ -1,18 +1,19 @@
-//! Tracks which registers still await a load.
+//! Checks that a wave waits for each load before it uses the destination register.
 //!
-//! A load completes at once here. On hardware its destination is not ready until an `s_waitcnt`
-//! covers it, and nothing stalls an instruction that comes too early, so that is a fault.
+//! In the emulator a load completes at once. On a card its destination is not ready until an
+//! `s_waitcnt` covers it, and an instruction that comes too early reads a stale value. So this file
+//! models the wait counters, and reports such a use as a fault.
 
 use std::collections::VecDeque;
 
 use anyhow::{Result, bail};
 
-/// Some consecutive registers, as places in a [`RegisterSet`]: first the halves of the vector
-/// registers, then the scalar registers.
+/// Consecutive registers, as bits of a [`RegisterSet`]. The set has a bit for each half of each
+/// VGPR, then a bit for each SGPR.
 #[derive(Clone, Copy)]
 pub(crate) struct Registers {
     word: usize,
-    /// No operand has more than 64 places, so it lies within two words.
+    /// No operand covers more than 64 bits of the set, so it lies within two words.
     bits: [u64; 2],
 }
 
@@ -59,7 +60,7 @@ impl RegisterSet {
     }
 
     #[inline(always)]
-    fn meets(&self, other: &RegisterSet) -> bool {
+    fn intersects(&self, other: &RegisterSet) -> bool {
         self.0.iter().zip(&other.0).fold(0, |common, (a, b)| common | a & b) != 0
     }
 
@@ -104,16 +105,16 @@ impl Counter {
 /// How a memory instruction reports that it is complete.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Completion {
-    /// After those before it, on each of the counters.
+    /// After the earlier instructions on each of these counters.
     InOrder(&'static [Counter]),
-    /// In any order, so that only a count of zero proves anything.
+    /// In any order, as scalar loads do. Only a wait for a count of zero covers it.
     Unordered,
 }
 
 /// The registers that an instruction uses.
 #[derive(Clone, Default)]
 pub(crate) struct Footprint {
-    /// These must not await any load.
+    /// The registers that must not be the destination of a pending load.
     pub(crate) used: RegisterSet,
     /// For a memory instruction, how it completes and what it loads.
     pub(crate) access: Option<(Completion, Option<Registers>)>,
@@ -132,7 +133,7 @@ pub(crate) struct Waits {
     queues: [Queue; 4],
     unordered: RegisterSet,
     /// The destinations of all unfinished loads, if there are any.
-    awaited: Option<RegisterSet>,
+    pending: Option<RegisterSet>,
 }
 
 impl Waits {
@@ -152,22 +153,27 @@ impl Waits {
 
     #[inline(always)]
     pub(crate) fn check(&self, used: &RegisterSet) -> Result<()> {
-        match &self.awaited {
-            Some(awaited) if awaited.meets(used) => self.blame(used, None),
+        match &self.pending {
+            Some(pending) if pending.intersects(used) => self.check_pending_loads(used, None),
             _ => Ok(()),
         }
     }
 
-    /// Fails if a load that is not in order with `completion` is awaited in `used`.
+    /// Fails if `used` holds the destination of a pending load, unless that load is certain to
+    /// complete before an access with this `completion`.
     #[cold]
-    fn blame(&self, used: &RegisterSet, completion: Option<Completion>) -> Result<()> {
+    fn check_pending_loads(
+        &self,
+        used: &RegisterSet,
+        completion: Option<Completion>,
+    ) -> Result<()> {
         for (counter, queue) in Counter::ALL.into_iter().zip(&self.queues) {
-            let mut awaited =
+            let mut pending =
                 if counter == Counter::Lgkm { self.unordered } else { Default::default() };
             if !matches!(completion, Some(Completion::InOrder(&[only])) if only == counter) {
-                queue.loads.iter().for_each(|(_, loaded)| awaited.insert(loaded));
+                queue.loads.iter().for_each(|(_, loaded)| pending.insert(loaded));
             }
-            if let Some(register) = awaited.common(used) {
+            if let Some(register) = pending.common(used) {
                 bail!("{register} is used before an s_waitcnt {} covers its load", counter.name());
             }
         }
@@ -177,10 +183,10 @@ impl Waits {
     #[inline(always)]
     fn start(&mut self, completion: Completion, loaded: Option<&Registers>) -> Result<()> {
         if let Some(loaded) = loaded {
-            if self.awaited.as_ref().is_some_and(|awaited| awaited.has_any(loaded)) {
-                self.blame(&RegisterSet::of(loaded), Some(completion))?;
+            if self.pending.as_ref().is_some_and(|pending| pending.has_any(loaded)) {
+                self.check_pending_loads(&RegisterSet::of(loaded), Some(completion))?;
             }
-            self.awaited.get_or_insert_default().insert(loaded);
+            self.pending.get_or_insert_default().insert(loaded);
         }
         let Completion::InOrder(counters) = completion else {
             loaded.inspect(|loaded| self.unordered.insert(loaded));
@@ -199,19 +205,19 @@ impl Waits {
 
     /// Waits until at most `outstanding` instructions are left on `counter`.
     pub(crate) fn wait(&mut self, counter: Counter, outstanding: u64) {
-        let Some(awaited) = &mut self.awaited else { return };
+        let Some(pending) = &mut self.pending else { return };
         let queue = &mut self.queues[counter as usize];
         let complete = queue.issued.saturating_sub(outstanding);
         while queue.loads.pop_front_if(|(number, _)| *number <= complete).is_some() {}
         if counter == Counter::Km && outstanding == 0 {
             self.unordered = RegisterSet::default();
         }
-        *awaited = self.unordered;
+        *pending = self.unordered;
         for queue in &self.queues {
-            queue.loads.iter().for_each(|(_, loaded)| awaited.insert(loaded));
+            queue.loads.iter().for_each(|(_, loaded)| pending.insert(loaded));
         }
-        if !awaited.meets(awaited) {
-            self.awaited = None;
+        if !pending.intersects(pending) {
+            self.pending = None;
         }
     }
 }

@@ -1,4 +1,7 @@
-//! The state of a wave, and what an instruction can reach from it.
+//! The registers of a wave, and the [`Context`] that an instruction executes in.
+//!
+//! Vector registers always hold 32 lanes. A wave64 has two sets of them, and swaps the sets to run
+//! an instruction on its upper half.
 
 use std::{
     mem,
@@ -14,7 +17,7 @@ use crate::{
     waits::Waits,
 };
 
-/// Of a wave, or of each half of one that is wide.
+/// The lanes in a wave32, or in one half of a wave64.
 pub(crate) const LANES: usize = 32;
 
 /// A bit for each lane.
@@ -25,7 +28,8 @@ pub(crate) const VCC: u8 = 106;
 pub(crate) const TTMP: u8 = 108;
 pub(crate) const M0: u8 = 125;
 pub(crate) const EXEC: u8 = 126;
-/// Hardware has no such registers. A pair takes what is written to `null`, and one holds SCC.
+/// These indices exist only in the emulator. The pair at `DISCARD` takes writes to `null`, and
+/// `SCC` holds the scalar condition code.
 pub(crate) const DISCARD: u8 = 128;
 pub(crate) const SCC: u8 = 130;
 
@@ -85,24 +89,25 @@ pub(crate) fn lanes(mask: Mask) -> impl Iterator<Item = usize> {
     (0..LANES).filter(move |&lane| has(mask, lane))
 }
 
-/// Runs `work`, compiled for the host's vector and FMA instructions if it inlines.
+/// Runs `work`. The code that is inlined into it uses AVX2 and FMA if the host has them.
 #[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
 pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
 pub(crate) struct Wave {
-    /// As long as a `u8` can index, so that no access needs a check.
+    /// It has 256 entries, so that indexing with a `u8` needs no bounds check.
     pub(crate) sgprs: [u32; 256],
     pub(crate) vgprs: Vec<Vector>,
     pub(crate) mode: Mode,
     pub(crate) scratch: Segment,
     pub(crate) waits: Waits,
-    pub(crate) is_wide: bool,
-    /// Of the half that `vgprs` and `scratch` belong to. It is 0 between instructions.
+    pub(crate) is_wave64: bool,
+    /// The first lane of the half that `vgprs` and `scratch` hold. It is 0 between instructions.
     pub(crate) first_lane: u32,
     other_half: (Vec<Vector>, Segment),
-    /// What the lower half has yielded for a mask. The upper may still read the register's old value.
+    /// The mask bits that the lower half has computed. They are written only with the upper half's,
+    /// because that half may still read the register's old value.
     lower_mask: Mask,
 }
 
@@ -114,7 +119,7 @@ impl Default for Wave {
             mode: Mode::default(),
             scratch: Segment::default(),
             waits: Waits::default(),
-            is_wide: false,
+            is_wave64: false,
             first_lane: 0,
             other_half: Default::default(),
             lower_mask: 0,
@@ -134,18 +139,18 @@ impl Wave {
     }
 
     pub(crate) fn lanes(&self) -> usize {
-        LANES << usize::from(self.is_wide)
+        LANES << usize::from(self.is_wave64)
     }
 
     /// The mask in a register, for the whole wave.
     #[inline(always)]
     pub(crate) fn whole_mask(&self, first: u8) -> u64 {
-        join(self.sgpr(first), if self.is_wide { self.sgpr(first + 1) } else { 0 })
+        join(self.sgpr(first), if self.is_wave64 { self.sgpr(first + 1) } else { 0 })
     }
 
     #[inline(always)]
     pub(crate) fn write_mask(&mut self, first: u8, mask: Mask) {
-        match (self.is_wide, self.first_lane) {
+        match (self.is_wave64, self.first_lane) {
             (false, _) => self.write(first, 1, mask.into()),
             (true, 0) => self.lower_mask = mask,
             (true, _) => self.write(first, 2, join(self.lower_mask, mask)),
@@ -161,22 +166,23 @@ impl Wave {
 
     pub(crate) fn each_half(&mut self, mut work: impl FnMut(&mut Wave)) {
         work(self);
-        if self.is_wide {
+        if self.is_wave64 {
             self.swap_halves();
             work(self);
             self.swap_halves();
         }
     }
 
-    /// One lane of the whole wave, between instructions. Its number wraps.
+    /// One lane of a VGPR, from either half. The lane number wraps at the wave size. It must not be
+    /// called while the halves are swapped.
     #[inline]
     pub(crate) fn lane(&mut self, register: usize, lane: usize) -> &mut u32 {
-        let is_upper = self.is_wide && lane & LANES != 0;
+        let is_upper = self.is_wave64 && lane & LANES != 0;
         &mut (if is_upper { &mut self.other_half.0 } else { &mut self.vgprs })[register]
             [lane % LANES]
     }
 
-    /// 64 bits; a narrower operand is in the low ones.
+    /// Reads 64 bits. A narrower operand is in the low bits.
     #[inline(always)]
     pub(crate) fn read(&self, source: Scalar) -> u64 {
         match source {
@@ -204,7 +210,8 @@ pub(crate) enum Flow {
     End,
 }
 
-/// Room for the operands and results of vector instructions, so that none has to clear its own.
+/// Temporary storage for the operands and results of vector instructions. It is reused, so that no
+/// instruction has to zero its own.
 #[derive(Default)]
 pub(crate) struct Buffers {
     pub(crate) sources: [[Vector; 2]; 5],
@@ -212,7 +219,7 @@ pub(crate) struct Buffers {
     pub(crate) results: [[Vector; 3]; 2],
 }
 
-/// What an instruction runs in.
+/// Everything that an instruction can read or change.
 pub(crate) struct Context<'a, 'memory> {
     pub(crate) wave: &'a mut Wave,
     pub(crate) lds: &'a mut Segment,

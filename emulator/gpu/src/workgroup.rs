@@ -1,4 +1,5 @@
-//! Runs the waves of one workgroup in turns.
+//! Runs one workgroup on a host thread. Its waves are scheduled round-robin, a time slice each, and
+//! they share the workgroup's LDS and barrier.
 
 use anyhow::{Context as _, Result};
 
@@ -14,7 +15,7 @@ use crate::{
 pub(crate) const TIME_SLICE: u64 = 4096;
 
 /// What a host thread keeps from one workgroup to the next.
-pub(crate) struct Core<'a> {
+pub(crate) struct HostThread<'a> {
     global: Global<'a>,
     buffers: Buffers,
     pub(crate) counts: Counts,
@@ -22,10 +23,10 @@ pub(crate) struct Core<'a> {
     pub(crate) clock: u64,
 }
 
-impl<'a> Core<'a> {
+impl<'a> HostThread<'a> {
     pub(crate) fn new(memory: &'a dyn Memory) -> Self {
         let (buffers, counts) = Default::default();
-        Core { global: Global::new(memory), buffers, counts, clock: 0 }
+        HostThread { global: Global::new(memory), buffers, counts, clock: 0 }
     }
 }
 
@@ -42,55 +43,55 @@ pub(crate) struct Workgroup<'a> {
     id: [u32; 3],
     lds: Segment,
     waves: Vec<(State<'a>, Wave)>,
-    /// The wave whose turn is next.
-    turn: usize,
+    /// The index of the wave that runs next.
+    next_wave: usize,
 }
 
 impl<'a> Workgroup<'a> {
-    /// Makes this the workgroup `id`, reusing its storage.
+    /// Starts the workgroup `id`, reusing the storage of the previous one.
     pub(crate) fn start(
         &mut self,
         kernel: &'a Kernel,
         dispatch: &Dispatch,
         id: [u32; 3],
         entry: &Link,
-        core: &mut Core,
+        host: &mut HostThread,
     ) -> Result<()> {
-        let first = kernel.program.follow(entry, kernel.descriptor.entry, &mut core.global)?;
+        let first = kernel.program.follow(entry, kernel.descriptor.entry, &mut host.global)?;
         let size = std::array::from_fn(|axis| {
             let whole = u32::from(dispatch.workgroup[axis]);
             whole.min(dispatch.grid[axis] - id[axis] * whole)
         });
-        (self.id, self.turn) = (id, 0);
+        (self.id, self.next_wave) = (id, 0);
         self.lds.reset(dispatch.group_segment_size, 1);
         let items: u32 = size.iter().product();
         self.waves
             .resize_with(items.div_ceil(kernel.descriptor.lanes()) as usize, Default::default);
         for (index, (state, wave)) in (0..).zip(&mut self.waves) {
             let position = Position { workgroup: id, size, wave: index };
-            kernel.descriptor.start(wave, dispatch, &position, &mut core.global)?;
+            kernel.descriptor.start(wave, dispatch, &position, &mut host.global)?;
             *state = State::Ready(first);
         }
         Ok(())
     }
 
-    /// Runs until the core's clock reaches `deadline`, and says whether every wave has ended.
+    /// Runs until the thread's clock reaches `deadline`, and says whether every wave has ended.
     pub(crate) fn run(
         &mut self,
         kernel: &'a Kernel,
-        core: &mut Core,
+        host: &mut HostThread,
         deadline: u64,
     ) -> Result<bool> {
-        while core.clock < deadline {
-            if self.turn == self.waves.len() {
-                self.turn = 0;
+        while host.clock < deadline {
+            if self.next_wave == self.waves.len() {
+                self.next_wave = 0;
                 if !self.any_ready() && !self.release_barrier() {
                     return Ok(true);
                 }
             }
-            let (index, [x, y, z]) = (self.turn, self.id);
-            self.turn += 1;
-            self.run_wave(index, kernel, core)
+            let (index, [x, y, z]) = (self.next_wave, self.id);
+            self.next_wave += 1;
+            self.run_wave(index, kernel, host)
                 .with_context(|| format!("wave {index} of workgroup ({x}, {y}, {z})"))?;
         }
         Ok(false)
@@ -100,7 +101,8 @@ impl<'a> Workgroup<'a> {
         self.waves.iter().any(|(state, _)| matches!(state, State::Ready(_)))
     }
 
-    /// Says whether any wave was waiting. A barrier does not wait for waves that have ended.
+    /// Releases the waves at the barrier, and says whether there were any. A barrier does not wait
+    /// for waves that have ended.
     fn release_barrier(&mut self) -> bool {
         for (state, _) in &mut self.waves {
             if let State::AtBarrier(block) = *state {
@@ -110,9 +112,9 @@ impl<'a> Workgroup<'a> {
         self.any_ready()
     }
 
-    fn run_wave(&mut self, index: usize, kernel: &'a Kernel, core: &mut Core) -> Result<()> {
+    fn run_wave(&mut self, index: usize, kernel: &'a Kernel, host: &mut HostThread) -> Result<()> {
         let (state, wave) = &mut self.waves[index];
-        let Core { global, buffers, counts, clock } = core;
+        let HostThread { global, buffers, counts, clock } = host;
         let mut context = Context { wave, lds: &mut self.lds, global, buffers, flow: Flow::Next };
         let deadline = *clock + TIME_SLICE;
         while let State::Ready(block) = *state

@@ -1,4 +1,5 @@
-//! The agents, one CPU and the GPUs, and the instruction set of each GPU.
+//! HSA's agents, which are its devices: one CPU and the emulated GPUs. This file lists them, and
+//! answers queries about their properties and instruction sets.
 
 use std::iter;
 
@@ -6,24 +7,24 @@ use emulated_gpu::Gpu;
 use hsa_types::*;
 
 use crate::{
-    boundary::{Answer, Array, INVALID_ARGUMENT, Out, Result, UserData, Visitor, iterate, status},
+    boundary::{Array, INVALID_ARGUMENT, InfoOut, Out, Result, UserData, Visitor, iterate, status},
     image,
-    memory::{Budget, Engines},
+    memory::{Budget, DmaEngines},
     queue, report,
     system::System,
 };
 
 const DEVICE_MEMORY: usize = 8 << 30;
 
-/// HIP sizes cooperative launches from these two. Even as one-wave workgroups, all must be able to
-/// wait for each other.
+/// HIP limits the size of a cooperative launch by these two numbers. All of its workgroups must be
+/// able to run at once, even if each is a single wave.
 const COMPUTE_UNITS: u32 = 8;
 const WAVES_PER_COMPUTE_UNIT: u32 = 32;
 const _: () = assert!(COMPUTE_UNITS * WAVES_PER_COMPUTE_UNIT <= emulated_gpu::RESIDENT_WORKGROUPS);
 
 const WORKGROUP_LIMIT: u16 = 1024;
 
-/// Of the counter that kernels read.
+/// The frequency in hertz of the real-time counter that kernels read.
 const REAL_TIME_FREQUENCY: u64 = 100_000_000;
 
 /// One emulated card.
@@ -31,12 +32,12 @@ pub(crate) struct Device {
     index: usize,
     pub(crate) gpu: &'static Gpu,
     pub(crate) memory: Budget,
-    pub(crate) engines: Engines,
+    pub(crate) engines: DmaEngines,
 }
 
 impl Device {
     pub(crate) fn new(index: usize, gpu: &'static Gpu) -> Self {
-        Self { index, gpu, memory: Budget::new(DEVICE_MEMORY), engines: Engines::default() }
+        Self { index, gpu, memory: Budget::new(DEVICE_MEMORY), engines: DmaEngines::default() }
     }
 
     pub(crate) fn of(agent: hsa_agent_t) -> Result<&'static Device> {
@@ -55,7 +56,7 @@ impl Device {
         })
     }
 
-    fn info(&'static self, attribute: u32, value: &Answer) -> Result {
+    fn info(&'static self, attribute: u32, value: &InfoOut) -> Result {
         let name = self.gpu.name();
         let node = Agent::Gpu(self).node() as u32;
         match attribute {
@@ -95,7 +96,7 @@ const NUMBERS: [(u32, u32); 17] = [
     (HSA_AGENT_INFO_DEVICE, HSA_DEVICE_TYPE_GPU),
     (HSA_AGENT_INFO_PROFILE, HSA_PROFILE_BASE),
     (HSA_AGENT_INFO_WORKGROUP_MAX_SIZE, WORKGROUP_LIMIT as u32),
-    (HSA_AGENT_INFO_QUEUE_MAX_SIZE, queue::MOST_PACKETS),
+    (HSA_AGENT_INFO_QUEUE_MAX_SIZE, queue::MAX_PACKETS),
     (HSA_AMD_AGENT_INFO_CHIP_ID, 0),
     (HSA_AMD_AGENT_INFO_ASIC_REVISION, 0),
     (HSA_AMD_AGENT_INFO_DOMAIN, 0),
@@ -107,7 +108,7 @@ const NUMBERS: [(u32, u32); 17] = [
     (HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, 1000),
     (HSA_AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY, 1000),
     (HSA_AMD_AGENT_INFO_MEMORY_WIDTH, 64),
-    (HSA_AMD_AGENT_INFO_NUM_SDMA_ENG, Engines::COUNT as u32),
+    (HSA_AMD_AGENT_INFO_NUM_SDMA_ENG, DmaEngines::COUNT as u32),
     (HSA_AMD_AGENT_INFO_NUM_XCC, 1),
 ];
 
@@ -159,7 +160,7 @@ extern "C" fn hsa_iterate_agents(visit: Visitor<hsa_agent_t>, data: UserData) ->
 extern "C" fn hsa_agent_get_info(
     agent: hsa_agent_t,
     attribute: u32,
-    value: Answer,
+    value: InfoOut,
 ) -> hsa_status_t {
     status(|| match (Agent::of(agent)?, attribute) {
         (Agent::Gpu(device), _) => device.info(attribute, &value),
@@ -199,7 +200,7 @@ extern "C" fn hsa_agent_iterate_isas(
 extern "C" fn hsa_isa_get_info_alt(
     isa: hsa_isa_t,
     attribute: hsa_isa_info_t,
-    value: Answer,
+    value: InfoOut,
 ) -> hsa_status_t {
     status(|| {
         let device = Device::of(hsa_agent_t { handle: isa.handle });

@@ -1,8 +1,9 @@
-//! The C boundary: status codes, and parameter types that make the exported functions safe code.
+//! The types and helpers at the C boundary: status codes, the catching of panics, and wrappers for
+//! pointer parameters that let the exported functions be written in safe Rust.
 //!
-//! Nothing in Rust can construct these parameter types. Only a C caller supplies them, and HSA's
-//! specification binds it to pass null or a valid pointer. A function may leave out trailing
-//! parameters that it has no use for, as the C calling convention allows.
+//! Code outside this file cannot construct the wrappers. Only a C caller supplies them, and HSA's
+//! specification requires it to pass null or a valid pointer. An exported function may leave out
+//! trailing parameters that it does not use, which the C calling convention allows.
 
 use std::{
     ffi::{CStr, c_char, c_void},
@@ -26,7 +27,7 @@ pub(crate) fn require(condition: bool, otherwise: hsa_status_t) -> Result {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
-/// Where a result goes.
+/// An output parameter.
 #[repr(transparent)]
 pub(crate) struct Out<T>(*mut T);
 
@@ -39,11 +40,11 @@ impl<T> Out<T> {
     }
 }
 
-/// Where the value of an attribute goes. The attribute decides its type.
+/// The output parameter of a `get_info` call. Its type depends on the attribute that was asked for.
 #[repr(transparent)]
-pub(crate) struct Answer(*mut c_void);
+pub(crate) struct InfoOut(*mut c_void);
 
-impl Answer {
+impl InfoOut {
     /// `T` must be the type that HSA's headers give for the attribute.
     pub(crate) fn set<T>(&self, value: T) -> Result {
         Out(self.0.cast()).set(value)
@@ -52,7 +53,7 @@ impl Answer {
     /// Text in an array of `len` characters, padded with NULs.
     pub(crate) fn set_text(&self, text: &str, len: usize) -> Result {
         let padded = text.bytes().chain(std::iter::repeat(0)).take(len);
-        padded.enumerate().try_for_each(|(at, byte)| Answer(self.0.wrapping_add(at)).set(byte))
+        padded.enumerate().try_for_each(|(at, byte)| InfoOut(self.0.wrapping_add(at)).set(byte))
     }
 }
 

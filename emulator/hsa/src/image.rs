@@ -1,4 +1,5 @@
-//! The extension for images. A handle is the address of a descriptor, which kernels read.
+//! HSA's image extension, which creates images and samplers. The handle of either is the device
+//! address of its descriptor, which kernels read.
 
 use std::sync::Arc;
 
@@ -7,20 +8,20 @@ use hsa_types::*;
 
 use crate::{
     agent::Device,
-    boundary::{Answer, Array, INVALID_ARGUMENT, Out, Result, require, status},
+    boundary::{Array, INVALID_ARGUMENT, InfoOut, Out, Result, require, status},
     memory::{Allocation, Published},
     registry::Registry,
     report,
 };
 
-const MOST_TEXELS: usize = 16384;
-const MOST_LAYERS: usize = 8192;
+const MAX_TEXELS: usize = 16384;
+const MAX_LAYERS: usize = 8192;
 
 static DESCRIPTORS: Registry<Published> = Registry::new(INVALID_ARGUMENT);
 
 /// `None` if the attribute is not about images.
-pub(crate) fn info(attribute: u32, value: &Answer) -> Option<Result> {
-    let texels = MOST_TEXELS as u32;
+pub(crate) fn info(attribute: u32, value: &InfoOut) -> Option<Result> {
+    let texels = MAX_TEXELS as u32;
     Some(match attribute {
         HSA_EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS
         | HSA_EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS
@@ -28,8 +29,8 @@ pub(crate) fn info(attribute: u32, value: &Answer) -> Option<Result> {
         HSA_EXT_AGENT_INFO_IMAGE_2D_MAX_ELEMENTS | HSA_EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS => {
             value.set([texels; 2])
         }
-        HSA_EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS => value.set([texels, texels, MOST_LAYERS as u32]),
-        HSA_EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS => value.set(MOST_LAYERS as u32),
+        HSA_EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS => value.set([texels, texels, MAX_LAYERS as u32]),
+        HSA_EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS => value.set(MAX_LAYERS as u32),
         HSA_EXT_AGENT_INFO_MAX_IMAGE_RD_HANDLES => value.set(128u32),
         HSA_EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES => value.set(64u32),
         HSA_EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS => value.set(16u32),
@@ -77,7 +78,7 @@ fn describe(it: &hsa_ext_image_descriptor_t, base: u64) -> Result<Image> {
         other => return Err(report::unsupported(format_args!("image geometry {other}"))),
     };
     let format = format(it.format).ok_or_else(|| report::unsupported("this image format"))?;
-    let mut limits = size.iter().zip([MOST_TEXELS, MOST_TEXELS, MOST_LAYERS]);
+    let mut limits = size.iter().zip([MAX_TEXELS, MAX_TEXELS, MAX_LAYERS]);
     require(limits.all(|(size, limit)| (1..=limit).contains(size)), INVALID_ARGUMENT)?;
     require(base.is_multiple_of(Image::ALIGNMENT as u64), INVALID_ARGUMENT)?;
     Ok(Image { base, format, geometry, size: size.map(|it| it as u32), pitch: it.width as u32 })
@@ -132,7 +133,7 @@ extern "C" fn hsa_ext_image_create(
     })
 }
 
-/// The layout can only be the linear one.
+/// Only the linear layout is supported, and only for 2-D images.
 #[unsafe(no_mangle)]
 extern "C" fn hsa_ext_image_create_with_layout(
     agent: hsa_agent_t,
@@ -151,7 +152,7 @@ extern "C" fn hsa_ext_image_create_with_layout(
             return Err(report::unsupported("a linear layout of other than a 2-D image"));
         }
         let pitch = row_bytes / plane.format.bytes();
-        let fits = (given.width..=MOST_TEXELS).contains(&pitch);
+        let fits = (given.width..=MAX_TEXELS).contains(&pitch);
         require(fits && row_bytes.is_multiple_of(Image::ALIGNMENT), INVALID_ARGUMENT)?;
         image.set(create(Image { pitch: pitch as u32, ..plane }, given))
     })

@@ -1,7 +1,9 @@
-//! The HSA runtime interface in front of the emulated GPU.
+//! An HSA runtime whose GPUs are emulated. HSA is the layer below HIP: it provides memory, queues,
+//! signals and the loading of code objects.
 //!
-//! The library stands in for `libhsa-runtime64.so.1` under AMD's real HIP. Its whole interface is
-//! the `hsa_*` functions that HIP imports; each is defined beside the state that it works on.
+//! This library replaces `libhsa-runtime64.so.1` under AMD's real HIP, and runs kernels with
+//! `emulated_gpu`. It exports only the `hsa_*` functions that HIP 6.3.3 imports. Each is defined in
+//! the file that holds the state it works on.
 
 mod agent;
 mod boundary;

@@ -1,4 +1,5 @@
-//! Turns the handles that HIP holds into objects, and stale handles into errors.
+//! A table from the handles that HIP holds to the emulator's objects. A handle that is stale or
+//! unknown gives an HSA error.
 
 use std::{collections::BTreeMap, sync::Arc};
 

@@ -1,4 +1,5 @@
-//! What the emulator says on standard error, and how it ends the process.
+//! The emulator's messages on standard error, and the two cases in which it aborts the process: a
+//! GPU fault, and a panic in one of its own threads.
 
 use std::{
     collections::BTreeSet,
@@ -27,7 +28,7 @@ pub(crate) fn unsupported(feature: impl Display) -> hsa_status_t {
     HSA_STATUS_ERROR_INVALID_ARGUMENT
 }
 
-/// AMD's runtime aborts the process when a GPU faults.
+/// Reports a GPU fault and aborts the process, as AMD's runtime does.
 pub(crate) fn fault(message: impl Display) -> ! {
     say(message);
     process::abort()

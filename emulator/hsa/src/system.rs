@@ -1,4 +1,5 @@
-//! The emulated machine as a whole: its settings, its clock and its start-up.
+//! Start-up and system-wide queries. This file reads the `CARMINE_EMULATOR_*` settings, creates the
+//! GPUs, and provides the clock.
 
 use std::{
     env,
@@ -14,15 +15,15 @@ use parking_lot::Mutex;
 
 use crate::{
     agent::Device,
-    boundary::{Answer, Out, Result, status},
+    boundary::{InfoOut, Out, Result, status},
     loader, report, signal,
 };
 
 const GPUS_SETTING: &str = "CARMINE_EMULATOR_GPUS";
 const COUNTS_SETTING: &str = "CARMINE_EMULATOR_COUNTS";
 
-/// An allocation has a bit for each GPU.
-const MOST_GPUS: usize = u64::BITS as usize;
+/// An allocation's access mask is a `u64` with a bit for each GPU.
+const MAX_GPUS: usize = u64::BITS as usize;
 
 /// Timestamps are nanoseconds.
 const TIMESTAMP_FREQUENCY: u64 = 1_000_000_000;
@@ -44,8 +45,8 @@ impl System {
         let names = env::var_os(GPUS_SETTING).unwrap_or_else(|| "gfx1100".into());
         let names = names.to_string_lossy();
         let device = |(index, name)| match Gpu::named(name) {
-            Some(gpu) if index < MOST_GPUS => Ok(Device::new(index, gpu)),
-            Some(_) => Err(format!("{GPUS_SETTING} names more than {MOST_GPUS} GPUs")),
+            Some(gpu) if index < MAX_GPUS => Ok(Device::new(index, gpu)),
+            Some(_) => Err(format!("{GPUS_SETTING} names more than {MAX_GPUS} GPUs")),
             None => Err(format!("{GPUS_SETTING} names `{name}`, a GPU that is not emulated")),
         };
         let names = names.split(',').map(str::trim).filter(|name| !name.is_empty());
@@ -88,7 +89,7 @@ extern "C" fn hsa_shut_down() -> hsa_status_t {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_system_get_info(attribute: hsa_system_info_t, value: Answer) -> hsa_status_t {
+extern "C" fn hsa_system_get_info(attribute: hsa_system_info_t, value: InfoOut) -> hsa_status_t {
     status(|| match attribute {
         HSA_SYSTEM_INFO_TIMESTAMP => value.set(timestamp()),
         HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY => value.set(TIMESTAMP_FREQUENCY),
@@ -115,7 +116,7 @@ extern "C" fn hsa_system_get_major_extension_table(
     extension: u16,
     major: u16,
     len: usize,
-    table: Answer,
+    table: InfoOut,
 ) -> hsa_status_t {
     status(|| {
         if is_loader_extension(extension, major) && len == size_of::<loader::Extension>() {
@@ -132,7 +133,8 @@ fn is_loader_extension(extension: u16, major: u16) -> bool {
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_status_string(code: hsa_status_t, text: Out<*const c_char>) -> hsa_status_t {
-    // The text has to last, and HIP asks only after a failure that we have already explained.
+    // The string must stay valid, so it is leaked. HIP asks only after a failure, which the
+    // emulator has already explained.
     status(|| {
         let name = CString::new(format!("HSA status {code:#x}")).expect("it has no NUL");
         text.set(name.into_raw())

@@ -1,4 +1,5 @@
-//! The functions that HIP imports and the emulator lacks. Each fails, and says its name once.
+//! Stubs for the functions that HIP imports and the emulator does not implement. Each returns an
+//! error, and prints its name the first time that it is called.
 
 use hsa_types::hsa_status_t;
 

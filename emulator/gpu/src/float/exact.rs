@@ -1,4 +1,5 @@
-//! Finite numbers with enough precision that any result is rounded only once.
+//! Software floating point with a 128-bit significand. Sums and products are computed precisely
+//! enough to be rounded just once, in any rounding mode and to any format.
 
 use super::Float;
 use crate::mode::Rounding;

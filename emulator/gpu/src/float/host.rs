@@ -1,7 +1,8 @@
-//! Puts the host's float unit in the state that the emulator's arithmetic assumes.
+//! Sets the host's floating-point control register to the default that the emulator's arithmetic
+//! assumes.
 //!
-//! We run inside other programs. One linked with `-ffast-math` makes its threads, and so ours,
-//! flush denormals.
+//! The emulator runs inside other programs. A program that is linked with `-ffast-math` flushes
+//! denormals in all of its threads, including those that the emulator starts.
 
 /// While it lives, this thread rounds to nearest and keeps denormals.
 pub(crate) struct DefaultEnvironment {

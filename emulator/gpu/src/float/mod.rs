@@ -1,7 +1,8 @@
-//! IEEE arithmetic on `f16`, `f32` and `f64` in every rounding mode, with AMD's choice of NaNs.
+//! IEEE 754 arithmetic on `f16`, `f32` and `f64` in every rounding mode, with AMD's rules for which
+//! NaN results.
 //!
-//! Rounding to nearest uses the host's arithmetic, without branches so that loops over lanes
-//! vectorise. The other modes go through [`Exact`].
+//! Rounding to nearest uses the host's arithmetic, written without branches so that loops over
+//! lanes vectorise. The other rounding modes are computed in software by [`Exact`].
 
 mod exact;
 #[cfg(target_arch = "x86_64")]
@@ -27,7 +28,7 @@ pub(crate) trait Float: Value {
     const INVALID: u64 = Self::SIGN | Self::INFINITE | Self::QUIET;
     const BIAS: i32 = (Self::INFINITE >> (Self::FRACTION_BITS + 1)) as i32;
 
-    /// Exact, but for a NaN's payload.
+    /// Converts to `f64`, which is exact except for a NaN's payload.
     fn widen(self) -> f64;
     fn nearest(value: f64) -> Self;
     fn nearest_fma(a: Self, b: Self, c: Self) -> Self;
@@ -134,9 +135,9 @@ impl Float for Half {
         const LEAST_NORMAL: i32 = f64::BIAS - 14;
         let magnitude = if value.abs() < 65536.0 { value.abs() } else { 65536.0 };
         let exponent = magnitude.exponent().max(LEAST_NORMAL);
-        // The host rounds for us when we add a number whose last place is the result's.
-        let anchor = (exponent as u64 + 42) << 52;
-        let units = (magnitude + f64::from_bits(anchor)).to_bits().wrapping_sub(anchor);
+        // Adding a large power of two, whose last place equals the result's, makes the host round.
+        let rounder = (exponent as u64 + 42) << 52;
+        let units = (magnitude + f64::from_bits(rounder)).to_bits().wrapping_sub(rounder);
         let bits = (((exponent - LEAST_NORMAL) as u64) << 10).wrapping_add(units);
         Self::with_sign(value.negative(), if value.is_nan() { Self::INVALID } else { bits })
     }
@@ -220,7 +221,8 @@ pub(crate) fn rank<F: Float>(a: F) -> i64 {
     if a.negative() { !(a.magnitude() as i64) } else { a.magnitude() as i64 }
 }
 
-/// `a` if it is `preferred`, else `b`; but a number beats a NaN, unless that one `signals`.
+/// Returns `a` if `preferred` is set, and otherwise `b`. A number is chosen over a NaN, except that
+/// with `signals` a signalling NaN is returned, quieted.
 #[inline(always)]
 pub(crate) fn choose<F: Float>(a: F, b: F, preferred: bool, signals: bool) -> F {
     let number = if b.nan() | (preferred & !a.nan()) { a } else { b };

@@ -1,4 +1,5 @@
-//! The formats of texels, and their conversion to and from registers.
+//! Texel formats: their codes in an image descriptor, and the conversion between a texel in memory
+//! and four register values.
 
 use crate::{
     float::{Float, Half},
@@ -32,7 +33,9 @@ pub struct Format {
     number: Number,
 }
 
-/// Channels, their bits, and the codes for the first five kinds of number. 0 is none.
+/// The hardware's format codes. Each row has the number of channels, the bits in each, and a code
+/// for each of the first five variants of [`Number`]. A code of 0 means that there is no such
+/// format.
 const CODES: [(usize, u32, [u64; 5]); 9] = [
     (1, 8, [1, 2, 5, 6, 0]),
     (1, 16, [7, 8, 11, 12, 13]),
@@ -67,7 +70,8 @@ impl Format {
         all().find(|it| it.0 == self).map_or(0, |it| it.1)
     }
 
-    /// A channel that is missing reads as 0, and the fourth as 1.
+    /// The descriptor's channel selectors. A missing channel reads as 0, except the fourth, which
+    /// reads as 1.
     pub(super) fn selectors(self) -> u64 {
         let selector = |at| if at < self.channels { 4 + at as u64 } else { u64::from(at == 3) };
         (0..4).map(|channel| selector(channel) << (3 * channel)).sum()
@@ -87,7 +91,8 @@ impl Format {
         ones(self.bits - u32::from(matches!(self.number, Signed | SignedFraction)))
     }
 
-    /// A texel as four registers. One outside the image has zeros for its bits.
+    /// Converts a texel to four register values. For a texel outside the image, the caller passes
+    /// zero.
     pub(crate) fn unpack(self, texel: u128) -> [u32; 4] {
         std::array::from_fn(|channel| {
             let bits = (texel >> (self.bits * channel as u32)) as u64 & ones(self.bits);

@@ -1,5 +1,5 @@
-//! The descriptors of images and samplers, laid out as in chapter 10 of AMD's RDNA3 manual. AMD's
-//! device library reads some of their fields.
+//! Encodes and decodes image and sampler descriptors. They have the layout given in chapter 10 of
+//! AMD's RDNA3 manual, because AMD's device library reads some of their fields.
 
 mod format;
 
@@ -16,7 +16,7 @@ const WIDTH: Field = (62, 14);
 const HEIGHT: Field = (78, 14);
 const SELECTORS: Field = (96, 12);
 const TYPE: Field = (124, 4);
-/// Of a plain 2-D image, its pitch.
+/// A 1-D or 2-D image that is not an array keeps its pitch in this field.
 const DEPTH: Field = (128, 14);
 
 const CLAMPS: [Field; 3] = [(0, 3), (3, 3), (6, 3)];
@@ -64,7 +64,7 @@ impl Geometry {
         }
     }
 
-    /// For each coordinate, its place in an image's size.
+    /// For each coordinate, the index of its axis in [`Image::size`].
     pub(crate) fn places(self) -> &'static [usize] {
         match self {
             Self::Line => &[0],
@@ -75,12 +75,12 @@ impl Geometry {
     }
 }
 
-/// Texels in rows and slices. Tiling is not modelled.
+/// An image, whose texels are stored linearly in rows and slices. Tiling is not modelled.
 #[derive(Clone, Copy, Debug)]
 pub struct Image {
-    /// A multiple of [`Self::ALIGNMENT`].
+    /// The device address of the first texel, which is a multiple of [`Self::ALIGNMENT`].
     pub base: u64,
-    /// Of each texel.
+    /// The format of each texel.
     pub format: Format,
     /// The meaning of `size`.
     pub geometry: Geometry,
@@ -91,10 +91,10 @@ pub struct Image {
 }
 
 impl Image {
-    /// Of the base and of rows that the program lays out, in bytes.
+    /// The alignment in bytes of an image's base, and of a row pitch that the program chooses.
     pub const ALIGNMENT: usize = 256;
 
-    /// The eight words that instructions take.
+    /// The image descriptor, as image instructions take it.
     pub fn encode(&self) -> [u32; 8] {
         let [width, height, depth] = match self.geometry {
             Geometry::Line | Geometry::Plane => [self.size[0], self.size[1], self.pitch],
@@ -162,7 +162,7 @@ impl Clamp {
 /// How to sample. HSA 1.2 gives all axes the same rule.
 #[derive(Clone, Copy, Debug)]
 pub struct Sampler {
-    /// For each axis.
+    /// The address mode of all axes.
     pub clamp: Clamp,
     /// Whether coordinates run from 0 to 1.
     pub normalised: bool,
@@ -171,7 +171,7 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    /// The four words that instructions take.
+    /// The sampler descriptor, as image instructions take it.
     pub fn encode(&self) -> [u32; 4] {
         let [x, y, z] = CLAMPS.map(|field| (field, self.clamp as u64));
         pack(&[x, y, z, (UNNORMALISED, (!self.normalised).into()), (MAGNIFY, self.linear.into())])

@@ -1,4 +1,5 @@
-//! Where each lane of a vector memory instruction points, checked against what exists there.
+//! Computes each lane's address for a vector memory instruction, checks it against the bounds of
+//! its allocation, LDS or scratch, and converts it to a host pointer.
 
 use anyhow::{Error, Result, anyhow, ensure};
 
@@ -34,7 +35,8 @@ impl Space {
 
     pub(super) fn completion(self, statement: &Statement) -> Completion {
         match self {
-            // Polaris has no other instructions for global memory, for which `vmcnt` is enough.
+            // Polaris reaches global memory with flat instructions, and its code waits for them
+            // with `vmcnt` alone.
             Space::Flat if statement.site.gpu.generation == Generation::Gcn3 => {
                 Space::Global.completion(statement)
             }
@@ -44,9 +46,10 @@ impl Space {
         }
     }
 
-    /// Notes an access that returns nothing. From RDNA on, only `Lgkm` counts those together with loads.
+    /// Notes an access that returns no value. Before RDNA a store counts on the same counter as a
+    /// load. From RDNA on, that holds only for `lgkmcnt`.
     pub(super) fn note_store(self, statement: &mut Statement) {
-        if statement.site.gpu.is_wide() {
+        if statement.site.gpu.is_wave64() {
             statement.accesses(self.completion(statement), None);
         } else if matches!(self, Space::Lds | Space::Flat) {
             statement.accesses(Space::Lds.completion(statement), None);
@@ -83,7 +86,7 @@ pub(super) struct Access {
     pub(super) writes: bool,
 }
 
-/// The sum of a vector, a scalar and an immediate.
+/// An address operand: the sum of a vector register, a scalar and an immediate offset.
 #[derive(Clone, Copy)]
 pub(super) struct Address {
     space: Space,
@@ -91,7 +94,8 @@ pub(super) struct Address {
     vector: (usize, usize),
     scalar: Scalar,
     offset: i64,
-    /// For a buffer, its descriptor. The scalar then counts the bytes of a whole wave.
+    /// The descriptor of a buffer access. Its scalar offset is scaled by the wave size, so the
+    /// offset of one lane is that much smaller.
     descriptor: Option<Scalar>,
 }
 
@@ -114,8 +118,8 @@ impl Address {
             Place::Vgprs { first, count } => (first, count),
             _ => (0, 0),
         };
-        let [coherent, _, distant, _] = ["glc", "slc", "dlc", "offen"].map(|it| statement.flag(it));
-        if coherent || distant {
+        let [glc, _, dlc, _] = ["glc", "slc", "dlc", "offen"].map(|it| statement.flag(it));
+        if glc || dlc {
             statement.may_poll();
         }
         Ok(Address {
@@ -165,7 +169,8 @@ impl Address {
         self.resolve_each(context, access, pointers)
     }
 
-    /// Nearly always the first lane's region holds all the accesses. Says whether it does.
+    /// The fast path, for when one region holds the accesses of all active lanes. Returns whether
+    /// it does.
     #[inline(always)]
     fn resolve_together(
         &self,

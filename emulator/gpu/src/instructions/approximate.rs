@@ -1,8 +1,9 @@
-//! The approximate functions, as inexact as AMD's manual allows them to be.
+//! The transcendental instructions: reciprocal, square root, exponential, logarithm, sine and
+//! cosine.
 //!
-//! Hardware's exact results are not documented. Code that takes an approximation for the correctly
-//! rounded value must not pass here, so results are cut off towards zero at the documented
-//! precision. Results that need no rounding stay exact.
+//! AMD documents their error bounds, but not their exact results. The emulator truncates `f32` and
+//! `f64` results towards zero at the documented precision, so that code which assumes a correctly
+//! rounded result fails its tests. A result that needs no rounding stays exact.
 
 use std::f64::consts::TAU;
 
@@ -25,20 +26,25 @@ pub(super) fn define(table: &mut Table) {
 
 fn roots<F: Float>(table: &mut Table) {
     table.vector(name::<F>("rcp"), |a: F| {
-        // Only from the rounded reciprocal does Newton's method reach the rounded quotient for a
-        // significand of all ones, and AMD's division is correctly rounded.
+        // AMD's division sequence is correctly rounded. For a significand of all ones, its Newton
+        // iteration gets there only if it starts from the correctly rounded reciprocal.
         let all_ones = a.bits() & F::FRACTION == F::FRACTION && !a.nan();
-        flushing(a, |a| if all_ones { F::nearest(a.widen().recip()) } else { cut(a, f64::recip) })
+        flushing(
+            a,
+            |a| if all_ones { F::nearest(a.widen().recip()) } else { truncated(a, f64::recip) },
+        )
     });
-    table.vector(name::<F>("rsq"), |a: F| flushing(a, |a| cut(a, |x| x.sqrt().recip())));
-    table.vector(name::<F>("sqrt"), |a: F| flushing(a, |a| cut(a, f64::sqrt)));
+    table.vector(name::<F>("rsq"), |a: F| flushing(a, |a| truncated(a, |x| x.sqrt().recip())));
+    table.vector(name::<F>("sqrt"), |a: F| flushing(a, |a| truncated(a, f64::sqrt)));
 }
 
 fn transcendentals<F: Float>(table: &mut Table) {
-    table.vector(name::<F>("exp"), |a: F| flushing(a, |a| cut(a, f64::exp2)));
-    table.vector(name::<F>("log"), |a: F| flushing(a, |a| cut(a, f64::log2)));
-    table.vector(name::<F>("sin"), |a: F| cut(a, sine));
-    table.vector(name::<F>("cos"), |a: F| cut(a, |turns| sine(0.25 - turns.abs() % 1.0)));
+    table.vector(name::<F>("exp"), |a: F| flushing(a, |a| truncated(a, f64::exp2)));
+    table.vector(name::<F>("log"), |a: F| flushing(a, |a| truncated(a, f64::log2)));
+    table.vector(name::<F>("sin"), |a: F| truncated(a, sine));
+    table.vector(name::<F>("cos"), |a: F| {
+        truncated(a, |revolutions| sine(0.25 - revolutions.abs() % 1.0))
+    });
 }
 
 /// The `f32` forms flush denormal inputs and results, whatever MODE says.
@@ -49,7 +55,7 @@ fn flushing<F: Float>(a: F, function: impl Fn(F) -> F) -> F {
 
 /// The documented errors are 0.51 units in the last place for `f16`, 1 for `f32`, 2^29 for `f64`.
 #[inline(always)]
-fn cut<F: Float>(a: F, function: impl Fn(f64) -> f64) -> F {
+fn truncated<F: Float>(a: F, function: impl Fn(f64) -> f64) -> F {
     let exact = function(a.widen());
     let nearest = F::nearest(exact);
     let too_large = nearest.finite() & (nearest.widen().abs() > exact.abs());
@@ -61,9 +67,10 @@ fn cut<F: Float>(a: F, function: impl Fn(f64) -> f64) -> F {
     F::with_bits(bits).or_nan_of([a])
 }
 
-/// The angle is in whole turns. Reducing it exactly keeps the zeros exact.
-fn sine(turns: f64) -> f64 {
-    let reduced = if turns.abs() <= 0.5 { turns } else { turns - turns.round() };
+/// The angle is in revolutions, so 1.0 is 2π. Reducing it exactly keeps the zeros exact.
+fn sine(revolutions: f64) -> f64 {
+    let reduced =
+        if revolutions.abs() <= 0.5 { revolutions } else { revolutions - revolutions.round() };
     let folded = if reduced.abs() > 0.25 { 0.5f64.copysign(reduced) - reduced } else { reduced };
     (TAU * folded).sin()
 }

@@ -1,4 +1,5 @@
-//! Atomic updates of global memory and LDS, as atomic updates of the host's.
+//! Atomic instructions on global memory and LDS. Each lane's update is a sequentially consistent
+//! atomic operation on the host.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
@@ -30,11 +31,12 @@ struct Update {
     in_lds: bool,
 }
 
-/// Gives the new value, of which the bits beyond the width are dropped.
+/// Computes the new value. Bits beyond the access's width are dropped.
 type Rule = fn(Update) -> u64;
 
-/// The name after `global_atomic_` and `flat_atomic_`, then after `ds_`; the letter of the type;
-/// the number of operands. Not every space has every form, but LLVM decodes only those that exist.
+/// Each row has the name after `global_atomic_` or `flat_atomic_`, the name after `ds_`, the letter
+/// of the type, the number of data operands, and the rule. Some combinations do not exist, but the
+/// disassembler never prints those.
 const RULES: [(&str, &str, char, usize, Rule); 22] = [
     ("swap", "storexchg", 'b', 1, |u| u.data),
     ("cmpswap", "cmpstore", 'b', 2, |u| if u.old == u.extra { u.data } else { u.old }),
@@ -102,7 +104,7 @@ fn exchange<F: Float>(update: Update) -> u64 {
     if old.widen() == expected.widen() { data } else { old }.bits()
 }
 
-/// A rule that takes one operand, and no notice of the mode.
+/// A rule that takes one operand and ignores MODE, for image atomics.
 #[derive(Clone, Copy)]
 pub(super) struct IntegerRule(Rule);
 
@@ -129,8 +131,9 @@ struct Atomic {
     words: usize,
     operands: usize,
     rule: Rule,
-    /// Whether it works only in the GPU's own memory: PCIe has no such operation.
-    is_near: bool,
+    /// Whether the instruction works only on device memory. PCIe has no atomic float addition, so
+    /// on host memory a card drops the update.
+    needs_device_memory: bool,
 }
 
 pub(super) fn define(table: &mut Table) {
@@ -166,13 +169,14 @@ fn add(
     for (prefix, space) in [("global", Space::Global), ("flat", Space::Flat)] {
         table.add(format!("{prefix}_atomic_{flat_name}_{suffix}"), move |statement| {
             let returns = statement.flag("glc");
-            let is_near = is_float_sum && statement.site.gpu.generation == Generation::Rdna3;
-            Atomic { space, words, operands, rule, is_near }.decode(returns, statement)
+            let needs_device_memory =
+                is_float_sum && statement.site.gpu.generation == Generation::Rdna3;
+            Atomic { space, words, operands, rule, needs_device_memory }.decode(returns, statement)
         });
     }
     for (infix, returns) in [("", false), ("_rtn", true)] {
         table.add(format!("ds_{lds_name}{infix}_{suffix}"), move |statement| {
-            Atomic { space: Space::Lds, words, operands, rule, is_near: false }
+            Atomic { space: Space::Lds, words, operands, rule, needs_device_memory: false }
                 .decode(returns, statement)
         });
     }
@@ -180,10 +184,11 @@ fn add(
 
 impl Atomic {
     fn decode(self, returns: bool, statement: &mut Statement) -> Result<Action> {
-        let Atomic { space, words, operands, rule, is_near } = self;
+        let Atomic { space, words, operands, rule, needs_device_memory } = self;
         let destination = if returns { Some(statement.place()?.vgprs(words)?) } else { None };
         let vector = statement.used()?;
-        // LDS names two operands apart. The others have them in consecutive registers.
+        // An LDS instruction has two separate data operands. The others take one range of registers
+        // that holds both.
         let apart = space == Space::Lds && operands == 2;
         let data = statement.vgprs(if apart { words } else { words * operands })?;
         let extra = if apart { statement.vgprs(words)? } else { data + words * (operands - 1) };
@@ -214,7 +219,7 @@ impl Atomic {
                     "lane {lane} points to scratch, where a 64-bit atomic does not work"
                 );
                 ensure!(
-                    !(is_near && context.global.is_far(pointer)),
+                    !(needs_device_memory && context.global.is_host_memory(pointer)),
                     "lane {lane} points to fine-grained memory, where this atomic is lost"
                 );
                 let read = |first: usize| {

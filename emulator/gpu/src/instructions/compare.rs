@@ -1,4 +1,5 @@
-//! Vector comparisons. Each `v_cmp` row also serves the `v_cmpx` that writes EXEC.
+//! Vector comparisons and float class tests. Each `v_cmp` row also serves the matching `v_cmpx`,
+//! which writes its result to EXEC.
 
 use super::Table;
 use crate::{

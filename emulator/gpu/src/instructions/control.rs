@@ -1,4 +1,8 @@
-//! Branches, calls, waits, fences, and the wave's hardware registers.
+//! Program control: branches, calls, barriers, `s_waitcnt`, cache maintenance, clocks and the
+//! hardware registers.
+//!
+//! [`HINTS`] and [`FENCES`] list the instructions that do little or nothing here, because the
+//! emulator models neither hazards nor caches.
 
 use std::{
     sync::{
@@ -67,8 +71,8 @@ pub(super) fn define(table: &mut Table) {
             effect(|_| {})
         });
     }
-    // HIP sets the global barrier before a cooperative launch. Only `ds_gws_barrier` could tell, and
-    // that is not emulated.
+    // HIP initialises the global wave sync (GWS) barrier before a cooperative launch. Only
+    // `ds_gws_barrier` could observe that, and it is not emulated.
     table.add("ds_gws_init", |statement| {
         statement.used()?;
         statement.ignore_rest();
@@ -77,14 +81,15 @@ pub(super) fn define(table: &mut Table) {
     table.add("s_sleep", |statement| {
         statement.ignore_rest();
         statement.delay = TIME_SLICE as u32;
-        leave(statement, |_| Flow::Next)
+        end_block(statement, |_| Flow::Next)
     });
-    table.add("s_barrier", |statement| leave(statement, |_| Flow::Barrier));
-    // A wave signals just before it waits, so the wait can stand for both.
+    table.add("s_barrier", |statement| end_block(statement, |_| Flow::Barrier));
+    // RDNA4 splits a barrier into a signal and a wait. Compiled code signals just before it waits,
+    // so the wait does the work of both.
     table.add("s_barrier_wait", |statement| {
-        statement.word().and(leave(statement, |_| Flow::Barrier))
+        statement.word().and(end_block(statement, |_| Flow::Barrier))
     });
-    table.add("s_endpgm", |statement| leave(statement, |_| Flow::End));
+    table.add("s_endpgm", |statement| end_block(statement, |_| Flow::End));
     for name in ["s_trap", "s_sethalt"] {
         table.add(name, |_| bail!("the kernel trapped"));
     }
@@ -95,7 +100,7 @@ pub(super) fn define(table: &mut Table) {
     });
 }
 
-fn leave(
+fn end_block(
     statement: &mut Statement,
     flow: impl Fn(&mut Wave) -> Flow + Send + Sync + 'static,
 ) -> Result<Action> {
@@ -112,7 +117,7 @@ fn target(statement: &mut Statement) -> Result<u64> {
 fn branches(table: &mut Table) {
     table.add("s_branch", |statement| {
         let target = target(statement)?;
-        leave(statement, move |_| Flow::Jump(target))
+        end_block(statement, move |_| Flow::Jump(target))
     });
     for (register, if_clear, if_set) in
         [(SCC, "scc0", "scc1"), (VCC, "vccz", "vccnz"), (EXEC, "execz", "execnz")]
@@ -122,7 +127,7 @@ fn branches(table: &mut Table) {
                 let target = target(statement)?;
                 let tested = Operand::plain(Place::Sgprs { first: register, count: 1 });
                 statement.note(tested, Type::B32);
-                leave(statement, move |wave| {
+                end_block(statement, move |wave| {
                     let bits = if register == SCC {
                         wave.sgpr(SCC).into()
                     } else {
@@ -139,7 +144,7 @@ fn branches(table: &mut Table) {
     });
     table.add("s_setpc_b64", |statement| {
         let target = statement.scalar(Type::U64)?;
-        leave(statement, move |wave| Flow::Jump(wave.read(target)))
+        end_block(statement, move |wave| Flow::Jump(wave.read(target)))
     });
     table.add("s_swappc_b64", |statement| linked(statement, |rest| rest.scalar(Type::U64)));
     table.add("s_call_b64", |statement| {
@@ -154,7 +159,7 @@ fn linked(
 ) -> Result<Action> {
     let (link, next) = (statement.scalar_destination()?, statement.site.next);
     let target = target(statement)?;
-    leave(statement, move |wave| {
+    end_block(statement, move |wave| {
         let target = wave.read(target);
         wave.write(link, 2, next);
         Flow::Jump(target)
@@ -178,7 +183,7 @@ fn wait_for(counts: impl Iterator<Item = (Counter, u64)>) -> Result<Action> {
     })
 }
 
-/// Before RDNA4, one name stands for two of our counters.
+/// Before RDNA4, `lgkmcnt` covers both LDS and scalar loads, which are separate counters here.
 fn by_old_name(counter: Counter, count: u64) -> impl Iterator<Item = (Counter, u64)> {
     [counter]
         .into_iter()
@@ -251,7 +256,7 @@ fn hardware_registers(table: &mut Table) {
     for name in ["s_setreg_b32", "s_setreg_imm32_b32"] {
         table.add(name, |statement| match hardware_register(statement)? {
             ("HW_REG_MODE" | "HW_REG_WAVE_MODE", first, count) => set_mode(statement, first, count),
-            // Flat addresses find the wave's scratch without them.
+            // The emulator finds a wave's scratch without these registers.
             ("HW_REG_FLAT_SCR_LO" | "HW_REG_FLAT_SCR_HI", ..) => {
                 statement.used().and(effect(|_| {}))
             }

@@ -1,6 +1,8 @@
-//! Conversions between types.
+//! Vector conversions between integer and float types, including those that pack two results into
+//! one register.
 //!
-//! A float becomes an integer by truncation, saturating, with NaN as zero: as Rust's `as` has it.
+//! Converting a float to an integer truncates, saturates, and turns a NaN into zero, which is what
+//! Rust's `as` does.
 
 use super::Table;
 use crate::{

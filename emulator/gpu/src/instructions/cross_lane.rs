@@ -1,10 +1,11 @@
-//! Instructions that move values between lanes, or between registers that they choose.
+//! Instructions that move data between lanes: DPP, `v_permlane`, `v_readlane`, `ds_swizzle` and
+//! `ds_bpermute`. The register swaps and the moves that M0 indexes are here too.
 
 use anyhow::{Result, bail, ensure};
 
 use super::{
     Action, Table, action, effect, lanewise,
-    operation::{Operation, Source, together},
+    operation::{Operation, Source, issue_together},
 };
 use crate::{
     operand::{Operand, Place},
@@ -17,11 +18,12 @@ use crate::{
 /// Says which lane each lane reads from.
 #[derive(Clone)]
 pub(super) struct Shuffle {
-    /// `None` is past the end of the row.
+    /// The source of each lane, or `None` if that would be outside the lane's row of 16.
     from: [Option<u8>; LANES],
     /// The lanes that may be written.
     enabled: Mask,
-    /// A lane with no source gets zero. Otherwise it is not written.
+    /// Whether a lane with no valid source reads zero. If this is not set, that lane is not
+    /// written.
     zero_fill: bool,
     /// An inactive lane can be a source.
     fetch_inactive: bool,
@@ -44,7 +46,7 @@ impl Shuffle {
         Shuffle { from, enabled: Mask::MAX, zero_fill: true, fetch_inactive: false }
     }
 
-    /// Every group of as many lanes as `pattern` has is permuted alike.
+    /// Applies `pattern` to each consecutive group of `pattern.len()` lanes.
     fn repeating(pattern: &[usize]) -> Shuffle {
         Shuffle::new(|lane| lane - lane % pattern.len() + pattern[lane % pattern.len()])
     }
@@ -57,8 +59,9 @@ impl Shuffle {
                 let pattern = Shuffle::dpp16_pattern(statement)?;
                 let [rows, banks] =
                     ["row_mask", "bank_mask"].map(|name| statement.number(name).unwrap_or(15));
-                if statement.site.gpu.is_wide() && rows & 3 != rows >> 2 {
-                    // Its modifiers are left over, and so the instruction is refused.
+                if statement.site.gpu.is_wave64() && rows & 3 != rows >> 2 {
+                    // Both halves of a wave64 share one shuffle, so their row masks must be equal.
+                    // The operation is decoded without DPP otherwise.
                     return None;
                 }
                 let enabled = (0..LANES)
@@ -237,7 +240,7 @@ fn swap(row: &str, statement: &mut Statement) -> Result<Action> {
         statement.note(to, parameter.of);
         Operation::new(lanewise, Some(to), vec![Source::new(from, parameter)?], statement)
     });
-    together([first?, second?])
+    issue_together([first?, second?])
 }
 
 fn move_relative(statement: &mut Statement, fields: [(u32, u32); 2]) -> Result<Action> {

@@ -1,9 +1,12 @@
-//! The three instructions around Newton's method that make a division correctly rounded.
+//! `v_div_scale`, `v_div_fmas` and `v_div_fixup`, which turn a Newton iteration into a correctly
+//! rounded division.
 //!
-//! `div_scale` moves extreme operands to where no step overflows or loses bits, `div_fmas` undoes
-//! that in the last step, and `div_fixup` deals with special values. AMD's pseudocode does not
-//! compose into a division as printed. The places that differ from it are marked, and each is the
-//! only reading under which the sequence that AMD's compiler emits is correct.
+//! `v_div_scale` scales extreme operands so that no step overflows or loses bits. `v_div_fmas`
+//! undoes the scaling in the last step, and `v_div_fixup` handles special values.
+//!
+//! Taken literally, the pseudocode in AMD's manual does not give a correct division. Comments that
+//! start with "Differs" mark where this file departs from it. Each departure is the only reading
+//! under which the sequence that AMD's compiler emits is correct.
 
 use super::{Table, float::name};
 use crate::{
@@ -18,8 +21,8 @@ pub(super) fn define(table: &mut Table) {
     steps::<f64>(table, 128, 768, 53);
 }
 
-/// Scaling is by `2^step`. A quotient is `huge` from that exponent on, and a numerator is `tiny`
-/// up to that biased exponent.
+/// Operands are scaled by `2^step`. That is needed when the quotient's exponent is at least `huge`,
+/// or the numerator's biased exponent is at most `tiny`, among other cases.
 fn steps<F: Float>(table: &mut Table, step: i32, huge: i32, tiny: i32) {
     table.vector(name::<F>("div_scale"), move |a: F, denominator: F, numerator: F| {
         if numerator.magnitude() == 0 || denominator.magnitude() == 0 {

@@ -1,4 +1,5 @@
-//! Vector float arithmetic that is exact or correctly rounded.
+//! Vector float instructions whose results are fully specified: add, multiply, FMA, minimum,
+//! maximum, rounding and exponent handling. The inexact ones are in `approximate.rs`.
 
 use super::Table;
 use crate::{
@@ -57,7 +58,7 @@ fn narrow<F: Float>(table: &mut Table) {
     for stem in ["fmac", "fmamk", "fmaak"] {
         table.alias(name(stem), &name("fma"));
     }
-    // Before RDNA: two roundings, and no denormals in any mode.
+    // `mad` is not fused. It rounds twice, and flushes denormals whatever MODE says.
     table.vector(name("mad"), |a: F, b: F, c: F, rounding| {
         add(multiply(a.flushed(), b.flushed(), rounding).flushed(), c.flushed(), rounding).flushed()
     });

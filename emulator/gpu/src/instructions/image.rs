@@ -1,4 +1,4 @@
-//! Loading, storing, sampling and updating the texels of images.
+//! Image instructions: loads, stores, atomics, and sampling with point or linear filtering.
 
 use anyhow::{Context as _, Result, ensure};
 
@@ -47,26 +47,27 @@ pub(super) fn define(table: &mut Table) {
     }
 }
 
-/// What follows an instruction's data.
-struct Target {
-    /// They hold the coordinates: one each, or two if `narrow`.
+/// The operands and modifiers that say which texels an instruction accesses.
+struct ImageOperands {
+    /// The VGPRs with the coordinates. Each holds one, or two 16-bit ones if `narrow` is set.
     registers: Vec<usize>,
     narrow: bool,
-    /// Before RDNA the image decides, and the instruction only says whether it gives a layer.
+    /// The `dim` modifier. It is `None` before RDNA, where the descriptor gives the geometry and
+    /// the instruction says only whether it has a layer coordinate.
     dimensions: Option<Geometry>,
     has_layers: bool,
     descriptor: usize,
-    /// Those that the data has, in order.
+    /// The channels that `dmask` selects, in order.
     channels: Vec<usize>,
 }
 
-impl Target {
+impl ImageOperands {
     fn decode(statement: &mut Statement) -> Result<Self> {
         let mut registers = statement.vgpr_list()?;
         let has_layers = statement.flag("da");
         // Before RDNA, the encoding does not say how many registers there are, and LLVM prints one.
-        if statement.site.gpu.is_wide() {
-            registers = (registers[0]..statement.site.accumulators).take(3).collect();
+        if statement.site.gpu.is_wave64() {
+            registers = (registers[0]..statement.site.accum_offset).take(3).collect();
         }
         let descriptor = statement.scalar_destination()?.into();
         let name = statement.take(|word| word.strip_prefix("dim:SQ_RSRC_IMG_"));
@@ -106,7 +107,8 @@ impl Target {
         }
     }
 
-    /// It need not be of the image's kind: AMD's copy kernels take every image for layers of planes.
+    /// A lane's integer coordinates. The instruction's geometry may differ from the image's,
+    /// because AMD's copy kernels treat every image as a 2-D array.
     fn texel(&self, image: &Image, wave: &Wave, lane: usize) -> [i64; 3] {
         let mut at = [0; 3];
         for (axis, &place) in self.dimensions(image).places().iter().enumerate() {
@@ -150,7 +152,8 @@ fn load(global: &mut Global, image: &Image, at: [i64; 3]) -> Result<[u32; 4]> {
     Ok(image.format.unpack(u128::from_le_bytes(bytes)))
 }
 
-/// Even a point sampler first rounds the coordinate to a step, so one just below a texel lands in it.
+/// Coordinates are first rounded to 1/256 of a texel, also for point sampling. So a coordinate just
+/// below a texel's boundary selects the texel above it.
 fn sample(
     global: &mut Global,
     image: &Image,
@@ -202,15 +205,15 @@ fn takes_integers(statement: &mut Statement, needs_to: bool) -> bool {
 
 fn fetch(samples: bool, statement: &mut Statement) -> Result<Action> {
     let destination = statement.place()?;
-    let target = Target::decode(statement)?;
+    let operands = ImageOperands::decode(statement)?;
     let sampler = samples.then(|| statement.scalar_destination()).transpose()?;
     ensure!(
         takes_integers(statement, !samples) != samples,
         "`unorm` is emulated on just the loads"
     );
     statement.flag("glc");
-    let first = destination.vgprs(target.channels.len())?;
-    let loaded = Registers::vector(first, target.channels.len());
+    let first = destination.vgprs(operands.channels.len())?;
+    let loaded = Registers::vector(first, operands.channels.len());
     let is_apart = samples && statement.site.gpu.generation == Generation::Rdna4;
     statement.accesses(
         Completion::InOrder(if is_apart { &[Counter::Sample] } else { &[Counter::Vm] }),
@@ -221,12 +224,12 @@ fn fetch(samples: bool, statement: &mut Statement) -> Result<Action> {
         if wave.exec() == 0 {
             return Ok(());
         }
-        let image = target.image(wave)?;
+        let image = operands.image(wave)?;
         let sampler =
             sampler.map(|at| Sampler::decode(&wave.sgprs[at.into()..][..4])).transpose()?;
         if let Some(Sampler { linear, .. }) = sampler {
             ensure!(
-                image.geometry == target.dimensions(&image),
+                image.geometry == operands.dimensions(&image),
                 "the image is a {:?}",
                 image.geometry
             );
@@ -235,11 +238,11 @@ fn fetch(samples: bool, statement: &mut Statement) -> Result<Action> {
         for lane in lanes(wave.exec()) {
             let texel = match &sampler {
                 Some(sampler) => {
-                    sample(context.global, &image, sampler, &target.point(&image, wave, lane))
+                    sample(context.global, &image, sampler, &operands.point(&image, wave, lane))
                 }
-                None => load(context.global, &image, target.texel(&image, wave, lane)),
+                None => load(context.global, &image, operands.texel(&image, wave, lane)),
             }?;
-            for (register, &channel) in wave.vgprs[first..].iter_mut().zip(&target.channels) {
+            for (register, &channel) in wave.vgprs[first..].iter_mut().zip(&operands.channels) {
                 register[lane] = texel[channel];
             }
         }
@@ -248,28 +251,28 @@ fn fetch(samples: bool, statement: &mut Statement) -> Result<Action> {
 }
 
 /// Gives the first register of the data.
-fn decode_write(statement: &mut Statement) -> Result<(usize, Target)> {
+fn decode_write(statement: &mut Statement) -> Result<(usize, ImageOperands)> {
     let data: Place = statement.used()?;
-    let target = Target::decode(statement)?;
+    let operands = ImageOperands::decode(statement)?;
     ensure!(takes_integers(statement, true), "`unorm` is missing");
     Space::Global.note_store(statement);
-    Ok((data.vgprs(target.channels.len())?, target))
+    Ok((data.vgprs(operands.channels.len())?, operands))
 }
 
 /// A store writes the whole texel, with zeros in the channels that it has no data for.
 fn store(statement: &mut Statement) -> Result<Action> {
-    let (first, target) = decode_write(statement)?;
+    let (first, operands) = decode_write(statement)?;
     statement.flag("glc");
     action(move |context| {
         let wave = &*context.wave;
         for lane in lanes(wave.exec()) {
-            let image = target.image(wave)?;
+            let image = operands.image(wave)?;
             let mut words = [0; 4];
-            for (register, &channel) in wave.vgprs[first..].iter().zip(&target.channels) {
+            for (register, &channel) in wave.vgprs[first..].iter().zip(&operands.channels) {
                 words[channel] = register[lane];
             }
             let bytes = image.format.pack(words).context("sRGB cannot be stored")?.to_le_bytes();
-            let at = target.texel(&image, wave, lane);
+            let at = operands.texel(&image, wave, lane);
             if let Some(pointer) = locate(context.global, &image, at, true)? {
                 // SAFETY: `locate` has checked a texel's bytes, which are at most 16.
                 unsafe { pointer.copy_from_nonoverlapping(bytes.as_ptr(), image.format.bytes()) };
@@ -279,10 +282,10 @@ fn store(statement: &mut Statement) -> Result<Action> {
     })
 }
 
-/// An atomic takes no notice of the format, but its data must be the size of a texel.
+/// An atomic ignores the image's format, but its data must be the size of a texel.
 fn update(rule: atomic::IntegerRule, statement: &mut Statement) -> Result<Action> {
-    let (first, target) = decode_write(statement)?;
-    let (words, returns) = (target.channels.len(), statement.flag("glc"));
+    let (first, operands) = decode_write(statement)?;
+    let (words, returns) = (operands.channels.len(), statement.flag("glc"));
     if returns {
         let loaded = Registers::vector(first, words);
         statement.accesses(Completion::InOrder(&[Counter::Vm]), Some(loaded));
@@ -290,10 +293,10 @@ fn update(rule: atomic::IntegerRule, statement: &mut Statement) -> Result<Action
     action(move |context| {
         let wave = &mut *context.wave;
         for lane in lanes(wave.exec()) {
-            let image = target.image(wave)?;
+            let image = operands.image(wave)?;
             ensure!(image.format.bytes() == 4 * words, "a texel is not {words} word(s)");
             let data = join(wave.vgprs[first][lane], wave.vgprs[first + words - 1][lane]);
-            let pointer = locate(context.global, &image, target.texel(&image, wave, lane), true)?;
+            let pointer = locate(context.global, &image, operands.texel(&image, wave, lane), true)?;
             // SAFETY: `locate` has checked the texel, and texels are aligned to their size.
             let old = pointer.map_or(0, |it| unsafe { rule.apply(it, words, data) });
             for word in (0..words).filter(|_| returns) {

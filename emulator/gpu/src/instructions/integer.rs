@@ -1,4 +1,4 @@
-//! Vector integer arithmetic, logic and moves.
+//! Vector integer instructions: arithmetic, logic, shifts, bit fields, moves and selects.
 
 use super::{Table, lanewise::Lane};
 use crate::value::{Value, field, found, join, ones, signed};
@@ -27,7 +27,7 @@ fn extremes<T: Value + Ord>(table: &mut Table, suffix: &str) {
     table.vector(format!("v_med3_{suffix}"), |a: T, b: T, c: T| a.min(b).max(a.max(b).min(c)));
 }
 
-/// Comparisons, because the standard library's overflow flags do not vectorise.
+/// Finds the carry by comparison, because the standard library's overflow flags do not vectorise.
 #[inline(always)]
 fn add(a: u32, b: u32, carry: bool) -> (u32, bool) {
     let sum = a.wrapping_add(b).wrapping_add(carry.into());

@@ -1,7 +1,8 @@
-//! Turns a function of one lane's values into a loop over the wave.
+//! Turns a Rust function that computes one lane into a vectorised loop over 32 lanes.
 //!
-//! The function's parameters are the instruction's sources in order, where a `bool` is the lane's
-//! bit of a mask. After them it may ask for the [`Rounding`], the [`Mode`] or its [`Lane`].
+//! The function's parameters are the instruction's source operands, in order. A `bool` is the
+//! lane's bit of a mask. Further parameters may ask for the [`Rounding`], the [`Mode`] or the
+//! [`Lane`].
 
 use std::sync::Arc;
 

@@ -1,7 +1,12 @@
-//! Matrix products, D = A B + C. Each takes no notice of EXEC, and rounds only its sums.
+//! The matrix instructions that Carmine uses, which compute D = A B + C: 16 x 16 x 16 WMMA on RDNA3
+//! and RDNA4, and 4 x 4 x 4 MFMA on CDNA 3.
 //!
-//! The layouts are those of "Wave Matrix Multiply Accumulate" in AMD's RDNA3 manual (7.9) and RDNA4
-//! manual (7.12), and of "Matrix fused-multiply-add" in its CDNA3 manual (7.1).
+//! They write every lane, whatever EXEC says, and WMMA faults unless all lanes are active. Float
+//! products are summed in `f64` and rounded to `f32` at the end, so the last bits may differ from a
+//! card's.
+//!
+//! The fragment layouts are those of "Wave Matrix Multiply Accumulate" in AMD's RDNA3 manual (7.9)
+//! and RDNA4 manual (7.12), and of "Matrix fused-multiply-add" in its CDNA3 manual (7.1).
 
 use std::ops::Range;
 
@@ -20,7 +25,7 @@ use crate::{
 #[derive(Clone, Copy, PartialEq)]
 enum Element {
     Half,
-    Brain,
+    BFloat16,
     /// Whether those of A and of B have a sign.
     Byte([bool; 2]),
 }
@@ -33,13 +38,14 @@ enum Layout {
     /// 16 x 16 x 16. Lanes i and i + 16 hold half of that row and column each. Register r of lane l
     /// holds row r + 8 (l / 16).
     Rdna4,
-    /// 4 x 4 x 4 in every four lanes. The i-th holds row i of A and column i of B, C and D.
-    Blocks,
+    /// Each group of four lanes computes its own 4 x 4 x 4 product. Lane i of the group holds row i
+    /// of A, and column i of B, C and D.
+    Cdna3,
 }
 
 pub(super) fn define(table: &mut Table) {
     for (name, element) in
-        [("f32_16x16x16_f16", Element::Half), ("f32_16x16x16_bf16", Element::Brain)]
+        [("f32_16x16x16_f16", Element::Half), ("f32_16x16x16_bf16", Element::BFloat16)]
     {
         table.add(format!("v_wmma_{name}"), move |statement| decode(element, statement));
     }
@@ -49,7 +55,7 @@ pub(super) fn define(table: &mut Table) {
     });
     for (name, element) in [
         ("f32_4x4x4_16b_f16", Element::Half),
-        ("f32_4x4x4_16b_bf16", Element::Brain),
+        ("f32_4x4x4_16b_bf16", Element::BFloat16),
         ("i32_4x4x4_16b_i8", Element::Byte([true; 2])),
     ] {
         table.add(format!("v_mfma_{name}"), move |statement| decode(element, statement));
@@ -65,7 +71,7 @@ impl Element {
     fn value(self, side: usize, bits: u32) -> f64 {
         match self {
             Element::Half => Half(bits as u16).widen(),
-            Element::Brain => f32::from_bits(bits << 16).into(),
+            Element::BFloat16 => f32::from_bits(bits << 16).into(),
             Element::Byte(signs) if signs[side] => signed(bits.into(), 8) as f64,
             Element::Byte(_) => bits.into(),
         }
@@ -77,7 +83,7 @@ fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
     let (layout, sums, elements) = match statement.site.gpu.generation {
         Generation::Rdna3 => (Layout::Rdna3, 8, 16),
         Generation::Rdna4 => (Layout::Rdna4, 8, 8),
-        _ => (Layout::Blocks, 4, 4),
+        _ => (Layout::Cdna3, 4, 4),
     };
     let words = (elements * element.bits() / 32) as usize;
     let (destination, a, b) =
@@ -85,7 +91,7 @@ fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
     let addend = statement.used()?;
     action(move |context| {
         let wave = &mut *context.wave;
-        let is_whole = layout == Layout::Blocks || wave.whole_mask(EXEC).count_ones() == 32;
+        let is_whole = layout == Layout::Cdna3 || wave.whole_mask(EXEC).count_ones() == 32;
         ensure!(is_whole, "some lanes are inactive");
         // RDNA3's upper half only repeats the lower.
         let count = if layout == Layout::Rdna3 { 16 } else { wave.lanes() };
@@ -93,7 +99,7 @@ fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
         let repeats = |register: &Vector| register[..16] == register[16..];
         ensure!(layout != Layout::Rdna3 || factors.all(repeats), "the halves of the wave differ");
         let [a, b] = [(0, a), (1, b)]
-            .map(|(side, first)| lines(wave, first..first + words, count, element, side));
+            .map(|(side, first)| unpack_fragment(wave, first..first + words, count, element, side));
         let length = elements as usize;
         let dot = |row: usize, column: usize| {
             let [a, b] = [&a[row * length..], &b[column * length..]].map(|it| &it[..length]);
@@ -119,7 +125,7 @@ fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
                         dot(register + 8 * half, column)
                             + dot(register + 8 * half + 16, column + 16)
                     }
-                    Layout::Blocks => dot(lane & !3 | register, lane),
+                    Layout::Cdna3 => dot(lane & !3 | register, lane),
                 };
                 *wave.lane(destination + register, lane) = match element {
                     Element::Byte(_) => old.wrapping_add_signed(products as i32),
@@ -131,8 +137,8 @@ fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
     })
 }
 
-/// The elements that each of the first lanes holds, lane after lane.
-fn lines(
+/// Unpacks a fragment of A or B: the elements of each of the first `lanes` lanes, lane after lane.
+fn unpack_fragment(
     wave: &mut Wave,
     registers: Range<usize>,
     lanes: usize,

@@ -1,4 +1,8 @@
-//! The instruction set, as tables from mnemonic to semantics. Each file fills in one family.
+//! The instruction table, which maps each RDNA3 mnemonic to a decoder. A decoder takes the operands
+//! from the instruction's text, and returns an [`Action`] that executes it.
+//!
+//! Most files here add one family of instructions to the table. `lanewise`, `operation`, `sdwa` and
+//! `address` hold what the families share.
 
 mod address;
 mod approximate;
@@ -12,12 +16,12 @@ mod float;
 mod image;
 mod integer;
 mod lanewise;
+mod load_store;
 mod matrix;
 mod operation;
 mod packed;
 mod scalar;
-mod selection;
-mod transfer;
+mod sdwa;
 
 use std::sync::LazyLock;
 
@@ -36,7 +40,7 @@ type Decoder = Box<dyn Fn(&mut Statement) -> Result<Action> + Send + Sync>;
 struct Table {
     /// Vector instructions that compute each lane from the same lane of their operands.
     lanewise: FxHashMap<String, Lanewise>,
-    /// The integer ones among them, as the `clamp` modifier changes them.
+    /// The saturating forms of the integer instructions above, which the `clamp` modifier selects.
     saturating: FxHashMap<String, Lanewise>,
     others: FxHashMap<String, Decoder>,
 }
@@ -56,7 +60,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         matrix::define,
         packed::define,
         scalar::define,
-        transfer::define,
+        load_store::define,
     ];
     let mut table = Table::default();
     families.into_iter().for_each(|define| define(&mut table));
@@ -123,7 +127,7 @@ pub(crate) fn decode<'a>(text: &'a str, statement: &mut Statement<'a>) -> Result
             let operation = decode(&name, statement)?;
             statement.finish().map(|()| operation)
         });
-        return operation::together([first?, second?]);
+        return operation::issue_together([first?, second?]);
     }
     let name = statement.begin(text);
     let action = match TABLE.others.get(name) {
@@ -131,12 +135,12 @@ pub(crate) fn decode<'a>(text: &'a str, statement: &mut Statement<'a>) -> Result
         None if name.starts_with("s_") || name.starts_with("v_s_") => {
             operation::uniform(name, statement)?
         }
-        None => operation::together([operation::decode(name, statement)?])?,
+        None => operation::issue_together([operation::decode(name, statement)?])?,
     };
     statement.finish()?;
-    let is_halved =
-        statement.site.gpu.is_wide() && !name.starts_with("s_") && !statement.spans_wave;
-    if is_halved { in_halves(action) } else { Ok(action) }
+    let runs_per_half =
+        statement.site.gpu.is_wave64() && !name.starts_with("s_") && !statement.spans_wave;
+    if runs_per_half { in_halves(action) } else { Ok(action) }
 }
 
 fn in_halves(half: Action) -> Result<Action> {

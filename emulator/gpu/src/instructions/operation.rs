@@ -1,4 +1,8 @@
-//! A lanewise instruction with its operands: reading them, their modifiers, and writing back.
+//! Binds a lanewise instruction to its operands, and executes it. This is the path that nearly
+//! every vector ALU instruction takes.
+//!
+//! It reads the sources and applies their modifiers (`abs`, `neg`, `op_sel`, DPP and SDWA). It then
+//! computes the result, applies the output modifiers, and writes the active lanes.
 
 use anyhow::{Result, ensure};
 
@@ -7,7 +11,7 @@ use super::{
     cross_lane::Shuffle,
     effect,
     lanewise::{Environment, Lanewise, Parameter, Sources},
-    selection::Selection,
+    sdwa::Selection,
 };
 use crate::{
     float::{self, Float, Half},
@@ -38,19 +42,19 @@ enum Origin {
 pub(super) struct Source {
     origin: Origin,
     of: Type,
-    /// One less than its words.
+    /// The index of its highest word: 1 for a 64-bit operand, and otherwise 0.
     top: usize,
     denormals: Denormals,
     /// 16 to read the upper half.
     shift: u32,
-    /// What `abs` clears and then `neg` flips, in the word that has the sign.
+    /// The sign bit if `abs` clears it, and below, if `neg` then flips it.
     cleared: u32,
     flipped: u32,
     /// It is an `f16` that the instruction wants as an `f32`.
     pub(super) widened: bool,
-    /// Applied first, from DPP.
+    /// The DPP lane pattern, which is applied before the other modifiers.
     shuffle: Option<Box<Shuffle>>,
-    /// From SDWA, and likewise.
+    /// The byte or half that SDWA selects, which is applied next.
     selection: Option<Selection>,
     /// Whether any of the above changes the value.
     modified: bool,
@@ -138,11 +142,12 @@ pub(super) struct Operation {
     sources: Vec<Source>,
     /// The first vector register, and 16 for its upper half.
     destination: (usize, u32),
-    /// The part of it that the result goes to, if that is not as its type says.
+    /// The part of the destination that takes the result, if the result's type does not decide
+    /// that.
     selection: Option<Selection>,
     /// The scalar register that takes the mask.
     mask_destination: u8,
-    /// Whose field of MODE gives the rounding.
+    /// The type whose field of MODE gives the rounding mode.
     rounds_as: Type,
     denormals: Denormals,
     pub(super) clamp: bool,
@@ -151,7 +156,8 @@ pub(super) struct Operation {
 }
 
 impl Operation {
-    /// Takes the modifiers that apply to any operation, and notes nothing.
+    /// Takes the modifiers that any operation can have. The caller notes the operands in the
+    /// footprint.
     pub(super) fn new(
         lanewise: &'static Lanewise,
         destination: Option<Operand>,
@@ -172,7 +178,7 @@ impl Operation {
         if let (Some(of), Some(Operand { place, high, .. })) = (lanewise.value, destination) {
             ensure!(!high || of.bits() == 16, "op_sel is not emulated on a whole register");
             operation.destination = (place.vgprs(of.words())?, if high { 16 } else { 0 });
-            // LLVM sets the field of `f64` to direct a conversion from it.
+            // To direct the rounding of a conversion from `f64`, LLVM sets the `f64` field of MODE.
             operation.rounds_as = if sources[0].of == Type::F64 { Type::F64 } else { of };
             if of.is_float() {
                 operation.clamp = statement.flag("clamp");
@@ -188,7 +194,8 @@ impl Operation {
         Ok(Operation { sources, ..operation })
     }
 
-    /// Gives DPP's shuffle to another source, which is the other half of the first.
+    /// Applies the first source's DPP pattern to another source, which is the upper half of the
+    /// same register.
     pub(super) fn shuffle_also(&mut self, index: usize) {
         self.sources[index].shuffle = self.sources[0].shuffle.clone();
         self.sources[index].modified = true;
@@ -263,8 +270,9 @@ impl Operation {
     }
 }
 
-/// Operations that are issued together all read their sources before any of them writes.
-pub(super) fn together<const N: usize>(operations: [Operation; N]) -> Result<Action> {
+/// Issues operations together, as dual issue and packed instructions do: all read their sources
+/// before any writes its result.
+pub(super) fn issue_together<const N: usize>(operations: [Operation; N]) -> Result<Action> {
     effect(move |context| {
         vectorised(
             #[inline(always)]
@@ -283,8 +291,9 @@ pub(super) fn together<const N: usize>(operations: [Operation; N]) -> Result<Act
     })
 }
 
-/// Decodes `value, mask, sources...`. A comparison into EXEC prints no mask, and the sources that
-/// are not printed are VCC for a mask and the destination for an accumulator.
+/// Decodes operands in the order `value, mask, sources...`. LLVM prints no mask for a comparison
+/// into EXEC. A source that it does not print is VCC if it is a mask, and otherwise the
+/// destination, which accumulates.
 pub(super) fn decode(name: &str, statement: &mut Statement) -> Result<Operation> {
     let lanewise = super::lanewise(&name.replace("v_cmpx", "v_cmp"), statement)?;
     let mut upper = statement.bits("op_sel", false);
@@ -328,8 +337,8 @@ pub(super) fn decode(name: &str, statement: &mut Statement) -> Result<Operation>
     Ok(Operation { mask_destination, selection, ..operation })
 }
 
-/// RDNA4's float instructions on scalar registers compute what the vector ones of their names do. A
-/// comparison sets SCC.
+/// Decodes one of RDNA4's scalar float instructions. Each computes the same as the vector
+/// instruction of that name, and a comparison sets SCC.
 pub(super) fn uniform(name: &str, statement: &mut Statement) -> Result<Action> {
     let (row, high) = match name.trim_start_matches("v_").trim_start_matches("s_") {
         "cvt_hi_f32_f16" => ("cvt_f32_f16", true),

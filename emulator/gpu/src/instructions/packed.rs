@@ -1,11 +1,12 @@
-//! Instructions on several values in one register: packed pairs, mixed precision, dot products.
+//! Packed math, in which one register holds several values: the `v_pk_` instructions,
+//! mixed-precision FMA, and dot products.
 
 use anyhow::Result;
 
 use super::{
     Action, Table, lanewise,
     lanewise::Parameter,
-    operation::{self, Operation, Source, together},
+    operation::{self, Operation, Source, issue_together},
 };
 use crate::{
     float::{Float, Half, convert, fma},
@@ -48,11 +49,12 @@ pub(super) fn define(table: &mut Table) {
 
     for name in ["add_f32", "mul_f32", "fma_f32", "mov_b32"] {
         table.add(format!("v_pk_{name}"), move |statement| {
-            wide_pair(&format!("v_{name}"), statement)
+            register_pair(&format!("v_{name}"), statement)
         });
     }
 
-    // Rows without the `v_` are not instructions, but what the decoders here compute with.
+    // A row whose name lacks the `v_` is not an instruction. The decoders in this file use it as
+    // their arithmetic.
     table.vector("fma_f16_f32", |a: f32, b, c, mode: Mode| {
         convert::<f32, Half>(fma(a, b, c, mode.rounding(Type::F32)), mode.rounding(Type::F16))
     });
@@ -66,10 +68,10 @@ pub(super) fn define(table: &mut Table) {
         dot::<f32, f32>([a, b, c, d].map(|high| f32::from_bits(u32::from(high) << 16)), sum)
     });
     for name in ["v_dot2_f32_f16", "v_dot2_f16_f16", "v_dot2_f32_bf16"] {
-        table.add(name, move |statement| together([dot_pairs(name, statement)?]));
+        table.add(name, move |statement| issue_together([dot_pairs(name, statement)?]));
     }
     let accumulating = "v_dot2acc_f32_f16";
-    table.add(accumulating, move |statement| together([dot_pairs(accumulating, statement)?]));
+    table.add(accumulating, move |statement| issue_together([dot_pairs(accumulating, statement)?]));
 
     integer_dots::<16>(table);
     integer_dots::<8>(table);
@@ -94,12 +96,12 @@ fn pair(half: &str, statement: &mut Statement) -> Result<Action> {
         operation.clamp = clamp;
         anyhow::Ok(operation)
     });
-    together([low?, high?])
+    issue_together([low?, high?])
 }
 
-/// CDNA's instructions on pairs of registers. The move takes its low word from its first source, and
-/// its high word from its second.
-fn wide_pair(row: &str, statement: &mut Statement) -> Result<Action> {
+/// Decodes CDNA's packed 32-bit instructions, whose operands are register pairs. `v_pk_mov_b32`
+/// takes its low word from its first source, and its high word from its second.
+fn register_pair(row: &str, statement: &mut Statement) -> Result<Action> {
     let (lanewise, first) = (lanewise(row, statement)?, statement.vgprs(2)?);
     let is_move = lanewise.sources.len() == 1;
     let places: Vec<_> =
@@ -128,7 +130,7 @@ fn wide_pair(row: &str, statement: &mut Statement) -> Result<Action> {
         operation.clamp = clamp;
         anyhow::Ok(operation)
     });
-    together([low?, high?])
+    issue_together([low?, high?])
 }
 
 /// Which half of each source feeds one half of the result, and whether it is negated.
@@ -165,7 +167,7 @@ fn mixed(row: &str, high: bool, statement: &mut Statement) -> Result<Action> {
         source.widened = narrow[index];
         sources.push(source);
     }
-    together([Operation::new(lanewise, Some(destination), sources, statement)?])
+    issue_together([Operation::new(lanewise, Some(destination), sources, statement)?])
 }
 
 /// Each product is added with one rounding to nearest.
@@ -176,7 +178,7 @@ fn dot<Element: Float, Sum: Float>([a, b, c, d]: [Element; 4], sum: Sum) -> Sum 
     fma(widen(c), widen(d), first, Rounding::Nearest)
 }
 
-/// Decodes a dot product of two pairs, which dual issue has too.
+/// Decodes a dot product of two packed pairs. It can also be one half of a dual-issue instruction.
 pub(super) fn dot_pairs(name: &str, statement: &mut Statement) -> Result<Operation> {
     let lanewise = lanewise(&name.replace("v_", "").replace("acc", ""), statement)?;
     let (element, sum) = (lanewise.sources[0], lanewise.sources[4]);
@@ -223,12 +225,13 @@ fn integer_dots<const BITS: u32>(table: &mut Table) {
         table.clamped(row(signs), move |a, b, c: i32| c.saturating_add(products(a, b)));
     }
     for name in [format!("{stem}_i32_i{BITS}"), format!("{stem}c_i32_i{BITS}")] {
-        table
-            .add(name, move |statement| together([operation::decode(&row([true; 2]), statement)?]));
+        table.add(name, move |statement| {
+            issue_together([operation::decode(&row([true; 2]), statement)?])
+        });
     }
     table.add(format!("{stem}_i32_iu{BITS}"), move |statement| {
         let [first, second, ..] = statement.bits("neg_lo", false);
-        together([operation::decode(&row([first, second]), statement)?])
+        issue_together([operation::decode(&row([first, second]), statement)?])
     });
 }
 

@@ -1,7 +1,7 @@
-//! Scalar arithmetic.
+//! Scalar ALU instructions, including those that change EXEC.
 //!
-//! A row's parameters are the printed sources, then the destination's old value if it needs that.
-//! A `bool`, as parameter or as result, is SCC.
+//! Each is a Rust closure whose parameters are the printed source operands, followed by the
+//! destination's old value if the instruction reads that. A `bool` parameter or result is SCC.
 
 use anyhow::{Context as _, Result};
 

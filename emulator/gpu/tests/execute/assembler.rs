@@ -1,4 +1,5 @@
-//! LLVM's assembler, reached through a module that holds nothing but inline assembly.
+//! Assembles gfx1100 source with LLVM. LLVM's C interface has no assembler, so the source is
+//! compiled as the inline assembly of an otherwise empty module.
 
 use std::{ptr, slice, sync::Once};
 

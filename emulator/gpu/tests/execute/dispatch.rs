@@ -1,4 +1,5 @@
-//! The initial state of waves, and their progress when they wait for each other.
+//! Tests of dispatching: the registers that a wave starts with, partial workgroups, instruction
+//! counts, and forward progress when waves wait for each other or for the host.
 
 use std::{sync::atomic::Ordering, thread};
 

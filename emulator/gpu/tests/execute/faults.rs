@@ -1,4 +1,5 @@
-//! What hardware would get wrong silently is reported, and what it would get right is not.
+//! Tests that the emulator reports each mistake that it checks for, such as an access out of bounds
+//! or a missing `s_waitcnt`, and that it accepts similar code which is correct.
 
 use emulated_gpu::Dispatch;
 

@@ -1,5 +1,5 @@
-//! Float arithmetic in every mode against `rustc_apfloat`, and the sequences that refine an
-//! approximation against the host.
+//! Compares float instructions with `rustc_apfloat` in every rounding and denormal mode. It also
+//! tests LLVM's division sequence, and the error bounds of the approximate instructions.
 
 use rustc_apfloat::{
     Float, FloatConvert, Round,

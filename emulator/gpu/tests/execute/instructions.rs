@@ -1,4 +1,5 @@
-//! Runs each row of `instructions.txt`.
+//! Runs each row of `instructions.txt`, which gives instructions, their inputs, and the results
+//! that follow from AMD's manual.
 
 use crate::machine::evaluate;
 

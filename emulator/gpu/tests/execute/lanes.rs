@@ -1,4 +1,5 @@
-//! Instructions whose result depends on the lane, or on other lanes.
+//! Tests of cross-lane instructions, of inactive lanes, and of flat accesses whose lanes go to
+//! different address spaces.
 
 use emulated_gpu::POISON;
 

@@ -1,4 +1,5 @@
-//! A device with two regions: one kernel's code, and the words that it works on.
+//! The tests' fixture: a device whose memory has just two regions, one kernel's code and an array
+//! of words for it to work on.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -53,7 +54,7 @@ impl Machine {
         let mut code = assemble(&format!(
             ".text\n.amdhsa_kernel k\n{settings}.end_amdhsa_kernel\n.p2align 8\nk:\n{code}\ns_endpgm"
         ));
-        // The linker's one job: the distance from the descriptor to the entry.
+        // Fill in the offset from the descriptor to the entry point, as the linker would.
         code[16..24].copy_from_slice(&256u64.to_le_bytes());
         Machine { code, data: data.iter().copied().map(AtomicU32::new).collect() }
     }

@@ -1,4 +1,5 @@
-//! Runs hand-written assembly, assembled by LLVM, on the emulated GPU.
+//! Tests of the emulated GPU alone, without HSA or HIP. Each assembles a few gfx1100 instructions
+//! with LLVM, and runs them.
 
 mod assembler;
 mod dispatch;

@@ -1,4 +1,5 @@
-//! Checks a code object and places it in device memory.
+//! Loads one code object: checks its ELF header against the GPU, copies its segments to device
+//! memory, resolves its symbols and applies its relocations.
 
 use std::{ops::Range, slice};
 
@@ -102,7 +103,8 @@ pub(crate) fn load(
 fn check_header(header: &Header, gpu: &Gpu) -> Result<(), Refusal> {
     let (machine, kind) = (header.e_machine(Little), header.e_type(Little));
     let (os_abi, version) = (header.e_ident.os_abi.0, header.e_ident.abi_version);
-    // Two bits for each feature say that the GPU lacks it, that any setting will do, off or on.
+    // The ELF flags have two bits for each of `sramecc` and `xnack`: 0 if the GPU lacks the
+    // feature, 1 for any setting, 2 for off and 3 for on.
     let (found, mut needed) = (header.e_flags(Little).0, gpu.elf_machine());
     for (is_on, first) in gpu.features().into_iter().zip([10, 8]) {
         let takes_any = found >> first & 3 == 1;

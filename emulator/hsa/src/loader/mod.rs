@@ -1,4 +1,5 @@
-//! Code object readers and executables.
+//! HSA's loader interface. A code object reader refers to the bytes of a code object. An executable
+//! holds the code objects that have been loaded from readers, and their symbols.
 
 mod image;
 mod symbol;
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 pub(crate) use self::symbol::kernel_at;
 use self::{
     image::Refusal,
-    symbol::{Listed, Symbol},
+    symbol::{Registered, Symbol},
 };
 use crate::{
     agent::Device,
@@ -34,7 +35,7 @@ static EXECUTABLES: Registry<Mutex<Executable>> =
 #[derive(Default)]
 struct Executable {
     /// By the agent's handle, then by name.
-    symbols: BTreeMap<(u64, String), Listed>,
+    symbols: BTreeMap<(u64, String), Registered>,
     images: Vec<Published>,
     is_frozen: bool,
 }
@@ -43,11 +44,11 @@ impl Executable {
     fn define(&mut self, agent: hsa_agent_t, symbol: Symbol) -> Result {
         let key = (agent.handle, symbol.name().to_owned());
         require(!self.symbols.contains_key(&key), HSA_STATUS_ERROR_VARIABLE_ALREADY_DEFINED)?;
-        self.symbols.insert(key, symbol.list());
+        self.symbols.insert(key, symbol.register());
         Ok(())
     }
 
-    fn find(&self, agent: hsa_agent_t, name: &str) -> Option<&Listed> {
+    fn find(&self, agent: hsa_agent_t, name: &str) -> Option<&Registered> {
         self.symbols.get(&(agent.handle, name.to_owned()))
     }
 
@@ -168,7 +169,7 @@ extern "C" fn hsa_executable_get_symbol_by_name(
     status(|| {
         let (executable, name) = (EXECUTABLES.get(executable.handle)?, name.get()?);
         let found =
-            agent.and_then(|&agent| executable.lock().find(agent, name).map(Listed::handle));
+            agent.and_then(|&agent| executable.lock().find(agent, name).map(Registered::handle));
         symbol.set(found.ok_or(HSA_STATUS_ERROR_INVALID_SYMBOL_NAME)?)
     })
 }
@@ -184,7 +185,7 @@ extern "C" fn hsa_executable_iterate_symbols(
     status(|| {
         let visit = visit.ok_or(INVALID_ARGUMENT)?;
         let found = EXECUTABLES.get(executable.handle)?;
-        let symbols: Vec<_> = found.lock().symbols.values().map(Listed::handle).collect();
+        let symbols: Vec<_> = found.lock().symbols.values().map(Registered::handle).collect();
         iterate(symbols, |symbol| visit(executable, symbol, data))
     })
 }

@@ -1,4 +1,5 @@
-//! The variables and kernels of loaded code objects.
+//! The symbols of loaded code objects, which are variables and kernels. This file answers queries
+//! about them, and finds the kernel that a dispatch packet names.
 
 use std::{
     ops::Deref,
@@ -10,7 +11,7 @@ use hsa_types::*;
 
 use super::image::Object;
 use crate::{
-    boundary::{Answer, INVALID_ARGUMENT, Result, status},
+    boundary::{INVALID_ARGUMENT, InfoOut, Result, status},
     memory::Allocation,
     registry::Registry,
     report,
@@ -21,7 +22,8 @@ static SYMBOLS: Registry<Symbol> = Registry::new(HSA_STATUS_ERROR_INVALID_EXECUT
 /// The kernels, by the address of their descriptors.
 static KERNELS: Registry<Symbol> = Registry::new(INVALID_ARGUMENT);
 
-/// Words of a kernel descriptor, which LLVM's "User Guide for AMDGPU Backend" lays out.
+/// Indices of 32-bit words in a kernel descriptor, as LLVM's "User Guide for AMDGPU Backend"
+/// defines it.
 const GROUP_SEGMENT_SIZE: usize = 0;
 const PRIVATE_SEGMENT_SIZE: usize = 1;
 const KERNARG_SIZE: usize = 2;
@@ -54,13 +56,13 @@ impl Symbol {
         self.name().strip_suffix(".kd")
     }
 
-    pub(super) fn list(self) -> Listed {
-        let listed = Listed(Arc::new(self));
-        SYMBOLS.insert(listed.handle().handle, listed.0.clone());
-        if listed.kernel_name().is_some() {
-            KERNELS.insert(listed.address() as u64, listed.0.clone());
+    pub(super) fn register(self) -> Registered {
+        let registered = Registered(Arc::new(self));
+        SYMBOLS.insert(registered.handle().handle, registered.0.clone());
+        if registered.kernel_name().is_some() {
+            KERNELS.insert(registered.address() as u64, registered.0.clone());
         }
-        listed
+        registered
     }
 
     /// The kernel, which its first dispatch decodes.
@@ -82,15 +84,15 @@ impl Symbol {
 }
 
 /// A symbol that can be found by its handle, and dispatched if it is a kernel.
-pub(super) struct Listed(Arc<Symbol>);
+pub(super) struct Registered(Arc<Symbol>);
 
-impl Listed {
+impl Registered {
     pub(super) fn handle(&self) -> hsa_executable_symbol_t {
         hsa_executable_symbol_t { handle: Arc::as_ptr(&self.0) as u64 }
     }
 }
 
-impl Deref for Listed {
+impl Deref for Registered {
     type Target = Symbol;
 
     fn deref(&self) -> &Symbol {
@@ -98,7 +100,7 @@ impl Deref for Listed {
     }
 }
 
-impl Drop for Listed {
+impl Drop for Registered {
     fn drop(&mut self) {
         _ = SYMBOLS.remove(self.handle().handle);
         _ = KERNELS.remove(self.address() as u64);
@@ -109,7 +111,7 @@ impl Drop for Listed {
 extern "C" fn hsa_executable_symbol_get_info(
     symbol: hsa_executable_symbol_t,
     attribute: hsa_executable_symbol_info_t,
-    value: Answer,
+    value: InfoOut,
 ) -> hsa_status_t {
     status(|| {
         let symbol = SYMBOLS.get(symbol.handle)?;

@@ -1,4 +1,9 @@
-//! The table of all that a GPU can address.
+//! The table of every allocation that a GPU can address. It maps device addresses to bytes in this
+//! process, and records which GPUs have access.
+//!
+//! Device memory has an address that the host cannot touch, and its bytes are stored at another. So
+//! a program that dereferences a device pointer crashes, as it does with a card that has no large
+//! BAR.
 
 use std::{
     collections::BTreeMap,
@@ -31,9 +36,9 @@ pub(crate) struct Allocation {
     pub(crate) host: usize,
     /// A bit for each GPU that may touch it.
     gpus: AtomicU64,
-    /// A bit for each that may only read it.
+    /// A bit for each GPU that may only read it.
     readers: AtomicU64,
-    is_far: bool,
+    is_host_memory: bool,
     _storage: Box<dyn Send + Sync>,
 }
 
@@ -41,10 +46,10 @@ impl Allocation {
     /// Memory that the host and the GPUs see at one address.
     pub(crate) fn host(len: usize) -> Option<Self> {
         let pages = Pages::new(len)?;
-        Some(Self { is_far: true, ..Self::new(pages.start(), len, pages.start(), pages) })
+        Some(Self { is_host_memory: true, ..Self::new(pages.start(), len, pages.start(), pages) })
     }
 
-    /// Memory whose address faults on the host.
+    /// Device memory. The host faults if it touches the address.
     pub(crate) fn device(len: usize) -> Option<Self> {
         let addresses = Reservation::new(len)?;
         Some(if len <= SMALL {
@@ -56,12 +61,15 @@ impl Allocation {
         })
     }
 
-    /// The program's own memory. HSA does not promise that GPUs see it at the host's address, so
-    /// they see it at another.
+    /// The program's own memory, once it is locked. HSA does not promise that GPUs see it at the
+    /// host's address, so here they never do.
     pub(crate) fn locked(host: usize, len: usize) -> Option<Self> {
         let offset = host % PAGE;
         let addresses = Reservation::new(len.checked_add(offset)?)?;
-        Some(Self { is_far: true, ..Self::new(addresses.start() + offset, len, host, addresses) })
+        Some(Self {
+            is_host_memory: true,
+            ..Self::new(addresses.start() + offset, len, host, addresses)
+        })
     }
 
     /// One of the runtime's own structures, open to every GPU.
@@ -82,7 +90,7 @@ impl Allocation {
             host,
             gpus: AtomicU64::new(0),
             readers: AtomicU64::new(0),
-            is_far: false,
+            is_host_memory: false,
             _storage: Box::new(storage),
         }
     }
@@ -110,7 +118,7 @@ impl Allocation {
             .is_some_and(|(_, last)| last.start + last.len > start)
     }
 
-    /// Enters it into the table for as long as the result lives.
+    /// Adds the allocation to the table. It is removed when the result is dropped.
     pub(crate) fn publish(self) -> Published {
         let allocation = Arc::new(self);
         TABLE.write().insert(allocation.start, allocation.clone());
@@ -134,8 +142,8 @@ impl Allocation {
 pub(crate) struct Published(Arc<Allocation>);
 
 impl Published {
-    /// Copies its bytes to `host`, which `storage` keeps, and has the table lead there. It waits for a
-    /// moment at which no kernel or copy holds the old ones.
+    /// Moves the allocation's bytes to `host`, which `storage` keeps alive, and updates the table.
+    /// It first waits until no kernel or copy is using the old bytes.
     pub(super) fn move_bytes(&self, host: usize, storage: impl Send + Sync + 'static) {
         const THIS_AND_THE_TABLE: usize = 2;
         let mut table = TABLE.write();
@@ -179,17 +187,24 @@ impl View {
 // SAFETY: `touched` keeps the bytes of each region for as long as the view lives, and all storage
 // is whole words. Locked memory stays the program's, which must not unmap it under a kernel.
 unsafe impl Memory for View {
-    /// LLVM carries out a narrow atomic on the word around it, so regions are whole words.
+    /// LLVM implements an 8-bit or 16-bit atomic on the 32-bit word that contains it, so a region
+    /// is extended to whole words.
     fn region(&self, address: u64) -> Option<Region> {
         let word = address as usize & !3;
         let allocation = (word..=word + 3).find_map(Allocation::containing)?;
         if allocation.gpus.load(Relaxed) & self.gpu == 0 {
             return None;
         }
-        let Allocation { start, len, host, is_far, .. } = *allocation;
+        let Allocation { start, len, host, is_host_memory, .. } = *allocation;
         let writable = allocation.readers.load(Relaxed) & self.gpu == 0;
         self.touched.lock().insert(start, allocation);
         let len = (start % 4 + len).next_multiple_of(4) as u64;
-        Some(Region { start: start as u64 & !3, len, host: (host & !3) as _, writable, is_far })
+        Some(Region {
+            start: start as u64 & !3,
+            len,
+            host: (host & !3) as _,
+            writable,
+            is_far: is_host_memory,
+        })
     }
 }

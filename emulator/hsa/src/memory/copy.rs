@@ -1,4 +1,5 @@
-//! Copies, and the DMA engines that carry them out.
+//! HSA's copy functions. Each emulated GPU has two DMA engines, which are host threads that carry
+//! out the asynchronous copies.
 
 use std::{
     ptr,
@@ -16,11 +17,12 @@ use crate::{
     system,
 };
 
-/// A GPU's DMA engines. Each works through its copies in order, on a thread that its first starts.
+/// A GPU's DMA engines. Each performs its copies in order, on a thread that starts with its first
+/// copy.
 #[derive(Default)]
-pub(crate) struct Engines([OnceLock<Result<mpsc::Sender<Job>>>; Engines::COUNT]);
+pub(crate) struct DmaEngines([OnceLock<Result<mpsc::Sender<Job>>>; DmaEngines::COUNT]);
 
-impl Engines {
+impl DmaEngines {
     pub(crate) const COUNT: usize = 2;
 
     fn submit(&self, engine: usize, job: Job) -> Result {
@@ -200,5 +202,5 @@ extern "C" fn hsa_amd_memory_copy_engine_status(
     _from: hsa_agent_t,
     engines: Out<u32>,
 ) -> hsa_status_t {
-    status(|| engines.set((1 << Engines::COUNT) - 1))
+    status(|| engines.set((1 << DmaEngines::COUNT) - 1))
 }

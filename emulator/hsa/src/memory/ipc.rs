@@ -1,4 +1,5 @@
-//! Allocations that other processes open. Their bytes move into a file, which those find in `/proc`.
+//! Shares device memory between processes. The exporting process moves the allocation's bytes into
+//! an in-memory file, and the importing process opens that file through `/proc`.
 
 use std::{fs::File, os::fd::AsRawFd, process, sync::Arc};
 
@@ -20,7 +21,7 @@ static ATTACHED: Registry<Published> = Registry::new(INVALID_ARGUMENT);
 
 /// An `hsa_amd_ipc_memory_t`.
 #[repr(C)]
-struct Ticket {
+struct IpcHandle {
     process: u32,
     file: i32,
     _unused: [u32; 6],
@@ -30,7 +31,7 @@ struct Ticket {
 extern "C" fn hsa_amd_ipc_memory_create(
     address: u64,
     len: usize,
-    ticket: Out<Ticket>,
+    handle: Out<IpcHandle>,
 ) -> hsa_status_t {
     status(|| {
         let pooled = POOLED.get(address)?;
@@ -44,20 +45,20 @@ extern "C" fn hsa_amd_ipc_memory_create(
             Some(shared)
         });
         let file = shared.as_ref().ok_or(HSA_STATUS_ERROR_OUT_OF_RESOURCES)?.file.as_raw_fd();
-        ticket.set(Ticket { process: process::id(), file, _unused: [0; 6] })
+        handle.set(IpcHandle { process: process::id(), file, _unused: [0; 6] })
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_ipc_memory_attach(
-    ticket: Option<&Ticket>,
+    handle: Option<&IpcHandle>,
     len: usize,
     count: u32,
     agents: Array<hsa_agent_t>,
     address: Out<u64>,
 ) -> hsa_status_t {
     status(|| {
-        let Ticket { process, file, .. } = ticket.ok_or(INVALID_ARGUMENT)?;
+        let IpcHandle { process, file, .. } = handle.ok_or(INVALID_ARGUMENT)?;
         let file =
             File::options().read(true).write(true).open(format!("/proc/{process}/fd/{file}"));
         let bytes =

@@ -1,4 +1,5 @@
-//! Locking the program's own memory, so that GPUs can reach it.
+//! Locks memory that the program has allocated itself, so that GPUs can access it. This is what
+//! `hipHostRegister` uses.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +15,8 @@ use crate::{
 /// The locks that start at each host address.
 static LOCKS: Mutex<BTreeMap<usize, Locks>> = Mutex::new(BTreeMap::new());
 
-/// Unlocking gives only the address, so locks of different lengths all last until the last ends.
+/// The locks at one address. An unlock names only the address, so locks of different lengths all
+/// stay until the last one is released.
 #[derive(Default)]
 struct Locks {
     count: usize,

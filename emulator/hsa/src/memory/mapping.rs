@@ -1,4 +1,6 @@
-//! The operating system's side of memory: address ranges, and poisoned bytes to put behind them.
+//! Gets address ranges and storage for allocations from the operating system. New storage is filled
+//! with poison, and addresses are reused as late as possible, so that uninitialised reads and uses
+//! after free show.
 
 use std::{
     collections::BTreeMap,
@@ -61,7 +63,8 @@ pub(crate) fn is_mapped(start: usize, len: usize) -> bool {
     unsafe { libc::msync((start - offset) as _, len.saturating_add(offset), libc::MS_ASYNC) == 0 }
 }
 
-/// Hands out the window round and round, so that a freed address stays invalid for long.
+/// A next-fit allocator over the window. It wraps around only at the end, so a freed address stays
+/// invalid for a long time.
 struct AddressSpace {
     start: usize,
     cursor: usize,
@@ -123,10 +126,10 @@ impl Pages {
         let file = POISON_FILE.as_ref()?.as_raw_fd();
         let pages = Self { reservation: Reservation::new(len)?, len };
         for offset in (0..len).step_by(POISON_FILE_LEN) {
-            let piece = POISON_FILE_LEN.min(len - offset);
+            let chunk = POISON_FILE_LEN.min(len - offset);
             let protection = libc::PROT_READ | libc::PROT_WRITE;
             // SAFETY: the range is inside our own reservation.
-            unsafe { map(pages.start() + offset, piece, protection, Some(file)) }?;
+            unsafe { map(pages.start() + offset, chunk, protection, Some(file)) }?;
         }
         Some(pages)
     }
@@ -208,7 +211,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn addresses_are_reused_only_after_a_full_round() {
+    fn addresses_are_reused_only_after_the_window_wraps() {
         let quarter = WINDOW / 4;
         let mut space = AddressSpace { start: PAGE, cursor: PAGE, live: BTreeMap::new() };
         let [_, second] = [(); 2].map(|()| space.take(quarter).unwrap());

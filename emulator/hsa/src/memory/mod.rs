@@ -1,4 +1,5 @@
-//! Memory: pools, locked host memory, copies, and the table of allocations under them all.
+//! HSA's memory interface: pools, locked host memory, virtual memory, sharing between processes,
+//! and copies. All of them use the table in `allocation`.
 
 mod allocation;
 mod copy;
@@ -10,5 +11,5 @@ mod pool;
 mod virtual_memory;
 
 pub(crate) use allocation::{Allocation, Published, View};
-pub(crate) use copy::Engines;
+pub(crate) use copy::DmaEngines;
 pub(crate) use pool::Budget;

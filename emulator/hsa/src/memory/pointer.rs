@@ -1,4 +1,5 @@
-//! Says what an address belongs to.
+//! `hsa_amd_pointer_info`, which reports the allocation, owner and kind of memory that an address
+//! belongs to.
 
 use std::ptr;
 

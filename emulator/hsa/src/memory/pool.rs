@@ -1,4 +1,6 @@
-//! Memory pools, and the allocations made from them.
+//! HSA's memory pools, which are the kinds of memory that each agent offers, and allocation from
+//! them. The CPU has fine-grained, kernel-argument and coarse-grained pools. A GPU has
+//! coarse-grained and fine-grained pools, and one that only describes its LDS.
 
 use std::sync::{
     Arc, OnceLock,
@@ -14,7 +16,7 @@ use super::{
 use crate::{
     agent::{Agent, Device},
     boundary::{
-        Answer, Array, INVALID_ARGUMENT, Out, Result, UserData, Visitor, iterate, require, status,
+        Array, INVALID_ARGUMENT, InfoOut, Out, Result, UserData, Visitor, iterate, require, status,
     },
     registry::Registry,
     report,
@@ -23,7 +25,7 @@ use crate::{
 const COARSE: u32 = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED;
 const FINE: u32 = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED;
 const KERNARG: u32 = FINE | HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT;
-/// The pool that only describes shared memory has no flags.
+/// The pool that describes LDS has no flags.
 const GROUP: u32 = 0;
 
 static HOST_MEMORY: Budget = Budget::new(32 << 30);
@@ -128,7 +130,7 @@ impl Pool {
 
 pub(super) struct Pooled {
     pub(super) memory: Published,
-    /// Where its bytes are once another process may open it.
+    /// The file that holds its bytes, once it has been exported to other processes.
     pub(super) shared: OnceLock<Option<Arc<Shared>>>,
     pub(super) pool: Pool,
     _spent: Spent,
@@ -150,7 +152,7 @@ extern "C" fn hsa_amd_agent_iterate_memory_pools(
 extern "C" fn hsa_amd_memory_pool_get_info(
     pool: hsa_amd_memory_pool_t,
     attribute: hsa_amd_memory_pool_info_t,
-    value: Answer,
+    value: InfoOut,
 ) -> hsa_status_t {
     status(|| {
         let pool = Pool::of(pool)?;
@@ -173,7 +175,7 @@ extern "C" fn hsa_amd_agent_memory_pool_get_info(
     agent: hsa_agent_t,
     pool: hsa_amd_memory_pool_t,
     attribute: hsa_amd_agent_memory_pool_info_t,
-    value: Answer,
+    value: InfoOut,
 ) -> hsa_status_t {
     status(|| {
         let access = Pool::of(pool)?.access(Agent::of(agent)?);

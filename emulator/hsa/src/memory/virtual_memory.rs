@@ -1,4 +1,5 @@
-//! Addresses and memory that are made apart, and the mappings between them.
+//! HSA's virtual memory management. A program reserves address ranges and creates physical memory
+//! separately, then maps one onto the other and grants access.
 
 use std::{
     fs::File,
@@ -27,12 +28,13 @@ static MAPPINGS: Registry<Published> = Registry::new(HSA_STATUS_ERROR_INVALID_AL
 
 struct Physical {
     bytes: Shared,
-    /// Another process pays for memory that it has shared.
+    /// `None` for imported memory, which counts against the exporting process's capacity.
     _spent: Option<Spent>,
 }
 
 impl Physical {
-    /// HIP files the memory under its handle as if that were its address, so no other may lie there.
+    /// HIP records the memory under its handle as if that were an address. So the handle is an
+    /// address that no other allocation can have.
     fn add(bytes: Shared, spent: Option<Spent>) -> u64 {
         HANDLES.insert(bytes.start() as u64, Arc::new(Self { bytes, _spent: spent }))
     }
@@ -77,7 +79,7 @@ extern "C" fn hsa_amd_vmem_handle_release(handle: u64) -> hsa_status_t {
     status(|| HANDLES.remove(handle).map(drop))
 }
 
-/// No GPU may touch it until it is given access.
+/// No GPU may access the mapping until `hsa_amd_vmem_set_access` allows it.
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_vmem_map(
     address: usize,

@@ -1,4 +1,5 @@
-//! Queues: rings of AQL packets in memory that HIP writes directly.
+//! HSA's queues. A queue is a ring buffer of AQL (Architected Queuing Language) packets. HIP writes
+//! packets into it directly, and then rings the queue's doorbell signal.
 
 mod processor;
 
@@ -23,7 +24,7 @@ use crate::{
     signal::Signal,
 };
 
-pub(crate) const MOST_PACKETS: u32 = 1 << 17;
+pub(crate) const MAX_PACKETS: u32 = 1 << 17;
 const PACKET_LEN: usize = 64;
 
 static QUEUES: Registry<Queue> = Registry::new(HSA_STATUS_ERROR_INVALID_QUEUE);
@@ -104,7 +105,8 @@ impl Queue {
         self.header(index).store(HSA_PACKET_TYPE_INVALID as u16, SeqCst);
     }
 
-    /// The read index. A producer spins on it while the ring is full, so then it comes slowly.
+    /// Returns the read index. A producer spins on this while the ring is full, so in that case it
+    /// sleeps first, to leave the core to the kernels.
     fn progress(&self) -> u64 {
         let read = self.read_index().load(SeqCst);
         let pending = self.write_index().load(SeqCst) - read;
@@ -128,7 +130,7 @@ extern "C" fn hsa_queue_create(
     handle: Out<u64>,
 ) -> hsa_status_t {
     status(|| {
-        require(size.is_power_of_two() && size <= MOST_PACKETS, INVALID_ARGUMENT)?;
+        require(size.is_power_of_two() && size <= MAX_PACKETS, INVALID_ARGUMENT)?;
         let queue = Arc::new(Queue::new(Device::of(agent)?, size, kind)?);
         let served = queue.clone();
         report::spawn("emulated queue", move || served.serve())?;

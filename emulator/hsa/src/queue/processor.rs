@@ -1,4 +1,5 @@
-//! The packet processor: it carries out a queue's packets, one after another.
+//! The packet processor. Each queue has a thread that executes its kernel dispatch and barrier
+//! packets, and finishes each packet before it starts the next.
 
 use std::{
     iter,
@@ -65,7 +66,8 @@ impl Queue {
         start
     }
 
-    /// Waits until `needed(their number)` of the packet's signals have been seen at zero.
+    /// Waits until enough of the packet's signals have been seen at zero. `needed` maps the number
+    /// of signals to how many that is.
     fn barrier(&self, packet: &hsa_barrier_and_packet_t, needed: fn(usize) -> usize) -> u64 {
         let signals: Vec<_> = packet.dep_signal.into_iter().filter_map(optional).collect();
         let mut pending = signals.clone();

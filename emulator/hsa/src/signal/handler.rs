@@ -1,4 +1,5 @@
-//! Callbacks that run when a signal meets a condition. As in AMD's runtime, they share one thread.
+//! Asynchronous signal handlers, which are callbacks that run when a signal's value satisfies a
+//! condition. As in AMD's runtime, one thread runs them all.
 
 use std::{
     iter,

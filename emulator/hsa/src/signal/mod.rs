@@ -1,4 +1,5 @@
-//! Signals: counters that the host, the queues and the DMA engines wait on.
+//! HSA's signals. A signal is a 64-bit value on which the host, the queues and the DMA engines can
+//! wait. A packet or a copy reports completion by decrementing one.
 
 mod handler;
 mod profiling;
@@ -49,7 +50,8 @@ pub(crate) struct Signal {
     shared: Arc<Shared>,
     memory: Published,
     sleepers: wait::Sleepers,
-    /// Someone has the value's address, and can change it without waking anybody.
+    /// Whether the program has the value's address. It can then change the value without waking the
+    /// waiters, so they must poll.
     is_exposed: AtomicBool,
 }
 
@@ -161,7 +163,8 @@ extern "C" fn hsa_signal_store_screlease(signal: hsa_signal_t, value: i64) {
     Signal::expect(signal).store(value);
 }
 
-/// It need not wake the host, but a GPU that polls the value would see it.
+/// HSA does not require this store to wake waiters. It does so here, because a card that polls the
+/// value would see the change.
 #[unsafe(no_mangle)]
 extern "C" fn hsa_signal_silent_store_relaxed(signal: hsa_signal_t, value: i64) {
     Signal::expect(signal).store(value);
@@ -177,7 +180,8 @@ extern "C" fn hsa_signal_subtract_relaxed(signal: hsa_signal_t, amount: i64) {
     Signal::expect(signal).add(amount.wrapping_neg());
 }
 
-/// It sleeps even when asked to spin: the kernel that it waits for needs the core.
+/// This sleeps even if the caller asks for an active wait, because the emulated kernel needs the
+/// core.
 #[unsafe(no_mangle)]
 extern "C" fn hsa_signal_wait_scacquire(
     signal: hsa_signal_t,

@@ -1,4 +1,5 @@
-//! When the work behind a completion signal began and ended. The times are always recorded.
+//! Reports when the dispatch or copy behind a completion signal started and ended. The times are
+//! always recorded, so the calls that enable profiling do nothing.
 
 use std::sync::atomic::Ordering::SeqCst;
 

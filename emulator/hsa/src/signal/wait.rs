@@ -1,4 +1,5 @@
-//! Sleeping until signals change.
+//! Blocks a thread until a condition on one or more signals holds. The thread sleeps, and each
+//! write to one of the signals wakes it.
 
 use std::{
     sync::{Arc, atomic::Ordering::SeqCst},
@@ -49,7 +50,7 @@ impl Sleeper {
     }
 }
 
-/// Those who wait on one signal.
+/// The threads that are waiting on one signal.
 #[derive(Default)]
 pub(super) struct Sleepers(Mutex<Vec<Arc<Sleeper>>>);
 

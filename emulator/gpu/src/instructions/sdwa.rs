@@ -1,4 +1,6 @@
-//! The bytes and halves of registers that operands can be before RDNA3 (SDWA).
+//! Sub-dword addressing (SDWA), with which an operand or a result before RDNA3 can be one byte or
+//! half of a register. The same code clears the upper half of a 16-bit result on the GPUs that do
+//! so.
 
 use crate::{
     gpu::Generation,

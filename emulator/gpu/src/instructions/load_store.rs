@@ -1,4 +1,4 @@
-//! Loads and stores.
+//! Vector loads and stores for global memory, scratch and LDS, and scalar loads.
 
 use anyhow::{Result, ensure};
 
@@ -15,7 +15,7 @@ use crate::{
     wave::{Context, LANES, Mask, Vector, lanes},
 };
 
-/// What one lane moves.
+/// The data that one lane loads or stores.
 #[derive(Clone, Copy)]
 enum Element {
     U8,
@@ -25,7 +25,7 @@ enum Element {
     Words(usize),
 }
 
-/// The part of the register that it comes from or goes to.
+/// The part of the register that the data comes from or goes to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
     Whole,
@@ -95,7 +95,7 @@ pub(super) fn define(table: &mut Table) {
 struct Shape {
     element: Element,
     part: Part,
-    /// If there are two elements, the bytes in a unit of their offsets.
+    /// For the `2addr` forms of LDS instructions, the unit of their two offsets, in bytes.
     pair_unit: Option<i64>,
 }
 
@@ -140,7 +140,7 @@ impl Shape {
 #[repr(C, packed)]
 struct Unaligned<T>(T);
 
-/// Calls `each` for the active lanes, without testing them if that is all.
+/// Calls `each` for every active lane. If all lanes are active, the loop has no test.
 #[inline(always)]
 fn for_lanes(exec: Mask, mut each: impl FnMut(usize)) {
     if exec == Mask::MAX {
@@ -217,7 +217,7 @@ unsafe fn read(context: &mut Context, shape: Shape, from: &Pointers, first: usiz
         let word = &mut registers[0][lane];
         *word = *word & !(bits << shift) | (value as u32 & bits) << shift;
     };
-    // SAFETY: the caller's promise covers each piece of the element.
+    // SAFETY: the caller's promise covers every word of the element.
     unsafe {
         match shape.element {
             U8 => gather(from, 0, exec, |lane, value: u8| narrow(registers, lane, value.into())),
@@ -272,7 +272,7 @@ unsafe fn write(context: &Context, shape: Shape, to: &Pointers, first: usize) {
     let exec = context.wave.exec();
     let registers = &context.wave.vgprs[first..first + shape.words()];
     let narrow = |lane: usize| registers[0][lane] >> shape.shift();
-    // SAFETY: the caller's promise covers each piece of the element.
+    // SAFETY: the caller's promise covers every word of the element.
     unsafe {
         match shape.element {
             U8 | I8 => scatter(to, 0, exec, |lane| narrow(lane) as u8),
@@ -290,8 +290,8 @@ unsafe fn write(context: &Context, shape: Shape, to: &Pointers, first: usize) {
     }
 }
 
-/// LLVM widens a scalar load as far as its alignment allows, so the end of a region is no fault
-/// before the next boundary of this many bytes. What lies between reads as poison.
+/// LLVM widens a scalar load as far as its alignment allows. So a load may run past the end of a
+/// region, up to the next multiple of this many bytes. The extra bytes read as poison.
 const SCALAR_OVERRUN: u64 = 64;
 
 fn scalar_load(element: Element, statement: &mut Statement) -> Result<Action> {
