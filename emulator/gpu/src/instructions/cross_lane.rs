@@ -52,18 +52,18 @@ impl Shuffle {
     }
 
     /// Takes the DPP modifiers, if there are any.
-    pub(super) fn dpp(statement: &mut Statement) -> Option<Shuffle> {
+    pub(super) fn dpp(statement: &mut Statement) -> Result<Option<Shuffle>> {
         let mut shuffle = match statement.list("dpp8") {
             Some(pattern) => Shuffle::repeating(&pattern),
             None => {
-                let pattern = Shuffle::dpp16_pattern(statement)?;
+                let Some(pattern) = Shuffle::dpp16_pattern(statement) else { return Ok(None) };
                 let [rows, banks] =
                     ["row_mask", "bank_mask"].map(|name| statement.number(name).unwrap_or(15));
-                if statement.site.gpu.is_wave64() && rows & 3 != rows >> 2 {
-                    // Both halves of a wave64 share one shuffle, so their row masks must be equal.
-                    // The operation is decoded without DPP otherwise.
-                    return None;
-                }
+                // Both halves of a wave64 share one shuffle, so their row masks must be equal.
+                ensure!(
+                    !statement.site.gpu.is_wave64() || rows & 3 == rows >> 2,
+                    "a row mask that differs between the halves of the wave is not emulated"
+                );
                 let enabled = (0..LANES)
                     .filter(|lane| rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1 != 0)
                     .fold(0, |mask, lane| mask | 1 << lane);
@@ -71,7 +71,7 @@ impl Shuffle {
             }
         };
         shuffle.fetch_inactive = statement.flag("fi:1");
-        Some(shuffle)
+        Ok(Some(shuffle))
     }
 
     fn dpp16_pattern(statement: &mut Statement) -> Option<Shuffle> {

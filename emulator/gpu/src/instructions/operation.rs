@@ -187,7 +187,7 @@ impl Operation {
                 operation.scale = given.map_or(0, |(_, scale)| scale);
             }
         }
-        sources[0].shuffle = Shuffle::dpp(statement).map(Box::new);
+        sources[0].shuffle = Shuffle::dpp(statement)?.map(Box::new);
         for source in &mut sources {
             source.modified |= source.widened || source.shuffle.is_some();
         }
