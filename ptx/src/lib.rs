@@ -18,7 +18,7 @@ use std::fmt;
 use ptx_parser::{Diagnostic, tree};
 
 pub use crate::{
-    backend::Error,
+    backend::{Error, Resource},
     summary::{kernels, summarise},
     target::{Target, UnknownTarget},
 };

@@ -186,6 +186,32 @@ fn target_machine(target: &Target) -> LLVMTargetMachineRef {
     }
 }
 
+/// A resource of the GPU that a kernel can need too much of.
+///
+/// Registers are not among these, because LLVM spills what does not fit to the stack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Resource {
+    /// The static shared memory of a block.
+    SharedMemory,
+    /// The stack of a thread, which holds its local variables and spilled registers.
+    Stack,
+}
+
+impl Resource {
+    /// Classifies one of LLVM's errors. The C interface gives only the text of a diagnostic, which
+    /// reads "RESOURCE (SIZE) exceeds limit (SIZE) in function 'NAME'".
+    pub(super) fn exceeded_in(message: &str) -> Option<Self> {
+        let (need, _) = message.split_once(") exceeds limit (")?;
+        match need.rsplit_once(" (")?.0 {
+            // LLVM uses OpenCL's term. CUDA's local memory is the stack.
+            "local memory" => Some(Self::SharedMemory),
+            "stack frame size" => Some(Self::Stack),
+            _ => None,
+        }
+    }
+}
+
 /// Without a handler, LLVM ends the process at the first error.
 extern "C" fn collect_error(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
     // SAFETY: LLVM passes a live diagnostic, and the pointer that `Compilation::parse` gave it.

@@ -11,19 +11,30 @@ mod llvm;
 mod module;
 mod syntax;
 
+pub use self::llvm::Resource;
 use self::llvm::{Compilation, Output};
 use crate::ir::{self, Program};
 
 /// Why translated kernels could not be compiled.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Such as more shared memory than the GPU has.
+    /// LLVM reported these errors, one to a line. [`Error::exceeded`] classifies them.
     #[error("LLVM refused the kernel: {0}")]
     Refused(String),
     #[error("internal error in Carmine's compiler: {0}")]
     Internal(String),
     #[error("cannot use a temporary file for linking: {0}")]
     TemporaryFile(#[from] std::io::Error),
+}
+
+impl Error {
+    /// The resource that the kernel needs more of than the GPU has, if that is why it failed.
+    pub fn exceeded(&self) -> Option<Resource> {
+        match self {
+            Self::Refused(messages) => messages.lines().find_map(Resource::exceeded_in),
+            Self::Internal(_) | Self::TemporaryFile(_) => None,
+        }
+    }
 }
 
 fn optimise(program: &Program) -> Result<Compilation, Error> {

@@ -8,7 +8,7 @@ use abi::Variant;
 use ptx_parser::tree::Module;
 
 use crate::{
-    Program, Target,
+    Error, Program, Resource, Target,
     ir::{Flow, Loops, Op},
     kernels, summarise, translate,
 };
@@ -130,6 +130,26 @@ fn too_much_shared_memory_is_an_error_with_the_sizes() {
     );
     let error = translate_all(&text).unwrap().code_object().unwrap_err();
     assert!(error.to_string().contains("(80000) exceeds limit (65536)"), "{error}");
+    assert_eq!(error.exceeded(), Some(Resource::SharedMemory));
+}
+
+#[test]
+fn too_large_a_stack_frame_is_an_error_that_names_the_stack() {
+    let text = kernel(
+        ".local .b8 bytes[400000]; ld.global.u32 %r0, [%rd0]; mov.u32 %r1, bytes;
+         add.u32 %r1, %r1, %r0; st.volatile.local.u32 [%r1], %r0;",
+    );
+    for gpu in ["gfx1100", "gfx942"] {
+        let error = translate_for(&text, gpu, 256).unwrap().code_object().unwrap_err();
+        assert_eq!(error.exceeded(), Some(Resource::Stack), "{error}");
+    }
+}
+
+#[test]
+fn other_errors_name_no_resource() {
+    let limit = "local memory (80000) exceeds limit (65536) in function 'kernel'";
+    assert_eq!(Error::Internal(limit.into()).exceeded(), None);
+    assert_eq!(Error::Refused("unsupported dynamic alloca".into()).exceeded(), None);
 }
 
 #[test]
