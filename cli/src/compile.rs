@@ -92,7 +92,7 @@ fn find_module(path: &Path, kernel: Option<&str>) -> Result<Parsed> {
 }
 
 /// Rendered diagnostics take several lines, so they go out ahead of the one-line error.
-fn show(diagnostics: compile_service::Error) -> anyhow::Error {
+fn show(diagnostics: compile_service::Failure) -> anyhow::Error {
     eprintln!("{diagnostics}\n");
     anyhow!("it has the faults above")
 }

@@ -62,7 +62,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Compile(arguments) => compile::compile(&arguments)?,
         Command::Cache(action) => cache::manage(action)?,
         // SAFETY: this process has opened nothing.
-        Command::Worker => unsafe { compile_service::serve::<worker::Parsed>() }?,
+        Command::Worker => unsafe { compile_service::run_worker::<worker::Parsed>() }?,
     }
     Ok(ExitCode::SUCCESS)
 }

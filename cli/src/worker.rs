@@ -1,7 +1,9 @@
-//! A parsed module, and the compiler's answers about it. `carmine worker` serves these.
+//! What `carmine worker` does for the driver: it parses a module, summarises it and compiles its
+//! kernels. This file joins the crates `ptx_parser` and `ptx` to `compile_service`, and gives each of
+//! their errors a [`FailureKind`]. `carmine compile` uses [`Parsed`] too.
 
 use abi::{CodeObject, ModuleSummary, Variant};
-use compile_service::{Error, Handler};
+use compile_service::{Failure, FailureKind, ParsedModule};
 use ptx::{Program, Target};
 use ptx_parser::{Diagnostic, tree};
 
@@ -10,6 +12,7 @@ use crate::dump;
 /// What diagnostics call PTX that the driver was given in memory.
 const NAME_IN_MEMORY: &str = "<ptx>";
 
+/// A valid module, with its text for rendering diagnostics.
 pub struct Parsed {
     name: String,
     text: String,
@@ -17,10 +20,14 @@ pub struct Parsed {
 }
 
 impl Parsed {
-    pub fn new(name: String, text: String) -> Result<Self, Error> {
-        let (tree, faults) = ptx_parser::parse(&text);
+    /// Parses `text`, which diagnostics will call `name`.
+    pub fn new(name: String, text: String) -> Result<Self, Failure> {
+        let (tree, diagnostics) = ptx_parser::parse(&text);
         let parsed = Self { name, text, tree };
-        if faults.is_empty() { Ok(parsed) } else { Err(Error::InvalidPtx(parsed.render(&faults))) }
+        match diagnostics.is_empty() {
+            true => Ok(parsed),
+            false => Err(parsed.failure(FailureKind::InvalidPtx, &diagnostics)),
+        }
     }
 
     pub fn has_kernel(&self, name: &str) -> bool {
@@ -33,40 +40,51 @@ impl Parsed {
         name: Option<&str>,
         target: Target,
         variant: Variant,
-    ) -> Result<Program, Error> {
+    ) -> Result<Program, Failure> {
         let kernels: Vec<_> = ptx::kernels(&self.tree)
             .filter(|(_, kernel)| name.is_none_or(|name| name == *kernel))
             .map(|(id, _)| id)
             .collect();
         if let (Some(name), []) = (name, &kernels[..]) {
-            return Err(Error::InvalidPtx(format!("{} has no kernel named {name}", self.name)));
+            let message = format_args!("{} has no kernel named {name}", self.name);
+            return Err(Failure::new(FailureKind::InvalidPtx, message));
         }
         ptx::translate(&self.tree, &kernels, target, variant)
-            .map_err(|faults| Error::Untranslatable(self.render(&faults)))
+            .map_err(|diagnostics| self.failure(FailureKind::Untranslatable, &diagnostics))
     }
 
-    fn render(&self, faults: &[Diagnostic]) -> String {
-        ptx_parser::render(faults, &self.name, &self.text).trim_end().into()
+    fn failure(&self, kind: FailureKind, diagnostics: &[Diagnostic]) -> Failure {
+        Failure::new(kind, ptx_parser::render(diagnostics, &self.name, &self.text).trim_end())
     }
 }
 
-impl Handler for Parsed {
-    fn parse(ptx: &fatbin::Ptx) -> Result<Self, Error> {
-        let text = ptx.text().map_err(|error| Error::InvalidPtx(error.to_string()))?;
+impl ParsedModule for Parsed {
+    fn parse(ptx: &fatbin::Ptx) -> Result<Self, Failure> {
+        let text = ptx.text().map_err(|error| Failure::new(FailureKind::InvalidPtx, error))?;
         dump::module(&text)?;
         Self::new(NAME_IN_MEMORY.into(), text)
     }
 
-    fn summary(&self) -> Result<ModuleSummary, Error> {
-        ptx::summarise(&self.tree).map_err(|fault| Error::InvalidPtx(self.render(&[fault])))
+    fn summarise(&self) -> Result<ModuleSummary, Failure> {
+        ptx::summarise(&self.tree)
+            .map_err(|diagnostic| self.failure(FailureKind::InvalidPtx, &[diagnostic]))
     }
 
-    fn kernel(&self, name: &str, gpu: &str, variant: Variant) -> Result<CodeObject, Error> {
-        let target = gpu.parse().map_err(|error| Error::UnsupportedGpu(format!("{error}")))?;
+    fn compile(&self, name: &str, gpu: &str, variant: Variant) -> Result<CodeObject, Failure> {
+        let target =
+            gpu.parse().map_err(|error| Failure::new(FailureKind::UnsupportedGpu, error))?;
         let program = self.translate(Some(name), target, variant)?;
         dump::kernel(&self.text, &format!("{name} for {gpu}, {variant:?}"), &program)?;
         program.code_object().map_err(|error| {
-            Error::Compiler(format!("the compiler failed on kernel {name}: {error}"))
+            let message = format_args!("the compiler failed on kernel {name}: {error}");
+            Failure::new(kind_of(&error), message)
         })
+    }
+}
+
+fn kind_of(error: &ptx::Error) -> FailureKind {
+    match error {
+        ptx::Error::TemporaryFile(_) => FailureKind::Io,
+        _ => FailureKind::CompilerFailed,
     }
 }

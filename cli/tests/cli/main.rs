@@ -1,5 +1,6 @@
 //! Runs the `carmine` executable as users and the driver do.
 
+mod ahead;
 mod check;
 mod compile;
 mod host;

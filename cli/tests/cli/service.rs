@@ -1,8 +1,8 @@
-//! The worker and the cache, through `compile_service` as the driver uses them.
+//! Tests the compile workers and the kernel cache through `compile_service`, as the driver uses them.
 
-use std::{fs, thread};
+use std::{env, ffi::OsStr, fmt::Debug, fs, path::PathBuf, thread};
 
-use compile_service::{Cache, Compiler, Error, Module};
+use compile_service::{Cache, Compiler, Error, Failure, FailureKind, Module};
 
 use crate::{Installation, assert_holds, carmine, command, expect};
 
@@ -30,8 +30,8 @@ fn compiler(installation: &Installation, cache: &Installation) -> Compiler {
 fn a_warm_start_runs_no_worker_even_from_a_copy_of_the_compiler() {
     let (original, copy, module) = (Installation::new(), Installation::new(), module(KERNELS));
     let ask = |compiler: &Compiler| {
-        let code = compiler.kernel(&module, "store_one", "gfx1100", blocks_of(256)).unwrap();
-        (compiler.summary(&module).unwrap(), code)
+        let code = compiler.compile(&module, "store_one", "gfx1100", blocks_of(256)).unwrap();
+        (compiler.summarise(&module).unwrap(), code)
     };
     let cold = compiler(&original, &original);
     let (summary, code) = ask(&cold);
@@ -72,7 +72,7 @@ fn the_key_holds_the_module_the_kernel_the_gpu_and_the_block_size() {
         (&one, "store_one", "gfx1100", 1024),
     ]
     .map(|(module, name, gpu, threads)| {
-        compiler.kernel(module, name, gpu, blocks_of(threads)).unwrap().image
+        compiler.compile(module, name, gpu, blocks_of(threads)).unwrap().image
     });
     images.sort();
     assert!(images.is_sorted_by(|a, b| a < b), "two requests gave the same code");
@@ -81,7 +81,7 @@ fn the_key_holds_the_module_the_kernel_the_gpu_and_the_block_size() {
 #[test]
 fn a_damaged_or_unusable_cache_costs_only_speed() {
     let (installation, module) = (Installation::new(), module(KERNELS));
-    let summary = || compiler(&installation, &installation).summary(&module).unwrap();
+    let summary = || compiler(&installation, &installation).summarise(&module).unwrap();
     let (expected, cache) = (summary(), installation.path("cache"));
     let entry = fs::read_dir(&cache).unwrap().next().unwrap().unwrap().path();
     let sound = fs::read(&entry).unwrap();
@@ -95,7 +95,7 @@ fn a_damaged_or_unusable_cache_costs_only_speed() {
 
     // Not even root can write there.
     let read_only = Some(Cache::new("/proc".into(), 1 << 20));
-    assert_eq!(Compiler::with_cache(crate::CARMINE, read_only).summary(&module), Ok(expected));
+    assert_eq!(Compiler::with_cache(crate::CARMINE, read_only).summarise(&module), Ok(expected));
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn threads_that_want_one_kernel_share_one_worker() {
     thread::scope(|scope| {
         for _ in 0..16 {
             scope.spawn(|| {
-                compiler.kernel(&module, "store_one", "gfx1100", blocks_of(256)).unwrap()
+                compiler.compile(&module, "store_one", "gfx1100", blocks_of(256)).unwrap()
             });
         }
     });
@@ -119,8 +119,8 @@ fn workers_keep_many_modules_apart() {
     thread::scope(|scope| {
         for step in 1..5 {
             scope.spawn(move || {
-                for number in (0..50).map(|turn| turn * turn * step % 11) {
-                    let summary = compiler.summary(&numbered(number)).unwrap();
+                for number in (0..50).map(|index| index * index * step % 11) {
+                    let summary = compiler.summarise(&numbered(number)).unwrap();
                     assert_eq!(summary.kernels[0].name, format!("store_{number}"));
                 }
             });
@@ -130,7 +130,7 @@ fn workers_keep_many_modules_apart() {
 }
 
 #[test]
-fn errors_tell_their_causes_apart() {
+fn the_untyped_errors_tell_their_causes_apart() {
     let compiler = Compiler::with_cache(crate::CARMINE, None);
     let invalid = compiler.summary(&module(&KERNELS.replace("st.global", "stow.global")));
     assert!(
@@ -157,35 +157,123 @@ pub fn take_saved_input(message: &str) -> String {
     text
 }
 
+/// Asserts that a request failed in this way, and returns the message.
+#[track_caller]
+fn assert_fails(result: Result<impl Debug, Failure>, kind: FailureKind, words: &[&str]) -> String {
+    let failure = result.unwrap_err();
+    assert_eq!(failure.kind(), kind, "{failure}");
+    assert_holds(&failure.to_string(), words);
+    failure.to_string()
+}
+
+#[test]
+fn a_failure_says_what_is_wrong_with_the_request() {
+    let compiler = Compiler::with_cache(crate::CARMINE, None);
+    let invalid = compiler.summarise(&module(&KERNELS.replace("st.global", "stow.global")));
+    assert_fails(invalid, FailureKind::InvalidPtx, &[":10:"]);
+
+    let module = module(include_str!("../inputs/shared_fault.ptx"));
+    let compile = |name, gpu| compiler.compile(&module, name, gpu, blocks_of(256));
+    assert_fails(
+        compile("absent", "gfx1100"),
+        FailureKind::InvalidPtx,
+        &["no kernel named absent"],
+    );
+    assert_fails(compile("first", "gfx1100"), FailureKind::Untranslatable, &["missing"]);
+    assert_fails(compile("sound", "gfx42"), FailureKind::UnsupportedGpu, &["gfx42"]);
+    compile("sound", "gfx1100").unwrap();
+}
+
+/// Builds a stand-in for `carmine` whose build id is c0ffee00. It says that it is `build`, and
+/// never answers a request.
+fn broken_worker(installation: &Installation, build: &str, options: &str) -> PathBuf {
+    let worker = installation.path(build);
+    let identity = format!("-DIDENTITY=\"{} {build}\"", env!("CARGO_PKG_VERSION"));
+    let options = format!("tests/inputs/crashing_worker.c {options} -Wl,--build-id=0xc0ffee00 -o");
+    expect(0, command("cc", &options).arg(&worker).arg(identity));
+    worker
+}
+
+#[test]
+fn a_compiler_that_is_absent_or_cannot_start_is_missing() {
+    let installation = Installation::new();
+    let forbidden = broken_worker(&installation, "c0ffee00", "");
+    expect(0, command("chmod", "a-x").arg(&forbidden));
+    let text = installation.path("text");
+    fs::write(&text, "This file is not an executable.").unwrap();
+    let ends_at_once = broken_worker(&installation, "00", "-DENDS_AT_ONCE");
+    for (path, words) in [
+        (installation.path("absent"), "cannot use the compiler"),
+        (text, "cannot use the compiler"),
+        (forbidden, "cannot start the compiler"),
+        (ends_at_once, "exit status: 127"),
+    ] {
+        let summary = Compiler::with_cache(&path, None).summarise(&module(KERNELS));
+        assert_fails(summary, FailureKind::CompilerMissing, &[words, path.to_str().unwrap()]);
+    }
+}
+
 #[test]
 fn a_dead_worker_or_one_of_another_build_is_an_error() {
     let (installation, module) = (Installation::new(), module(KERNELS));
+    let compile =
+        |compiler: Compiler| compiler.compile(&module, "store_one", "gfx1100", blocks_of(256));
     // Another build must not find this in the cache.
-    compiler(&installation, &installation)
-        .kernel(&module, "store_one", "gfx1100", blocks_of(256))
-        .unwrap();
-    for (build, words) in [
-        ("c0ffee00", &["kernel store_one", "exit status: 70", "LLVM ERROR: out of luck"][..]),
-        ("deadbeef", &["deadbeef", "expects", "c0ffee00"]),
-    ] {
-        let worker = installation.path(build);
-        let identity = format!("-DIDENTITY=\"{} {build}\"", env!("CARGO_PKG_VERSION"));
-        let options = "tests/inputs/crashing_worker.c -Wl,--build-id=0xc0ffee00 -o";
-        expect(0, command("cc", options).arg(&worker).arg(identity));
+    compile(compiler(&installation, &installation)).unwrap();
+    let with_worker_of = |build| {
         let cache = Cache::new(installation.path("cache"), 1 << 20);
-        match Compiler::with_cache(worker, Some(cache)).kernel(
-            &module,
-            "store_one",
-            "gfx1100",
-            blocks_of(256),
-        ) {
-            Err(Error::Compiler(text)) => {
-                assert_holds(&text, words);
-                assert!(build == "deadbeef" || take_saved_input(&text) == KERNELS);
-            }
-            other => panic!("{other:?}"),
-        }
+        compile(Compiler::with_cache(broken_worker(&installation, build, ""), Some(cache)))
+    };
+    let words = ["kernel store_one", "exit status: 70", "LLVM ERROR: out of luck"];
+    let message = assert_fails(with_worker_of("c0ffee00"), FailureKind::CompilerFailed, &words);
+    assert_eq!(take_saved_input(&message), KERNELS);
+    let words = ["deadbeef", "expects", "c0ffee00"];
+    assert_fails(with_worker_of("deadbeef"), FailureKind::CompilerMissing, &words);
+}
+
+/// Starts the current test again with one more environment variable, and runs `body` there.
+pub fn with_setting(name: &str, value: impl AsRef<OsStr>, body: impl FnOnce()) {
+    const IS_CHILD: &str = "CARMINE_TEST_CHILD";
+    if env::var_os(IS_CHILD).is_some() {
+        return body();
     }
+    let mut child = command(env::current_exe().unwrap(), "--exact");
+    child.arg(thread::current().name().unwrap()).env_remove("CUDA_CACHE_DISABLE");
+    assert_holds(&expect(0, child.env(IS_CHILD, "1").env(name, value)), &["1 passed"]);
+}
+
+#[test]
+fn a_worker_that_hangs_times_out() {
+    with_setting("CARMINE_COMPILE_TIMEOUT", "1", || {
+        let installation = Installation::new();
+        let worker = broken_worker(&installation, "c0ffee00", "-DHANGS");
+        let summary = Compiler::with_cache(worker, None).summarise(&module(KERNELS));
+        let message = assert_fails(summary, FailureKind::TimedOut, &["no answer in 1s"]);
+        // On a very busy machine the worker may time out before it has even started.
+        assert!(message.starts_with("cannot start") || take_saved_input(&message) == KERNELS);
+    });
+}
+
+#[test]
+fn a_dump_that_cannot_be_written_is_an_io_failure() {
+    with_setting("CARMINE_DUMP_DIR", "/dev/null/dump", || {
+        let summary = Compiler::with_cache(crate::CARMINE, None).summarise(&module(KERNELS));
+        assert_fails(summary, FailureKind::Io, &["cannot save the code in /dev/null/dump"]);
+    });
+}
+
+#[test]
+fn a_temporary_file_that_cannot_be_written_is_an_io_failure() {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    with_setting("TMPDIR", folder.path(), || {
+        let start = || Compiler::with_cache(crate::CARMINE, None);
+        let (running, module) = (start(), module(KERNELS));
+        running.summarise(&module).unwrap();
+        fs::remove_dir(env::temp_dir()).unwrap();
+        let code = running.compile(&module, "store_one", "gfx1100", blocks_of(256));
+        assert_fails(code, FailureKind::Io, &["temporary file for linking"]);
+        assert_fails(start().summarise(&module), FailureKind::Io, &["cannot start the compiler"]);
+    });
 }
 
 #[test]

@@ -1,6 +1,8 @@
-//! Fills the cache on idle cores with kernels that the program is likely to launch.
+//! Compiles, on idle cores, the kernels that the program is likely to launch.
 //!
-//! This starts only once the program has had to wait for the compiler, so a warm start runs no worker.
+//! There are two sources of guesses: the kernels that the program has just looked up, and the
+//! module's [`history`]. The work starts only once the program has had to wait for the compiler, so
+//! a start with a warm cache runs no worker.
 
 use std::{
     collections::VecDeque,
@@ -9,83 +11,68 @@ use std::{
     time::Duration,
 };
 
-use abi::Variant;
-
 use crate::{
-    Cache, Module, Service, pool,
-    protocol::{self, Job},
+    Module, Service, history, pool,
+    protocol::{Job, KernelVariant},
 };
 
-/// A program that looks up more kernels at once says little about which it will launch.
+/// Look-ups are ignored while this many guesses wait. A program that looks up more kernels at once
+/// says little about which of them it will launch.
 const MAX_LOOKED_UP: usize = 64;
-const MAX_REMEMBERED: usize = 1024;
 
-/// A launch often follows its look-up at once, and then needs no guess at its block size.
-const PATIENCE: Duration = Duration::from_millis(10);
+/// The pause before each guess is compiled. A launch often follows its look-up at once, and then
+/// replaces the guess with the variant that it really needs.
+const DELAY: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub(crate) struct Ahead {
+    /// Whether any request has missed the cache.
     is_cold: bool,
-    jobs: VecDeque<(Module, Job)>,
+    guesses: VecDeque<(Module, KernelVariant)>,
+    /// How many threads are working through the guesses.
     threads: usize,
 }
 
-/// The kernel, the GPU, the class of blocks and whether it is guarded. Every build reads these, so
-/// another layout needs another key.
-type History = Vec<(String, String, u32, bool)>;
-
-fn history(cache: &Cache, module: &Module) -> (blake3::Hash, History) {
-    let key = blake3::keyed_hash(module.hash.as_bytes(), b"history 1");
-    let kernels = cache.get(&key).and_then(|bytes| postcard::from_bytes(&bytes).ok());
-    (key, kernels.unwrap_or_default())
-}
-
 impl Service {
-    pub(crate) fn looked_up(self: &Arc<Self>, module: &Module, job: Job) {
-        if self.ahead.as_ref().is_some_and(|ahead| ahead.lock().jobs.len() < MAX_LOOKED_UP) {
-            self.enqueue(module, [job]);
+    /// Queues a guess about a kernel that the program has looked up.
+    pub(crate) fn looked_up(self: &Arc<Self>, module: &Module, kernel: KernelVariant) {
+        if self.ahead.as_ref().is_some_and(|ahead| ahead.lock().guesses.len() < MAX_LOOKED_UP) {
+            self.enqueue(module, [kernel]);
         }
     }
 
-    /// Drops the guesses about a kernel that the program now asks for.
-    pub(crate) fn wanted(&self, module: &Module, kernel: &str) {
-        let is_guess = |job: &Job| matches!(job, Job::Kernel { name, .. } if name == kernel);
+    /// Drops the guesses about a kernel that the program is asking for.
+    pub(crate) fn wanted(&self, module: &Module, name: &str) {
         if let Some(ahead) = &self.ahead {
-            ahead.lock().jobs.retain(|(of, job)| !(of.hash == module.hash && is_guess(job)));
+            ahead.lock().guesses.retain(|(of, guess)| of.hash != module.hash || guess.name != name);
         }
     }
 
-    /// Notes a job that the program must wait for. If that is a summary, the module's kernels are
-    /// gone from the cache too, most likely through an upgrade.
+    /// Notes that a job which the program waits for has missed the cache.
     pub(crate) fn missed(self: &Arc<Self>, module: &Module, job: &Job) {
         let (Some(ahead), Some(cache)) = (&self.ahead, &self.cache) else { return };
         ahead.lock().is_cold = true;
-        let (key, mut kernels) = history(cache, module);
-        let Job::Kernel { name, gpu, variant } = job.clone() else {
-            let job = |(name, gpu, max_threads, guarded)| Job::Kernel {
-                name,
-                gpu,
-                variant: Variant { guarded, ..Variant::plain(max_threads) },
-            };
-            return self.enqueue(module, kernels.into_iter().map(job));
-        };
-        let kernel = (name, gpu, variant.max_threads, variant.guarded);
-        if kernels.len() < MAX_REMEMBERED && !kernels.contains(&kernel) {
-            kernels.push(kernel);
-            cache.put(&key, &protocol::encode(&kernels));
+        match job {
+            // The module's code is then missing too, most likely because of an upgrade.
+            Job::Summary => self.enqueue(module, history::read(cache, module)),
+            Job::Kernel(kernel) => history::record(cache, module, kernel),
         }
     }
 
-    fn enqueue(self: &Arc<Self>, module: &Module, jobs: impl IntoIterator<Item = Job>) {
+    fn enqueue(
+        self: &Arc<Self>,
+        module: &Module,
+        kernels: impl IntoIterator<Item = KernelVariant>,
+    ) {
         let Some(mut ahead) = self.ahead.as_ref().map(|it| it.lock()).filter(|it| it.is_cold)
         else {
             return;
         };
-        ahead.jobs.extend(jobs.into_iter().map(|job| (module.clone(), job)));
+        ahead.guesses.extend(kernels.into_iter().map(|kernel| (module.clone(), kernel)));
         // One worker stays free for what the program waits for.
-        while ahead.threads < ahead.jobs.len().min(pool::size() - 1) {
+        while ahead.threads < ahead.guesses.len().min(pool::size() - 1) {
             let service = Arc::downgrade(self);
-            if thread::Builder::new().spawn(move || work(&service)).is_err() {
+            if thread::Builder::new().spawn(move || compile_guesses(&service)).is_err() {
                 break;
             }
             ahead.threads += 1;
@@ -93,17 +80,18 @@ impl Service {
     }
 }
 
-fn work(service: &Weak<Service>) -> Option<()> {
+/// Returns when no guess is left, or when the compiler has been dropped.
+fn compile_guesses(service: &Weak<Service>) -> Option<()> {
     loop {
-        thread::sleep(PATIENCE);
+        thread::sleep(DELAY);
         let service = service.upgrade()?;
         let mut ahead = service.ahead.as_ref()?.lock();
-        let Some((module, job)) = ahead.jobs.pop_front() else {
+        let Some((module, kernel)) = ahead.guesses.pop_front() else {
             ahead.threads -= 1;
             return None;
         };
         drop(ahead);
         // A failure is reported if the program asks for the kernel.
-        _ = service.request(&module, &job, || {});
+        _ = service.request(&module, &Job::Kernel(kernel), || {});
     }
 }

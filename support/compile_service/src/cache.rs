@@ -1,7 +1,8 @@
-//! The cache on disk: a file for each result, holding a checksum and then the bytes.
+//! The kernel cache on disk. Each entry is a file that holds a checksum and then the bytes.
 //!
-//! Many processes share it without locks. Nothing that goes wrong here is an error: the result is
-//! compiled again.
+//! Many processes share the cache without locks, because an entry is written under a temporary name
+//! and then renamed. An entry that cannot be read or written is not an error: the result is compiled
+//! again.
 
 use std::{
     env,
@@ -21,7 +22,7 @@ use crate::{
 
 const DEFAULT_MAX_SIZE: ByteSize = ByteSize::gib(4);
 
-/// Ends the name of every file of ours. The folder may hold others, which we leave alone.
+/// The suffix of every entry. The folder may hold other files, which are left alone.
 const SUFFIX: &str = ".carmine";
 
 #[derive(Debug)]
@@ -51,7 +52,7 @@ impl Cache {
         Some(Self::new(folder, max_size.as_u64()))
     }
 
-    /// The folder is made when there is first something to keep.
+    /// The folder is created when the first entry is written.
     pub fn new(folder: PathBuf, max_size: u64) -> Self {
         Self { folder, max_size, allowance: AtomicU64::new(0) }
     }
@@ -117,8 +118,9 @@ impl Cache {
         Ok(())
     }
 
-    /// Evicts the least recently used entries, to fit `size` bytes and some more. Measuring only
-    /// when those are spent keeps writes cheap, and bounds how far processes overshoot together.
+    /// Evicts the least recently used entries until `size` bytes, and at least a sixteenth of the
+    /// limit, are free. The folder is measured again only when that room is used up. This keeps
+    /// writes cheap, and each process can overshoot the limit by no more than its own room.
     fn make_room(&self, size: u64) -> io::Result<()> {
         let room = size.max(self.max_size / 16);
         let mut files = self.files()?;
@@ -169,12 +171,12 @@ fn read(path: &Path, key: &blake3::Hash) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Covers the key too, so that an entry under another's name is damaged.
+/// The checksum covers the key too, so an entry that is copied to another name counts as damaged.
 fn checksum(key: &blake3::Hash, bytes: &[u8]) -> blake3::Hash {
     blake3::keyed_hash(key.as_bytes(), bytes)
 }
 
-/// Another process may have been quicker.
+/// Succeeds also if another process has removed the file first.
 fn remove(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

@@ -1,8 +1,11 @@
-//! Tells one build of the compiler from another, without starting it.
+//! Reads the identity of a build of the compiler from its executable, without starting it.
+//!
+//! The identity is part of the key of all cached code, so an upgrade never runs old code. A worker
+//! also sends its identity first, so the driver notices if the executable has been replaced.
 
 use std::{
-    error,
     fs::File,
+    io,
     path::{Path, PathBuf},
 };
 
@@ -15,7 +18,7 @@ use object::{
     },
 };
 
-use crate::Error;
+use crate::{Failure, FailureKind};
 
 pub(crate) struct Build {
     /// Absolute, because the program may change directory.
@@ -25,22 +28,43 @@ pub(crate) struct Build {
     pub identity: String,
 }
 
+/// The executable has no identity that can be read.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot use the compiler {}: {cause}", executable.display())]
+pub(crate) struct Unusable {
+    executable: PathBuf,
+    cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
+    #[error(transparent)]
+    NotExecutable(#[from] object::Error),
+    #[error("it has no build id")]
+    NoBuildId,
+}
+
+impl From<Unusable> for Failure {
+    fn from(error: Unusable) -> Self {
+        Self::new(FailureKind::CompilerMissing, error)
+    }
+}
+
 impl Build {
-    pub fn of(executable: &Path) -> Result<Self, Error> {
-        Self::read(executable).map_err(|error| {
-            Error::Compiler(format!("cannot use the compiler {}: {error}", executable.display()))
-        })
+    pub fn of(executable: &Path) -> Result<Self, Unusable> {
+        Self::read(executable).map_err(|cause| Unusable { executable: executable.into(), cause })
     }
 
     /// Reads only headers and notes: the symbol table alone has megabytes.
-    fn read(executable: &Path) -> Result<Self, Box<dyn error::Error>> {
+    fn read(executable: &Path) -> Result<Self, Cause> {
         let file = &ReadCache::new(File::open(executable)?);
         let id = match FileKind::parse(file)? {
             FileKind::Pe64 => PeFile64::parse(file)?.pdb_info()?.map(|it| it.guid().to_vec()),
             _ => elf_build_id(file)?,
         };
-        let id: String =
-            id.ok_or("it has no build id")?.iter().map(|it| format!("{it:02x}")).collect();
+        let id: String = id.ok_or(Cause::NoBuildId)?.iter().map(|it| format!("{it:02x}")).collect();
         let identity = format!("{} {id}", env!("CARGO_PKG_VERSION"));
         Ok(Self { executable: std::path::absolute(executable)?, identity })
     }

@@ -1,16 +1,21 @@
-//! The compiler as the driver sees it: a cache on disk in front of worker processes.
+//! The compiler as the driver sees it: a cache on disk in front of a pool of compile workers.
 //!
-//! LLVM ends its process on a fatal error, and the program may hold another LLVM, so compiling
-//! happens in `carmine worker`. [`Compiler`] is the driver's end and [`serve`] the worker's.
+//! LLVM ends its process on a fatal error, and the user's program may have loaded another LLVM, so
+//! compiling happens in child processes that run `carmine worker`. [`Compiler`] is the driver's end
+//! of that arrangement, and [`run_worker`] is the worker's end. A request is answered from the
+//! [`Cache`] if possible; a cache that is damaged or cannot be written costs only speed.
 
 mod ahead;
 mod cache;
+mod failure;
+mod history;
 mod identity;
 mod platform;
 mod pool;
 mod protocol;
 mod serve;
 mod settings;
+mod untyped;
 mod worker;
 
 use std::{
@@ -24,34 +29,19 @@ use std::{
 use abi::{CodeObject, ModuleSummary, Variant};
 use fatbin::Ptx;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 
 use ahead::Ahead;
 use identity::Build;
 use pool::Pool;
-use protocol::{Job, Reply};
+use protocol::{Job, KernelVariant, Reply};
 use settings::Settings;
 
 pub use cache::{Cache, Usage};
-pub use serve::{Handler, serve};
+pub use failure::{Failure, FailureKind, Resource};
+pub use serve::{ParsedModule, run_worker};
 pub use settings::dump_folder;
-
-/// Why there is no summary or no code. Each message is complete, and ready to print.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-pub enum Error {
-    /// The module is not valid PTX. Holds rendered diagnostics.
-    #[error("{0}")]
-    InvalidPtx(String),
-    /// The module is valid, but this kernel reaches something that we cannot translate. Holds
-    /// rendered diagnostics.
-    #[error("{0}")]
-    Untranslatable(String),
-    #[error("{0}")]
-    UnsupportedGpu(String),
-    /// The compiler is missing, could not start, or failed through no fault of the input.
-    #[error("{0}")]
-    Compiler(String),
-}
+pub use untyped::{Error, Handler, serve};
 
 /// A module's PTX, and its identity in the cache.
 #[derive(Debug, Clone)]
@@ -70,15 +60,15 @@ impl Module {
     }
 }
 
-/// Compiles modules, for any number of threads at once. Its workers end with it.
+/// Compiles modules. Any number of threads may use it at once, and dropping it ends its workers.
 pub struct Compiler(Arc<Service>);
 
 struct Service {
-    build: Result<Build, Error>,
+    build: Result<Build, Failure>,
     cache: Option<Cache>,
     pool: Pool,
     running: Mutex<Running>,
-    /// Only a program's compiler works ahead.
+    /// `None` unless the compiler was made by [`Compiler::new`].
     ahead: Option<Mutex<Ahead>>,
 }
 
@@ -87,22 +77,23 @@ struct Service {
 type Running = HashMap<(u32, blake3::Hash), Arc<OnceLock<Reply>>>;
 
 impl Compiler {
-    /// A program's compiler, with the user's cache. It starts `executable` only when the cache
-    /// misses, and reports a missing one at the first request.
+    /// The compiler for a running program. It uses the user's cache, and compiles likely kernels
+    /// ahead. It starts `executable` only when the cache misses; if that file is absent, every
+    /// request fails.
     pub fn new(executable: impl Into<PathBuf>) -> Self {
-        // What comes from the cache would be missing from a dump.
+        // Code that came from the cache would be missing from the dump.
         let cache = Cache::from_environment().filter(|_| dump_folder().is_none());
         Self::start(executable.into(), cache, true)
     }
 
-    /// One that compiles only what it is asked for.
+    /// A compiler that uses the given cache, and compiles only what it is asked for.
     pub fn with_cache(executable: impl Into<PathBuf>, cache: Option<Cache>) -> Self {
         Self::start(executable.into(), cache, false)
     }
 
     fn start(executable: PathBuf, cache: Option<Cache>, works_ahead: bool) -> Self {
         Self(Arc::new(Service {
-            build: Build::of(&executable),
+            build: Build::of(&executable).map_err(Failure::from),
             cache,
             pool: Pool::new(Settings::from_environment()),
             running: Mutex::default(),
@@ -111,36 +102,40 @@ impl Compiler {
     }
 
     /// Checks the whole module, and lists its kernels and variables.
-    pub fn summary(&self, module: &Module) -> Result<ModuleSummary, Error> {
+    pub fn summarise(&self, module: &Module) -> Result<ModuleSummary, Failure> {
         self.wait_for(module, &Job::Summary)
     }
 
-    /// One kernel's code for `gpu`, which is HIP's `gcnArchName`.
-    pub fn kernel(
+    /// Compiles a variant of one kernel for `gpu`, which is HIP's `gcnArchName`.
+    pub fn compile(
         &self,
         module: &Module,
         name: &str,
         gpu: &str,
         variant: Variant,
-    ) -> Result<CodeObject, Error> {
+    ) -> Result<CodeObject, Failure> {
         self.0.wanted(module, name);
-        self.wait_for(module, &Job::Kernel { name: name.into(), gpu: gpu.into(), variant })
+        let kernel = KernelVariant { name: name.into(), gpu: gpu.into(), variant };
+        self.wait_for(module, &Job::Kernel(kernel))
     }
 
-    /// Says that such a call of [`Self::kernel`] may well come.
+    /// Hints that [`Self::compile`] is likely to be called with these arguments. It does not wait.
     pub fn expect(&self, module: &Module, name: &str, gpu: &str, variant: Variant) {
-        self.0.looked_up(module, Job::Kernel { name: name.into(), gpu: gpu.into(), variant });
+        self.0.looked_up(module, KernelVariant { name: name.into(), gpu: gpu.into(), variant });
     }
 
-    fn wait_for<T: DeserializeOwned>(&self, module: &Module, job: &Job) -> Result<T, Error> {
+    fn wait_for<T: DeserializeOwned>(&self, module: &Module, job: &Job) -> Result<T, Failure> {
         let reply = self.0.request(module, job, || self.0.missed(module, job))?;
         postcard::from_bytes(&reply).map_err(|error| {
-            Error::Compiler(format!("the compiler's answer for {job} cannot be read: {error}"))
+            let message = format_args!("the compiler's answer for {job} cannot be read: {error}");
+            Failure::new(FailureKind::CompilerFailed, message)
         })
     }
 }
 
 impl Service {
+    /// Answers from the cache, or calls `on_miss` and asks a worker. Threads that make the same
+    /// request at the same time share one answer.
     fn request(&self, module: &Module, job: &Job, on_miss: impl FnOnce()) -> Reply {
         let build = self.build.as_ref().map_err(Clone::clone)?;
         let key = blake3::hash(&protocol::encode(&(&build.identity, module.hash.as_bytes(), job)));

@@ -1,11 +1,21 @@
-//! The workers: started on demand, at most one for each core, and kept between requests.
+//! The pool of compile workers.
+//!
+//! Workers start on demand, at most one for each core, and are kept between requests. A worker that
+//! dies or hangs fails the one request that it was serving.
 
-use std::{error, io::Write, num::NonZero, path::PathBuf, process, sync::LazyLock, thread};
+use std::{
+    io::{self, Write},
+    num::NonZero,
+    path::PathBuf,
+    process,
+    sync::LazyLock,
+    thread,
+};
 
 use parking_lot::{Condvar, Mutex};
 
 use crate::{
-    Error, Module,
+    Failure, FailureKind, Module,
     identity::Build,
     protocol::{Job, Reply},
     settings::Settings,
@@ -27,7 +37,7 @@ struct State {
     free: usize,
 }
 
-/// The most workers that there are at once.
+/// The largest number of workers that run at once.
 pub(crate) fn size() -> usize {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
@@ -51,7 +61,8 @@ impl Pool {
         reply
     }
 
-    /// Waits for a turn, and takes an idle worker if there is one, at best one that has `module`.
+    /// Waits until a request may run. Takes an idle worker if there is one, and prefers a worker that
+    /// has already parsed `module`.
     fn acquire(&self, module: &Module) -> Option<Worker> {
         let mut state = self.state.lock();
         if state.process != process::id() {
@@ -71,7 +82,7 @@ impl Pool {
         build: &Build,
         module: &Module,
         job: &Job,
-    ) -> Result<(Worker, Reply), Error> {
+    ) -> Result<(Worker, Reply), Failure> {
         loop {
             let is_fresh = idle.is_none();
             let mut worker =
@@ -83,20 +94,20 @@ impl Pool {
                         Ok(path) => format!("its PTX is saved in {}", path.display()),
                         Err(error) => format!("its PTX cannot be saved: {error}"),
                     };
-                    let cause = worker.last_words();
-                    return Err(Error::Compiler(format!(
-                        "the compiler failed on {job}; {input}; {cause}"
-                    )));
+                    let death = worker.into_death();
+                    let message = format_args!("the compiler failed on {job}; {input}; {death}");
+                    return Err(Failure::new(death.kind_or(FailureKind::CompilerFailed), message));
                 }
-                // It may have been killed while idle, so its death need not be this job's doing.
-                None => tracing::info!("replacing a worker: {}", worker.last_words()),
+                // The worker may have been killed while it was idle, so the job gets a fresh one.
+                None => tracing::info!("replacing a worker: {}", worker.into_death()),
             }
         }
     }
 }
 
-fn save(module: &Module) -> Result<PathBuf, Box<dyn error::Error>> {
+/// Keeps the PTX of a module in a temporary file, for a bug report.
+fn save(module: &Module) -> io::Result<PathBuf> {
     let mut file = tempfile::Builder::new().prefix("carmine-").suffix(".ptx").tempfile()?;
-    file.write_all(module.ptx.text()?.as_bytes())?;
+    file.write_all(module.ptx.text().map_err(io::Error::other)?.as_bytes())?;
     Ok(file.keep()?.1)
 }

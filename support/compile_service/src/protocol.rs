@@ -1,7 +1,7 @@
-//! The messages between the driver and a worker.
+//! The messages between the driver and a compile worker.
 //!
-//! Each is a length and then that many bytes of `postcard`. The worker opens with its build's
-//! identity, and then gives one [`Reply`] to each [`Request`].
+//! A message is a 64-bit little-endian length, followed by that many bytes in the `postcard` format.
+//! The worker first sends the identity of its build, and then one [`Reply`] to each [`Request`].
 
 use std::{
     borrow::Cow,
@@ -14,7 +14,7 @@ use fatbin::Ptx;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::Error;
+use crate::Failure;
 
 /// How many parsed modules a worker keeps.
 pub(crate) const SLOTS: usize = 4;
@@ -32,17 +32,28 @@ pub(crate) struct Request<'a> {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Job {
     Summary,
-    Kernel { name: String, gpu: String, variant: Variant },
+    Kernel(KernelVariant),
+}
+
+/// Names one code object of a module. Histories store this record, so a change to its layout needs
+/// a new key in [`crate::history`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct KernelVariant {
+    pub name: String,
+    /// HIP's `gcnArchName`.
+    pub gpu: String,
+    pub variant: Variant,
 }
 
 /// The encoded summary or code object, which is also what the cache holds.
-pub(crate) type Reply = Result<ByteBuf, Error>;
+pub(crate) type Reply = Result<ByteBuf, Failure>;
 
 impl fmt::Display for Job {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Summary => write!(formatter, "a module's summary"),
-            Self::Kernel { name, gpu, variant: Variant { max_threads, guarded, piece, far } } => {
+            Self::Kernel(KernelVariant { name, gpu, variant }) => {
+                let Variant { max_threads, guarded, piece, far } = variant;
                 let guarded = if *guarded { ", guarded" } else { "" };
                 let piece = if *piece { ", in pieces" } else { "" };
                 let far = if *far { ", for far memory" } else { "" };
@@ -65,7 +76,7 @@ pub(crate) fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<(
     to.write_all(&bytes)
 }
 
-/// A message, still encoded.
+/// Reads one message, and leaves it encoded.
 pub(crate) fn receive(mut from: impl Read) -> io::Result<Vec<u8>> {
     let mut length = [0; 8];
     from.read_exact(&mut length)?;

@@ -1,4 +1,4 @@
-//! The worker's end of the protocol.
+//! The compile worker's end of the protocol: a loop that answers the driver's requests.
 
 use std::{io, iter, sync::mpsc, thread};
 
@@ -6,30 +6,34 @@ use abi::{CodeObject, ModuleSummary, Variant};
 use fatbin::Ptx;
 
 use crate::{
-    Error,
+    Failure,
     identity::Build,
     platform,
-    protocol::{self, Job, Reply, Request, SLOTS},
+    protocol::{self, Job, KernelVariant, Reply, Request, SLOTS},
 };
 
-/// A parsed module, which the worker keeps between requests.
-pub trait Handler: Sized {
-    fn parse(ptx: &Ptx) -> Result<Self, Error>;
-    fn summary(&self) -> Result<ModuleSummary, Error>;
-    fn kernel(&self, name: &str, gpu: &str, variant: Variant) -> Result<CodeObject, Error>;
+/// The compiler proper, as a worker calls it. The worker keeps the most recently used values of
+/// this type, so that the kernels of a module share one parse.
+pub trait ParsedModule: Sized {
+    fn parse(ptx: &Ptx) -> Result<Self, Failure>;
+    /// Answers [`Compiler::summarise`](crate::Compiler::summarise).
+    fn summarise(&self) -> Result<ModuleSummary, Failure>;
+    /// Answers [`Compiler::compile`](crate::Compiler::compile).
+    fn compile(&self, name: &str, gpu: &str, variant: Variant) -> Result<CodeObject, Failure>;
 }
 
-/// Answers a [`Compiler`](crate::Compiler) until it goes away, and then ends the process.
+/// Answers the [`Compiler`](crate::Compiler) that started this process until it goes away, and then
+/// ends the process.
 ///
 /// # Safety
 /// Nothing in this process may own a file descriptor beyond the standard three.
-pub unsafe fn serve<H: Handler>() -> io::Result<()> {
-    // SAFETY: the caller's promise.
+pub unsafe fn run_worker<M: ParsedModule>() -> io::Result<()> {
+    // SAFETY: the caller makes the same promise.
     let (incoming, replies) = unsafe { platform::attach() }?;
     let build = Build::of(&platform::own_executable()?).map_err(io::Error::other)?;
     protocol::send(&replies, &build.identity)?;
 
-    // Reading goes on during a compilation, so that the program's end is ours at once.
+    // A thread keeps reading during a compilation, so that the worker ends as soon as the program does.
     let (sender, requests) = mpsc::channel::<Request>();
     thread::spawn(move || {
         let read = || postcard::from_bytes(&protocol::receive(&incoming).ok()?).ok();
@@ -37,11 +41,11 @@ pub unsafe fn serve<H: Handler>() -> io::Result<()> {
         platform::end_at_once()
     });
 
-    let mut modules: [Option<Result<H, Error>>; SLOTS] = Default::default();
+    let mut modules: [Option<Result<M, Failure>>; SLOTS] = Default::default();
     for Request { slot, ptx, job } in &requests {
         if let Some(ptx) = ptx {
             modules[slot] = None;
-            modules[slot] = Some(H::parse(&ptx));
+            modules[slot] = Some(M::parse(&ptx));
         }
         let module = modules[slot].as_ref().expect("the driver fills a slot before it uses it");
         let reply = module.as_ref().map_err(Clone::clone).and_then(|module| answer(module, &job));
@@ -50,11 +54,11 @@ pub unsafe fn serve<H: Handler>() -> io::Result<()> {
     Ok(())
 }
 
-fn answer(module: &impl Handler, job: &Job) -> Reply {
+fn answer(module: &impl ParsedModule, job: &Job) -> Reply {
     let bytes = match job {
-        Job::Summary => protocol::encode(&module.summary()?),
-        Job::Kernel { name, gpu, variant } => {
-            protocol::encode(&module.kernel(name, gpu, *variant)?)
+        Job::Summary => protocol::encode(&module.summarise()?),
+        Job::Kernel(KernelVariant { name, gpu, variant }) => {
+            protocol::encode(&module.compile(name, gpu, *variant)?)
         }
     };
     Ok(bytes.into())

@@ -1,4 +1,4 @@
-//! What the user chooses about compiling through the environment.
+//! The environment variables that control compiling, and the parsing of their values.
 
 use std::{
     env,
@@ -26,12 +26,12 @@ impl Settings {
     }
 }
 
-/// Where the user wants each stage of each kernel saved.
+/// The folder in which the user wants each stage of each kernel saved, from `CARMINE_DUMP_DIR`.
 pub fn dump_folder() -> Option<PathBuf> {
     folder(DUMP_FOLDER)
 }
 
-/// Absolute, because the program may change directory.
+/// The path is made absolute, because the program may change directory.
 pub(crate) fn folder(name: &str) -> Option<PathBuf> {
     path::absolute(env::var_os(name)?).ok()
 }

@@ -1,11 +1,13 @@
-//! One worker process, from the driver's end.
+//! One compile worker as the driver sees it: starting the process, sending it jobs, and finding out
+//! how it ended if it stops answering.
 
 use std::{
     borrow::Cow,
+    fmt,
     fs::File,
     io::{self, Read, Seek},
     iter,
-    process::{self, Child, Command},
+    process::{self, Child, Command, ExitStatus},
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
     time::Duration,
@@ -14,7 +16,7 @@ use std::{
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Error, Module,
+    Failure, FailureKind, Module,
     identity::Build,
     platform,
     protocol::{self, Job, Reply, Request, SLOTS},
@@ -26,40 +28,103 @@ const MAX_OUTPUT_SHOWN: u64 = 16 << 10;
 
 pub(crate) struct Worker {
     child: Child,
-    /// The process that started it, which is not ours after a fork.
+    /// The process that started the worker. After a fork, the child must not stop it.
     parent: u32,
     requests: Option<platform::Writer>,
-    /// A thread reads them, so that waiting can have a limit.
+    /// A thread reads the replies, so that the wait for one can have a time limit.
     replies: Receiver<Vec<u8>>,
     time_limit: Duration,
-    /// Whether we have ended it for passing that limit.
+    /// Whether the worker was killed for passing that limit.
     pub has_hung: bool,
-    /// What it prints. Unlike a pipe, a file never fills up and blocks it.
+    /// What the worker prints. A pipe could fill up and block it, which a file cannot.
     output: File,
     /// Each slot and the module in it, the least recently used first.
     slots: [(usize, Option<blake3::Hash>); SLOTS],
 }
 
+/// Why a worker did not start.
+#[derive(Debug, thiserror::Error)]
+enum StartError {
+    #[error(transparent)]
+    OutputFile(io::Error),
+    #[error(transparent)]
+    Spawn(io::Error),
+    #[error(
+        "it is build {found}, and this program expects {expected}; keep the driver and carmine \
+         from one build together, and restart the program after an upgrade"
+    )]
+    OtherBuild { found: String, expected: String },
+    #[error("{0}")]
+    Died(Death),
+}
+
+impl StartError {
+    fn kind(&self) -> FailureKind {
+        match self {
+            Self::OutputFile(_) => FailureKind::Io,
+            Self::Spawn(_) | Self::OtherBuild { .. } => FailureKind::CompilerMissing,
+            Self::Died(death) => death.kind_or(FailureKind::CompilerMissing),
+        }
+    }
+}
+
+/// How a worker that stopped answering ended, and what it printed.
+#[derive(Debug)]
+pub(crate) struct Death {
+    ending: Ending,
+    output: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Ending {
+    #[error("it gave no answer in {0:?}, the limit that {setting} sets", setting = settings::TIME_LIMIT)]
+    Hung(Duration),
+    #[error("it ended with {0}")]
+    Exited(ExitStatus),
+    /// The status is lost if the program ignores SIGCHLD, or waits for all its children.
+    #[error("it ended")]
+    Unknown,
+}
+
+impl Death {
+    /// [`FailureKind::TimedOut`] if the worker hung, and otherwise `kind`.
+    pub fn kind_or(&self, kind: FailureKind) -> FailureKind {
+        if matches!(self.ending, Ending::Hung(_)) { FailureKind::TimedOut } else { kind }
+    }
+}
+
+impl fmt::Display for Death {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}", self.ending)?;
+        if !self.output.is_empty() {
+            let output = String::from_utf8_lossy(&self.output);
+            write!(formatter, ", having printed:\n{}", output.trim())?;
+        }
+        Ok(())
+    }
+}
+
 impl Worker {
-    pub fn start(build: &Build, settings: &Settings) -> Result<Self, Error> {
-        let path = build.executable.display();
-        let failure = |why| Error::Compiler(format!("cannot start the compiler {path}: {why}"));
-        let mut worker =
-            Self::spawn(build, settings).map_err(|error| failure(error.to_string()))?;
+    pub fn start(build: &Build, settings: &Settings) -> Result<Self, Failure> {
+        Self::try_start(build, settings).map_err(|error| {
+            let path = build.executable.display();
+            Failure::new(error.kind(), format_args!("cannot start the compiler {path}: {error}"))
+        })
+    }
+
+    fn try_start(build: &Build, settings: &Settings) -> Result<Self, StartError> {
+        let output = tempfile::tempfile().map_err(StartError::OutputFile)?;
+        let mut worker = Self::spawn(build, settings, output).map_err(StartError::Spawn)?;
         tracing::info!("started compiler worker {}", worker.child.id());
         match worker.receive::<String>() {
             Some(identity) if identity == build.identity => Ok(worker),
-            Some(identity) => Err(failure(format!(
-                "it is build {identity}, and this program expects {}; keep the driver and \
-                 carmine from one build together, and restart the program after an upgrade",
-                build.identity
-            ))),
-            None => Err(failure(worker.last_words())),
+            Some(found) => Err(StartError::OtherBuild { found, expected: build.identity.clone() }),
+            None => Err(StartError::Died(worker.into_death())),
         }
     }
 
-    fn spawn(build: &Build, settings: &Settings) -> io::Result<Self> {
-        let (output, mut command) = (tempfile::tempfile()?, Command::new(&build.executable));
+    fn spawn(build: &Build, settings: &Settings, output: File) -> io::Result<Self> {
+        let mut command = Command::new(&build.executable);
         command.arg("worker").stdout(output.try_clone()?).stderr(output.try_clone()?);
         command.envs(settings.dump_folder.iter().map(|folder| (settings::DUMP_FOLDER, folder)));
         let (incoming, requests) = platform::connect(&mut command)?;
@@ -107,38 +172,31 @@ impl Worker {
     fn receive<T: DeserializeOwned>(&mut self) -> Option<T> {
         let message = self.replies.recv_timeout(self.time_limit);
         if message == Err(RecvTimeoutError::Timeout) {
-            // Its end is still open, so it lives. At any other time the program may have reaped it,
-            // and its id may be another's.
+            // The worker's end is still open, so it is alive. Killing it at any other time would be
+            // unsafe: the program may have reaped it, and another process may have its id.
             self.has_hung = self.child.kill().is_ok();
         }
         postcard::from_bytes(&message.ok()?).ok()
     }
 
-    /// How a worker that stopped answering ended, and what it printed.
-    pub fn last_words(mut self) -> String {
-        let mut words = match self.stop() {
-            _ if self.has_hung => format!(
-                "it gave no answer in {:?}, the limit that {} sets",
-                self.time_limit,
-                settings::TIME_LIMIT
-            ),
-            Ok(status) => format!("it ended with {status}"),
-            // The program ignores SIGCHLD or waits for all its children, so the status is gone.
-            Err(_) => "it ended".into(),
+    /// Waits for a worker that has stopped answering to end.
+    pub fn into_death(mut self) -> Death {
+        let ending = match self.stop() {
+            _ if self.has_hung => Ending::Hung(self.time_limit),
+            Ok(status) => Ending::Exited(status),
+            Err(_) => Ending::Unknown,
         };
         let mut output = Vec::new();
-        let read = self
+        // The ending is worth reporting even if the output cannot be read.
+        _ = self
             .output
             .rewind()
             .and_then(|()| Read::take(&self.output, MAX_OUTPUT_SHOWN).read_to_end(&mut output));
-        if read.is_ok_and(|length| length > 0) {
-            words += &format!(", having printed:\n{}", String::from_utf8_lossy(&output).trim());
-        }
-        words
+        Death { ending, output }
     }
 
     /// A worker exits when its requests end.
-    fn stop(&mut self) -> io::Result<process::ExitStatus> {
+    fn stop(&mut self) -> io::Result<ExitStatus> {
         self.requests.take().into_iter().for_each(platform::hang_up);
         self.child.wait()
     }

@@ -1,4 +1,5 @@
-//! All that depends on the operating system: how the driver and a worker talk, and whose a file is.
+//! The parts of this crate that depend on the operating system: the channel between the driver and a
+//! compile worker, and the ownership of cache files. Both modules have the same items.
 
 #[cfg(unix)]
 mod unix;

@@ -1,5 +1,7 @@
-//! Messages travel both ways on a socket that is the worker's standard input. The standard library
-//! writes to a socket with `MSG_NOSIGNAL`, so a dead peer raises no SIGPIPE.
+//! Linux: messages travel both ways on a socket, which is the worker's standard input.
+//!
+//! A pipe would raise SIGPIPE in the user's program if the worker died. The standard library writes
+//! to a socket with `MSG_NOSIGNAL`, which prevents that.
 
 use std::{
     fs::{self, DirBuilder, Metadata},
@@ -29,7 +31,7 @@ pub fn connect(worker: &mut Command) -> io::Result<(Reader, Writer)> {
     Ok((ours.try_clone()?, ours))
 }
 
-/// Closing it would not do: a forked child may hold a copy.
+/// Shuts the socket down. Closing it is not enough, because a forked child may hold a copy.
 pub fn hang_up(writer: Writer) {
     _ = writer.shutdown(Shutdown::Both);
 }
@@ -52,14 +54,14 @@ pub unsafe fn attach() -> io::Result<(Reader, Writer)> {
     Ok((socket.try_clone()?, socket))
 }
 
-/// The file that runs, even if an upgrade has replaced it.
+/// The file that this process runs, even if an upgrade has replaced it on disk.
 pub fn own_executable() -> io::Result<PathBuf> {
     Ok("/proc/self/exe".into())
 }
 
-/// `exit` would run LLVM's destructors under a thread that uses it.
+/// Ends the process without `exit`, which would run LLVM's destructors while a thread uses LLVM.
 pub fn end_at_once() -> ! {
-    // SAFETY: always allowed.
+    // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(0) }
 }
 

@@ -1,4 +1,4 @@
-//! Messages travel on the worker's standard input and output.
+//! Windows: requests travel on the worker's standard input, and replies on its standard output.
 
 use std::{
     env,
@@ -15,7 +15,7 @@ use std::{
 pub type Reader = File;
 pub type Writer = File;
 
-/// Without a console it also gets no Ctrl-C, which the program may catch and carry on.
+/// A worker without a console also gets no Ctrl-C, which the program may catch and survive.
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 /// Prepares the command that starts a worker, and gives the driver's end.
@@ -32,7 +32,7 @@ pub fn hang_up(writer: Writer) {
 /// The worker's end.
 ///
 /// # Safety
-/// This asks nothing.
+/// There is no requirement on Windows. The function is unsafe to match the one for Linux.
 pub unsafe fn attach() -> io::Result<(Reader, Writer)> {
     let input = io::stdin().as_handle().try_clone_to_owned()?;
     Ok((input.into(), io::stdout().as_handle().try_clone_to_owned()?.into()))
@@ -42,17 +42,17 @@ pub fn own_executable() -> io::Result<PathBuf> {
     env::current_exe()
 }
 
-/// This stops the other threads first.
+/// Windows stops the other threads before it runs any destructor, so `exit` is safe here.
 pub fn end_at_once() -> ! {
     process::exit(0)
 }
 
-/// It inherits its access rules, which under a user's profile keep others out.
+/// The folder inherits its access rules, which keep other users out of a user's profile.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
 
-/// As far as the folder's access rules see to that.
+/// The owner is not checked on Windows, where the folder's access rules keep other users out.
 pub fn is_ours(_: &Metadata) -> bool {
     true
 }
