@@ -1,19 +1,22 @@
-//! The files that lie beside this executable.
+//! Finds the shipped files, which lie in the folder of this executable.
 
 use std::{env, path::PathBuf};
 
-use anyhow::{Result, ensure};
-
-pub const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+use anyhow::{Context, Result, ensure};
+use manifest::{Archive, File};
 
 pub fn driver() -> Result<PathBuf> {
-    file(DRIVER)
+    locate(&manifest::DRIVER)
 }
 
-pub fn file(name: &str) -> Result<PathBuf> {
-    let path = env::current_exe()?.with_file_name(name);
-    let archive =
-        if name.starts_with("emulator") { "the emulator's archive too" } else { "an archive" };
+/// The full path of a shipped file. If the file is missing, the error says how to get it.
+pub fn locate(file: &File) -> Result<PathBuf> {
+    let place = file.path().context("that file is not shipped for this platform")?;
+    let path = env::current_exe()?.with_file_name(place);
+    let archive = match file.archive {
+        Archive::Emulator => "the emulator's archive too",
+        _ => "an archive",
+    };
     ensure!(
         path.exists(),
         "there is no {}. `cargo install` gives only `check` and `compile`: unpack {archive}, or \

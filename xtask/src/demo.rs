@@ -28,7 +28,7 @@ pub fn build_and_run(emulate: bool, cache: Option<&Path>) -> Result<()> {
         fs::remove_dir_all(cache)?;
     }
     let carmine_run = |options: &[&str]| {
-        let mut command = Command::new(dist::folder().join("carmine"));
+        let mut command = Command::new(dist::executable());
         command.arg("run").args(options).arg("--").arg(&program).arg(folder.join("sobel.bmp"));
         command.envs(cache.map(|cache| ("CARMINE_CACHE_DIR", cache)));
         command

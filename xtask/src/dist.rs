@@ -1,4 +1,4 @@
-//! Builds the product and lays it out in `target/dist`.
+//! Builds the product, and copies each file of the manifest to its place in `target/dist`.
 
 use std::{
     fs::{self, File},
@@ -6,76 +6,73 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use manifest::{Archive, FILES, Names, Origin};
 use toolchain::HIP;
 
 use crate::shell::{PRODUCT, cargo, run, target};
-
-/// Cargo's name for each of our files, and its place in the folder.
-const BUILT: [(&str, &str); 4] = [
-    ("carmine", "carmine"),
-    ("libzluda_driver.so", "libcuda.so.1"),
-    ("libcompiler_hooks.so", "libcarmine_hooks.so"),
-    ("libemulated_hsa.so", "emulator/libhsa-runtime64.so.1"),
-];
-
-/// HIP and all that it loads beyond the C library. Each finds the others beside itself.
-const HIP_LIBRARIES: [&str; 12] = [
-    "libamdhip64.so.6",
-    "libamd_comgr.so.2",
-    "libLLVM.so.19.1",
-    "libgcc_s.so.1",
-    "libiconv.so.2",
-    "libicudata.so.78",
-    "libicuuc.so.78",
-    "libnuma.so.1",
-    "libstdc++.so.6",
-    "libxml2.so.16",
-    "libz.so.1",
-    "libzstd.so.1",
-];
 
 pub fn folder() -> PathBuf {
     target().join("dist")
 }
 
+/// The built `carmine` command.
+pub fn executable() -> PathBuf {
+    folder().join(manifest::EXECUTABLE.path().expect("every platform has the command"))
+}
+
+/// The crates that the selected files are built from.
+pub fn crates(is_selected: impl Fn(&manifest::File) -> bool) -> Vec<&'static str> {
+    let name = |file: &manifest::File| match file.origin {
+        Origin::Crate(name) if is_selected(file) => Some(name),
+        _ => None,
+    };
+    FILES.iter().filter_map(name).collect()
+}
+
+/// Cargo's options that select the crates which are shipped on Windows.
+pub fn windows_packages() -> impl Iterator<Item = String> {
+    crates(|file| file.windows.is_some()).into_iter().map(|name| format!("--package={name}"))
+}
+
 pub fn build() -> Result<()> {
-    let dist = folder();
-    for (from, to) in if cfg!(windows) { build_for_windows() } else { build_for_linux() }? {
-        let to = dist.join(to);
-        update(&from, &to)
-            .with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))?;
+    if cfg!(windows) {
+        run(cargo("build").arg("--release").args(windows_packages()))?;
+    } else {
+        // Asking for examples resolves features as for tests, so `cargo test` reuses all of this.
+        run(cargo("build").args(PRODUCT).args(["--lib", "--bins", "--examples"]))?;
     }
-    #[cfg(unix)]
-    if !dist.join("libcuda.so").exists() {
-        std::os::unix::fs::symlink("libcuda.so.1", dist.join("libcuda.so"))?;
+    for file in FILES {
+        if let Some(names) = file.names() {
+            install(file.origin, names, file.archive)?;
+        }
     }
-    eprintln!("Built Carmine in {}", dist.display());
+    eprintln!("Built Carmine in {}", folder().display());
     Ok(())
 }
 
-/// Each file, and its place in the folder.
-type Files = Vec<(PathBuf, String)>;
-
-fn built((from, to): (&str, &str)) -> (PathBuf, String) {
-    (target().join("release").join(from), to.into())
+fn install(origin: Origin, names: Names, archive: Archive) -> Result<()> {
+    let source = match origin {
+        Origin::Crate(_) => target().join("release"),
+        Origin::Hip => HIP.prefix().join("lib"),
+        Origin::Llvm => toolchain::llvm_prefix().join("bin"),
+        other => bail!("the build does not know where files from {other:?} are"),
+    };
+    let destination = folder().join(archive.folder());
+    let (from, to) = (source.join(names.built), destination.join(names.installed));
+    update(&from, &to)
+        .with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))?;
+    #[cfg(unix)]
+    for link in names.links.iter().map(|link| destination.join(link)) {
+        if !link.exists() {
+            std::os::unix::fs::symlink(names.installed, link)?;
+        }
+    }
+    Ok(())
 }
 
-fn build_for_linux() -> Result<Files> {
-    // Asking for examples resolves features as for tests, so `cargo test` reuses all of this.
-    run(cargo("build").args(PRODUCT).args(["--lib", "--bins", "--examples"]))?;
-    let hip = |name| (HIP.prefix().join("lib").join(name), format!("emulator/{name}"));
-    Ok(BUILT.map(built).into_iter().chain(HIP_LIBRARIES.map(hip)).collect())
-}
-
-fn build_for_windows() -> Result<Files> {
-    run(cargo("build").args(["--release", "--package=carmine", "--package=zluda_driver"]))?;
-    let ours = [("carmine.exe", "carmine.exe"), ("zluda_driver.dll", "nvcuda.dll")].map(built);
-    let for_llvm = |name: &str| (toolchain::llvm_prefix().join("bin").join(name), name.into());
-    Ok(ours.into_iter().chain(["zlib.dll", "zstd.dll"].map(for_llvm)).collect())
-}
-
-/// Copies a file if it changed. Renaming the copy into place spares programs that run the old one.
+/// Copies a file if it has changed. The copy is renamed into place, so that a program which has the
+/// old file mapped keeps running.
 fn update(from: &Path, to: &Path) -> io::Result<()> {
     let stamp = |path: &Path| path.metadata().and_then(|file| Ok((file.len(), file.modified()?)));
     let (size, modified) = stamp(from)?;

@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use manifest::Archive;
 use toolchain::{Bundle, HIP, LLVM};
 
 use crate::{
@@ -39,12 +40,14 @@ pub fn package() -> Result<()> {
     fs::create_dir(folder.join("completions"))?;
     for (shell, file) in COMPLETIONS {
         let script = fs::File::create(folder.join("completions").join(file))?;
-        run(Command::new(folder.join("carmine")).args(["completions", shell]).stdout(script))?;
+        run(Command::new(dist::executable()).args(["completions", shell]).stdout(script))?;
     }
-    licences(&folder, &["carmine", "zluda_driver", "compiler_hooks"], LLVM)?;
-    licences(&folder.join("emulator"), &["emulated_hsa"], HIP)?;
+    for (archive, bundle) in [(Archive::Main, LLVM), (Archive::Emulator, HIP)] {
+        let crates = dist::crates(|file| file.archive == archive && file.names().is_some());
+        licences(&folder.join(archive.folder()), &crates, bundle)?;
+    }
 
-    let emulator = format!("{name}/emulator");
+    let emulator = format!("{name}/{}", Archive::Emulator.folder());
     let archives = ["carmine", "carmine-emulator"]
         .map(|part| format!("{part}-{VERSION}-{}-{}.tar.gz", consts::ARCH, consts::OS));
     let contents: [&[&str]; 2] = [&["--exclude", &emulator, &name], &[&emulator]];

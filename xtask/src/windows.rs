@@ -6,7 +6,7 @@ use anyhow::Result;
 use toolchain::RUST_FOR_WINDOWS;
 
 use crate::{
-    setup,
+    dist, setup,
     shell::{cargo, output, run},
 };
 
@@ -31,6 +31,6 @@ pub fn lint() -> Result<()> {
         clippy.env("CARGO_ENCODED_RUSTFLAGS", option);
     }
     clippy.args(["--release", "--target", TARGET]);
-    clippy.args(["carmine", "zluda_driver", "xtask"].map(|name| format!("--package={name}")));
+    clippy.args(dist::windows_packages()).arg("--package=xtask");
     run(clippy.args(["--", "--deny", "warnings"]))
 }

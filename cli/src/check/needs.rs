@@ -1,37 +1,19 @@
-//! What a program needs from NVIDIA besides a compiler, as far as its file tells.
+//! Finds what a program needs from NVIDIA that Carmine does not provide: driver functions and whole
+//! libraries. Only the program's file is read, so most of what it looks up at run time is missed.
 
+use manifest::{NVIDIA_LIBRARIES, NvidiaLibrary};
 use object::Object;
 use serde::Serialize;
 
 /// A test keeps its list of unsupported functions true to the driver.
 const FUNCTIONS: &str = include_str!("../../../docs/driver-api.md");
 
-/// By the start of their files' names. They hold machine code, or talk to NVIDIA's hardware.
-const LIBRARIES: [(&str, &str); 14] = [
-    ("cublas", "cuBLAS"),
-    ("cudnn", "cuDNN"),
-    ("cufft", "cuFFT"),
-    ("curand", "cuRAND"),
-    ("cusolver", "cuSOLVER"),
-    ("cusparse", "cuSPARSE"),
-    ("cutensor", "cuTENSOR"),
-    ("nccl", "NCCL"),
-    ("npp", "NPP"),
-    ("nvcuvid", "NVDEC"),
-    ("nvinfer", "TensorRT"),
-    ("nvjpeg", "nvJPEG"),
-    ("nvidia-ml", "NVML"),
-    ("nvoptix", "OptiX"),
-];
-
-/// OptiX's headers load it by name, so it is no import.
-const OPTIX: [&str; 2] = ["libnvoptix.so", "nvoptix.dll"];
-
 #[derive(Serialize)]
 pub struct Needs {
     pub file: String,
     /// Driver functions that it imports and that we lack.
     pub functions: Vec<String>,
+    /// NVIDIA's libraries that it uses and that Carmine does not replace.
     pub libraries: Vec<&'static str>,
 }
 
@@ -47,17 +29,22 @@ pub fn of(name: String, contents: &[u8]) -> Option<Needs> {
     let symbols = symbols.filter_map(|name| str::from_utf8(name).ok());
     let mut functions: Vec<_> = symbols.filter(is_lacking).map(String::from).collect();
 
-    let loaded = OPTIX.map(str::as_bytes).into_iter();
-    let loaded = loaded.filter(|name| memchr::memmem::find(contents, name).is_some());
-    let files = file.import_libraries().ok()?.flatten().map(|it| it.name()).chain(loaded);
-    let title = |file: &[u8]| {
-        let file = file.strip_prefix(b"lib").unwrap_or(file).to_ascii_lowercase();
-        LIBRARIES.iter().find(|(start, _)| file.starts_with(start.as_bytes())).map(|it| it.1)
-    };
-    let mut libraries: Vec<_> = files.filter_map(title).collect();
     functions.sort();
-    libraries.sort_unstable();
-    libraries.dedup();
+
+    let libraries = unreplaced_libraries(&file, contents)?;
     let is_served = functions.is_empty() && libraries.is_empty();
     (!is_served).then_some(Needs { file: name, functions, libraries })
+}
+
+/// The titles of NVIDIA's libraries that the program imports or loads, and that Carmine lacks.
+fn unreplaced_libraries(file: &object::File, contents: &[u8]) -> Option<Vec<&'static str>> {
+    let imported = file.import_libraries().ok()?.flatten();
+    let imported = imported.filter_map(|it| NvidiaLibrary::of_file(it.name()));
+    let is_in_program = |name: &&str| memchr::memmem::find(contents, name.as_bytes()).is_some();
+    let loaded = NVIDIA_LIBRARIES.iter().filter(|it| it.loaded_as.iter().any(is_in_program));
+    let unreplaced = imported.chain(loaded).filter(|it| it.replacement.is_none());
+    let mut titles: Vec<_> = unreplaced.map(|it| it.title).collect();
+    titles.sort_unstable();
+    titles.dedup();
+    Some(titles)
 }

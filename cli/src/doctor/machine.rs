@@ -10,7 +10,9 @@ use std::{
 
 use anyhow::{Result, bail, ensure};
 
-use crate::installation::{self, DRIVER};
+use crate::installation;
+
+const DRIVER: &str = manifest::DRIVER.names().expect("every platform has a driver").installed;
 
 pub fn system() -> String {
     let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();

@@ -21,9 +21,6 @@ use crate::{
     run::{self, Emulation},
 };
 
-/// The launcher sets it.
-const EMULATED_GPUS: &str = "CARMINE_EMULATOR_GPUS";
-
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Also try a range of instructions on each GPU, for a report to paste into an issue
@@ -72,7 +69,7 @@ pub fn doctor(arguments: &Arguments) -> Result<ExitCode> {
     report.check("Compiler", compiler());
     report.note("Cache", cache());
     report.note("Other driver", machine::other_drivers());
-    if cfg!(target_os = "linux") && env::var_os(EMULATED_GPUS).is_none() {
+    if cfg!(target_os = "linux") && env::var_os(run::EMULATED_GPUS_SETTING).is_none() {
         report.check("GPU access", machine::access("/dev".as_ref()));
     }
     match Driver::open().and_then(|driver| Ok((driver.setup()?, driver))) {

@@ -13,8 +13,12 @@ use std::{
 };
 
 use anyhow::Result;
+use clap::builder::PossibleValuesParser;
 
 use crate::installation;
+
+/// Tells the emulator which GPUs to present.
+pub const EMULATED_GPUS_SETTING: &str = "CARMINE_EMULATOR_GPUS";
 
 const NVCC_FLAGS: &str = "NVCC_APPEND_FLAGS";
 
@@ -24,11 +28,11 @@ pub struct Emulation {
     #[arg(
         long,
         value_name = "GFX",
-        value_parser = ["gfx803", "gfx906", "gfx942", "gfx1030", "gfx1100", "gfx1201"],
+        value_parser = PossibleValuesParser::new(manifest::EMULATED_GPUS),
         value_delimiter = ',',
         num_args = 0..=1,
         require_equals = true,
-        default_missing_value = "gfx1100"
+        default_missing_value = manifest::DEFAULT_EMULATED_GPU
     )]
     pub emulate: Option<Vec<String>>,
 }

@@ -12,33 +12,37 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use manifest::{Archive, Injection};
 
-use crate::installation::{self, DRIVER};
-
-const HOOKS: &str = "libcarmine_hooks.so";
-const EMULATOR: &str = "emulator/libhsa-runtime64.so.1";
-const EMULATOR_HIP: &str = "emulator/libamdhip64.so.6";
-/// That HIP needs a newer one than many systems have, and a process holds only the first loaded.
-const EMULATOR_CPP_LIBRARY: &str = "emulator/libstdc++.so.6";
+use super::EMULATED_GPUS_SETTING;
+use crate::installation;
 
 /// The dynamic loader splits its lists at these, or expands them, and has no way to quote.
 const LOADER_SYNTAX: &[u8] = b" :;$";
 
-/// Gives the reason that the program did not start.
+/// Replaces this process with the program, or returns the reason that the program did not start.
 pub fn start(command: &mut Command, driver: &Path, gpus: Option<&[String]>) -> Result<io::Error> {
     let plain_folder = plain_name(driver.parent().context("carmine is in no folder")?)?;
-    let library = |name| installation::file(name).map(|_| plain_folder.join(name));
-    // A preloaded library answers to its soname, before any RPATH or system folder is searched.
-    let mut preloads = vec![library(DRIVER)?];
-    if let Some(gpus) = gpus {
-        preloads.extend([library(EMULATOR_CPP_LIBRARY)?, library(EMULATOR)?]);
-        command.env("CARMINE_HIP_LIBRARY", library(EMULATOR_HIP)?);
-        command.env("CARMINE_EMULATOR_GPUS", gpus.join(","));
+    let (mut preloads, mut auditors) = (Vec::new(), Vec::new());
+    let is_used = |file: &&manifest::File| file.archive != Archive::Emulator || gpus.is_some();
+    for file in manifest::FILES.iter().filter(is_used) {
+        let (Some(injection), Some(place)) = (file.injection, file.path()) else { continue };
+        // The loader would only warn of a missing file, and start the program without it.
+        installation::locate(file)?;
+        let path = plain_folder.join(place);
+        match injection {
+            Injection::Preload => preloads.push(path),
+            Injection::Audit => auditors.push(path),
+            Injection::Setting(name) => _ = command.env(name, path),
+            other => bail!("the launcher cannot inject {} by {other:?}", path.display()),
+        }
     }
+    command.envs(gpus.map(|gpus| (EMULATED_GPUS_SETTING, gpus.join(","))));
+    // A preloaded library answers to its soname, before any RPATH or system folder is searched.
     command.env("LD_PRELOAD", add_to_list("LD_PRELOAD", &preloads, Place::Last)?);
-    command.env("LD_AUDIT", add_to_list("LD_AUDIT", &[library(HOOKS)?], Place::Last)?);
-    // For programs that ask for `libcuda.so`.
+    command.env("LD_AUDIT", add_to_list("LD_AUDIT", &auditors, Place::Last)?);
+    // A program that opens a library by the name of a link, rather than by its soname, looks here.
     command.env("LD_LIBRARY_PATH", add_to_list("LD_LIBRARY_PATH", &[plain_folder], Place::First)?);
     Ok(command.exec())
 }

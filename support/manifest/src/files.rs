@@ -1,0 +1,194 @@
+//! The executable and the libraries in a built Carmine: where each comes from, what it is called,
+//! and how `carmine run` gets it into a program.
+
+use std::path::{Path, PathBuf};
+
+/// One shipped file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct File {
+    pub origin: Origin,
+    /// `None` if the file is not shipped on Linux.
+    pub linux: Option<Names>,
+    /// `None` if the file is not shipped on Windows.
+    pub windows: Option<Names>,
+    pub archive: Archive,
+    /// `None` if `carmine run` does nothing to have the file loaded.
+    pub injection: Option<Injection>,
+}
+
+/// What a file is called on one platform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Names {
+    /// Its name at its origin.
+    pub built: &'static str,
+    /// Its name in the folder of its archive.
+    pub installed: &'static str,
+    /// Symbolic links to it, in the same folder.
+    pub links: &'static [&'static str],
+}
+
+/// Where the build takes a file from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// Cargo builds it from the crate of this name.
+    Crate(&'static str),
+    /// It is copied from the pinned packages of AMD's HIP.
+    Hip,
+    /// It is copied from the LLVM that the compiler is linked with.
+    Llvm,
+}
+
+/// A release archive. All archives unpack into one folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Archive {
+    /// Everything that a user with an AMD GPU needs.
+    Main,
+    /// What only `--emulate` uses. `carmine run` injects these files only with that flag.
+    Emulator,
+}
+
+/// How `carmine run` makes a program load a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Injection {
+    /// The file is loaded before the program starts, so it wins over any other library of its name.
+    Preload,
+    /// The file is named in `LD_AUDIT`, so it sees each symbol that the dynamic loader binds.
+    Audit,
+    /// The file's path is put in the environment variable of this name.
+    Setting(&'static str),
+}
+
+/// The `carmine` command, which is also the driver's compile worker.
+pub const EXECUTABLE: File = File {
+    origin: Origin::Crate("carmine"),
+    linux: unchanged("carmine"),
+    windows: unchanged("carmine.exe"),
+    archive: Archive::Main,
+    injection: None,
+};
+
+/// The replacement for NVIDIA's driver library.
+pub const DRIVER: File = File {
+    origin: Origin::Crate("zluda_driver"),
+    linux: renamed("libzluda_driver.so", "libcuda.so.1", &["libcuda.so"]),
+    windows: renamed("zluda_driver.dll", "nvcuda.dll", &[]),
+    archive: Archive::Main,
+    injection: Some(Injection::Preload),
+};
+
+/// Every shipped file. Files are preloaded in this order.
+pub const FILES: &[File] = &[
+    EXECUTABLE,
+    DRIVER,
+    File {
+        origin: Origin::Crate("compiler_hooks"),
+        linux: renamed("libcompiler_hooks.so", "libcarmine_hooks.so", &[]),
+        windows: None,
+        archive: Archive::Main,
+        injection: Some(Injection::Audit),
+    },
+    needed_by_llvm_on_windows("zlib.dll"),
+    needed_by_llvm_on_windows("zstd.dll"),
+    // The bundled HIP needs a newer C++ library than many systems have, and a process uses only
+    // the first one that it loads.
+    from_hip("libstdc++.so.6", Some(Injection::Preload)),
+    File {
+        origin: Origin::Crate("emulated_hsa"),
+        linux: renamed("libemulated_hsa.so", "libhsa-runtime64.so.1", &[]),
+        windows: None,
+        archive: Archive::Emulator,
+        injection: Some(Injection::Preload),
+    },
+    from_hip("libamdhip64.so.6", Some(Injection::Setting("CARMINE_HIP_LIBRARY"))),
+    // The rest is what HIP loads besides the C library. Each finds the others in its own folder.
+    from_hip("libamd_comgr.so.2", None),
+    from_hip("libLLVM.so.19.1", None),
+    from_hip("libgcc_s.so.1", None),
+    from_hip("libiconv.so.2", None),
+    from_hip("libicudata.so.78", None),
+    from_hip("libicuuc.so.78", None),
+    from_hip("libnuma.so.1", None),
+    from_hip("libxml2.so.16", None),
+    from_hip("libz.so.1", None),
+    from_hip("libzstd.so.1", None),
+];
+
+const fn renamed(
+    built: &'static str,
+    installed: &'static str,
+    links: &'static [&'static str],
+) -> Option<Names> {
+    Some(Names { built, installed, links })
+}
+
+const fn unchanged(name: &'static str) -> Option<Names> {
+    renamed(name, name, &[])
+}
+
+const fn from_hip(name: &'static str, injection: Option<Injection>) -> File {
+    let (origin, archive) = (Origin::Hip, Archive::Emulator);
+    File { origin, linux: unchanged(name), windows: None, archive, injection }
+}
+
+const fn needed_by_llvm_on_windows(name: &'static str) -> File {
+    let (origin, archive) = (Origin::Llvm, Archive::Main);
+    File { origin, linux: None, windows: unchanged(name), archive, injection: None }
+}
+
+impl File {
+    /// Its names on the platform that this code runs on, or `None` if it is not shipped there.
+    pub const fn names(&self) -> Option<Names> {
+        if cfg!(windows) { self.windows } else { self.linux }
+    }
+
+    /// Its path from the top of a built Carmine, or `None` if this platform does not have it.
+    pub fn path(&self) -> Option<PathBuf> {
+        Some(Path::new(self.archive.folder()).join(self.names()?.installed))
+    }
+}
+
+impl Archive {
+    /// The folder that holds its files, from the top of a built Carmine.
+    pub const fn folder(self) -> &'static str {
+        match self {
+            Self::Main => "",
+            Self::Emulator => "emulator",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn no_two_files_are_installed_in_one_place() {
+        let mut places = HashSet::new();
+        for file in FILES {
+            assert!(file.linux.or(file.windows).is_some(), "{file:?} is never shipped");
+            for (platform, names) in [("Linux", file.linux), ("Windows", file.windows)] {
+                let Some(Names { installed, links, .. }) = names else { continue };
+                for &name in links.iter().chain([&installed]) {
+                    assert!(places.insert((platform, file.archive.folder(), name)), "{name}");
+                }
+            }
+        }
+    }
+
+    /// The launcher for Windows loads one library, and the build there makes no links.
+    #[test]
+    fn windows_has_only_what_its_launcher_and_build_support() {
+        for file in FILES {
+            let Some(names) = file.windows else { continue };
+            assert!(names.links.is_empty(), "{file:?}");
+            assert_eq!(file.injection.is_some(), *file == DRIVER, "{file:?}");
+        }
+    }
+}

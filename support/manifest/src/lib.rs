@@ -1,0 +1,17 @@
+//! What Carmine ships, as constant data.
+//!
+//! `cargo xtask build` and `package` assemble the product from these tables, and `carmine run`,
+//! `check` and `doctor` read the same tables. A new library therefore needs one row in [`FILES`],
+//! and a `replacement` in its row of [`NVIDIA_LIBRARIES`].
+
+mod files;
+mod nvidia;
+
+pub use files::{Archive, DRIVER, EXECUTABLE, FILES, File, Injection, Names, Origin};
+pub use nvidia::{NVIDIA_LIBRARIES, NvidiaLibrary};
+
+/// The GPUs that the shipped emulator can present.
+pub const EMULATED_GPUS: &[&str] = &["gfx803", "gfx906", "gfx942", "gfx1030", "gfx1100", "gfx1201"];
+
+/// The GPU that `--emulate` presents when the user names none.
+pub const DEFAULT_EMULATED_GPU: &str = "gfx1100";

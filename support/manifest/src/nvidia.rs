@@ -1,0 +1,84 @@
+//! The libraries of NVIDIA's that a program may need, and whether Carmine replaces each.
+//!
+//! Most of those that are not replaced hold some PTX, which the driver compiles like any other. But
+//! they also need NVIDIA's machine code or NVIDIA's hardware, so a call into them is likely to fail.
+
+use crate::{DRIVER, File};
+
+/// One library, or a family such as cuBLAS with cuBLASLt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NvidiaLibrary {
+    /// NVIDIA's name for it.
+    pub title: &'static str,
+    /// How the names of its files start, in lower case and without `lib`.
+    pub prefixes: &'static [&'static str],
+    /// File names that its headers pass to `dlopen` or `LoadLibrary`. A program that uses it holds
+    /// one of these as a string, and has no import.
+    pub loaded_as: &'static [&'static str],
+    /// The file that Carmine ships in its place.
+    pub replacement: Option<File>,
+}
+
+pub const NVIDIA_LIBRARIES: &[NvidiaLibrary] = &[
+    NvidiaLibrary { replacement: Some(DRIVER), ..library("CUDA driver", &["cuda.", "nvcuda."]) },
+    library("cuBLAS", &["cublas"]),
+    library("cuDNN", &["cudnn"]),
+    library("cuFFT", &["cufft"]),
+    library("cuRAND", &["curand"]),
+    library("cuSOLVER", &["cusolver"]),
+    library("cuSPARSE", &["cusparse"]),
+    library("cuTENSOR", &["cutensor"]),
+    library("NCCL", &["nccl"]),
+    library("NPP", &["npp"]),
+    library("NVDEC", &["nvcuvid"]),
+    library("TensorRT", &["nvinfer"]),
+    library("nvJPEG", &["nvjpeg"]),
+    library("NVML", &["nvidia-ml"]),
+    NvidiaLibrary {
+        loaded_as: &["libnvoptix.so", "nvoptix.dll"],
+        ..library("OptiX", &["nvoptix"])
+    },
+];
+
+const fn library(title: &'static str, prefixes: &'static [&'static str]) -> NvidiaLibrary {
+    NvidiaLibrary { title, prefixes, loaded_as: &[], replacement: None }
+}
+
+impl NvidiaLibrary {
+    /// The library that a file of either platform belongs to, such as cuFFT for `libcufft.so.12`.
+    pub fn of_file(name: &[u8]) -> Option<&'static Self> {
+        let name = name.strip_prefix(b"lib").unwrap_or(name).to_ascii_lowercase();
+        let starts_name = |prefix: &&str| name.starts_with(prefix.as_bytes());
+        NVIDIA_LIBRARIES.iter().find(|library| library.prefixes.iter().any(starts_name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::FILES;
+
+    fn title(file: &str) -> Option<&'static str> {
+        NvidiaLibrary::of_file(file.as_bytes()).map(|library| library.title)
+    }
+
+    #[test]
+    fn files_of_both_platforms_are_recognised() {
+        assert_eq!(title("libcublasLt.so.12"), Some("cuBLAS"));
+        assert_eq!(title("CUFFT64_11.DLL"), Some("cuFFT"));
+        // NVIDIA's runtime works as it is, and its name starts like the driver's.
+        assert_eq!(title("libcudart.so.12"), None);
+    }
+
+    #[test]
+    fn a_replacement_is_shipped_under_the_names_of_what_it_replaces() {
+        for library in NVIDIA_LIBRARIES {
+            let Some(file) = library.replacement else { continue };
+            assert!(FILES.contains(&file), "{file:?}");
+            for names in file.linux.iter().chain(&file.windows) {
+                assert_eq!(title(names.installed), Some(library.title));
+            }
+        }
+    }
+}
