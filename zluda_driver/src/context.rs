@@ -31,7 +31,7 @@ use crate::{
     texture,
 };
 
-pub static CONTEXTS: Table<Context> = Table::new(Kind::Context);
+pub static CONTEXTS: Table<Context> = Kind::Context.table();
 
 /// HIP 6 accepts a larger stack, and then gives a kernel only this much.
 const MAX_STACK_BYTES: usize = 16 << 10;

@@ -1,15 +1,12 @@
 //! Failures: the code that the program gets, and the message that its user gets.
 
 use std::{
-    collections::BTreeSet,
     ffi::{CStr, CString},
     fmt::Display,
-    io::{self, Write},
     sync::{Arc, LazyLock},
 };
 
 use cuda_types::*;
-use parking_lot::Mutex;
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -31,14 +28,33 @@ impl Error {
 
     /// Logs the message, and prints it unless the same one was printed before.
     pub fn report(&self) {
-        static REPORTED: Mutex<BTreeSet<Arc<str>>> = Mutex::new(BTreeSet::new());
-        self.message.iter().for_each(crate::log::add);
-        if let Some(message) = &self.message
-            && REPORTED.lock().insert(Arc::clone(message))
-        {
-            // The program may have closed standard error.
-            let _ = io::stderr().write_all(format!("carmine: {}\n", message.trim_end()).as_bytes());
+        if let Some(message) = &self.message {
+            crate::log::add(message);
+            c_api::print_once(message);
         }
+    }
+}
+
+impl c_api::ApiError for Error {
+    type Status = CUresult;
+
+    const SUCCESS: CUresult = CUDA_SUCCESS;
+    const BAD_POINTER: CUresult = CUDA_ERROR_INVALID_VALUE;
+    const PANICKED: CUresult = CUDA_ERROR_UNKNOWN;
+
+    fn not_served(function: &str) -> Self {
+        Self::unsupported(function)
+    }
+
+    fn into_reported_status(self) -> CUresult {
+        self.report();
+        self.code
+    }
+
+    fn trace(call: impl Display, code: CUresult) {
+        // The target lets `CARMINE_LOG` select the calls alone.
+        const TARGET: &str = "zluda_driver::api";
+        tracing::trace!(target: TARGET, "{call} = {}", name(code).unwrap_or(c"?").to_string_lossy());
     }
 }
 

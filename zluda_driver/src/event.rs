@@ -15,7 +15,7 @@ use crate::{
     work::Work,
 };
 
-pub static EVENTS: Table<Event> = Table::new(Kind::Event);
+pub static EVENTS: Table<Event> = Kind::Event.table();
 
 pub struct Event {
     pub handle: Handle<Event>,

@@ -23,7 +23,7 @@ use crate::{
     program::Entry,
 };
 
-pub static FUNCTIONS: Table<Function> = Table::new(Kind::Function);
+pub static FUNCTIONS: Table<Function> = Kind::Function.table();
 
 const MAX_REGISTERS_PER_THREAD: u32 = 255;
 
@@ -101,7 +101,7 @@ impl Function {
         handle: Handle<Self>,
         context: impl FnOnce() -> Result<Arc<Context>>,
     ) -> Result<Arc<Self>> {
-        if handle.is(Kind::Kernel) {
+        if handle.kind() == Kind::Kernel as u8 {
             return KERNELS.get(Handle::from_bits(handle.bits()))?.function(&context()?);
         }
         FUNCTIONS.get(handle)

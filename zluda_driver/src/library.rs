@@ -14,8 +14,8 @@ use crate::{
     program::{Entry, Program},
 };
 
-pub static LIBRARIES: Table<Library> = Table::new(Kind::Library);
-pub static KERNELS: Table<Kernel> = Table::new(Kind::Kernel);
+pub static LIBRARIES: Table<Library> = Kind::Library.table();
+pub static KERNELS: Table<Kernel> = Kind::Kernel.table();
 
 pub struct Library {
     pub handle: Handle<Library>,

@@ -8,7 +8,7 @@ use crate::handle::{Kind, Table};
 
 const KEPT: usize = 100;
 
-pub static LISTENERS: Table<Listener> = Table::new(Kind::Listener);
+pub static LISTENERS: Table<Listener> = Kind::Listener.table();
 
 /// How many there have been, and the last ones.
 static MESSAGES: Mutex<(u32, VecDeque<Arc<str>>)> = Mutex::new((0, VecDeque::new()));

@@ -18,7 +18,7 @@ use crate::{
     variables::Variables,
 };
 
-pub static MODULES: Table<Module> = Table::new(Kind::Module);
+pub static MODULES: Table<Module> = Kind::Module.table();
 
 pub struct Module {
     pub instance: Arc<Instance>,

@@ -25,7 +25,7 @@ use crate::{
     work::Work,
 };
 
-pub static POOLS: Table<Pool> = Table::new(Kind::Pool);
+pub static POOLS: Table<Pool> = Kind::Pool.table();
 
 /// A kind of memory in a place, its default pool, and the one that is set.
 type Choice = (Home, Arc<Pool>, Handle<Pool>);

@@ -1,6 +1,6 @@
 //! What the user chooses through the environment.
 
-use std::{env, io::Write, path::PathBuf, sync::Once};
+use std::{env, path::PathBuf};
 
 use cuda_types::*;
 
@@ -35,18 +35,6 @@ impl Settings {
 
 pub fn hip_library() -> Option<PathBuf> {
     env::var_os(HIP_LIBRARY).filter(|path| !path.is_empty()).map(Into::into)
-}
-
-/// Sends `tracing`'s events to standard error: warnings, or what `CARMINE_LOG` asks for.
-pub fn start_log() {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
-        env_logger::Builder::new()
-            .filter_level(tracing::log::LevelFilter::Warn)
-            .parse_env(env_logger::Env::new().filter("CARMINE_LOG"))
-            .format(|line, record| writeln!(line, "carmine: {}", record.args()))
-            .init();
-    });
 }
 
 fn text(name: &str) -> Option<String> {

@@ -16,7 +16,7 @@ use crate::{
     work::Work,
 };
 
-pub static STREAMS: Table<Stream> = Table::new(Kind::Stream);
+pub static STREAMS: Table<Stream> = Kind::Stream.table();
 
 /// `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD`.
 pub const LEGACY: Handle<Stream> = Handle::from_bits(1);

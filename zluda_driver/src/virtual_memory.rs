@@ -24,7 +24,7 @@ use crate::{
 pub const GRANULE: usize = 2 << 20;
 
 static RANGES: Mutex<BTreeMap<u64, hip::Addresses>> = Mutex::new(BTreeMap::new());
-pub static PHYSICAL: Table<Physical> = Table::new(Kind::Physical);
+pub static PHYSICAL: Table<Physical> = Kind::Physical.table();
 
 pub struct Physical {
     pub handle: Handle<Physical>,

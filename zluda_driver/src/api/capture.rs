@@ -6,7 +6,7 @@ use cuda_types::*;
 
 use super::{
     Api,
-    arguments::{In, Out},
+    arguments::{In, InOut, Out},
     graph::dependencies,
 };
 use crate::{
@@ -31,10 +31,10 @@ implement! { after_init:
     }
 
     fn cuStreamBeginCaptureToGraph(
-        stream: Handle<Stream>, graph: Handle<Graph>, nodes: In<Handle<Node>>, edges: In<EdgeData>,
+        stream: Handle<Stream>, graph: Handle<Graph>, nodes: In<Handle<Node>>[count], edges: In<EdgeData>[count],
         count: usize, mode: Mode,
     ) {
-        let (graph, dependencies) = (GRAPHS.get(graph)?, dependencies(nodes, edges, count)?);
+        let (graph, dependencies) = (GRAPHS.get(graph)?, dependencies(nodes, Some(edges))?);
         Capture::begin(&Self::capturable(stream)?, mode, Some(graph), &dependencies)
     }
 
@@ -59,7 +59,7 @@ implement! { after_init:
         stream: Handle<Stream>, status: Out<Status>, id: Out<u64>, graph: Out<Handle<Graph>>,
         nodes: Out<Nodes>, count: Out<usize>,
     ) {
-        Self::inspect(stream, status, describe(id, graph, nodes, Out::nowhere(), count))
+        Self::inspect(stream, status, describe(id, graph, nodes, Out::null(), count))
     }
 
     fn cuStreamGetCaptureInfo_v3(
@@ -69,17 +69,17 @@ implement! { after_init:
         Self::inspect(stream, status, describe(id, graph, nodes, edges, count))
     }
 
-    fn cuStreamUpdateCaptureDependencies(stream: Handle<Stream>, nodes: In<Handle<Node>>, count: usize, flags: u32) {
-        Self::update(stream, dependencies(nodes, In::nothing(), count)?, flags)
+    fn cuStreamUpdateCaptureDependencies(stream: Handle<Stream>, nodes: In<Handle<Node>>[count], count: usize, flags: u32) {
+        Self::update(stream, dependencies(nodes, None)?, flags)
     }
 
     fn cuStreamUpdateCaptureDependencies_v2(
-        stream: Handle<Stream>, nodes: In<Handle<Node>>, edges: In<EdgeData>, count: usize, flags: u32,
+        stream: Handle<Stream>, nodes: In<Handle<Node>>[count], edges: In<EdgeData>[count], count: usize, flags: u32,
     ) {
-        Self::update(stream, dependencies(nodes, edges, count)?, flags)
+        Self::update(stream, dependencies(nodes, Some(edges))?, flags)
     }
 
-    fn cuThreadExchangeStreamCaptureMode(mode: Out<Mode>) {
+    fn cuThreadExchangeStreamCaptureMode(mode: InOut<Mode>) {
         let new = mode.get()?;
         capture::check_mode(new).and_then(|()| mode.set(capture::MODE.replace(new)))
     }

@@ -9,7 +9,7 @@ use crate::{
     attributes,
     device::{Device, MAX_BLOCK, MAX_GRID},
     driver::Driver,
-    error::{Result, require, valid},
+    error::{require, valid},
 };
 
 implement! { after_init:
@@ -21,8 +21,8 @@ implement! { after_init:
         device.set(Device::get(ordinal)?.ordinal)
     }
 
-    fn cuDeviceGetName(name: Out<c_char>, capacity: i32, device: CUdevice) {
-        set_text(name, capacity, &Device::get(device)?.gpu.name)
+    fn cuDeviceGetName(name: Out<c_char>[capacity], capacity: i32, device: CUdevice) {
+        name.set_text(&Device::get(device)?.gpu.name).map(drop)
     }
 
     fn cuDeviceGetUuid | cuDeviceGetUuid_v2(uuid: Out<[u8; 16]>, device: CUdevice) {
@@ -43,9 +43,9 @@ implement! { after_init:
         minor.set(attributes::attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?)
     }
 
-    fn cuDeviceGetPCIBusId(address: Out<c_char>, capacity: i32, device: CUdevice) {
+    fn cuDeviceGetPCIBusId(address: Out<c_char>[capacity], capacity: i32, device: CUdevice) {
         let [domain, bus, slot] = Device::get(device)?.pci_address();
-        set_text(address, capacity, &format!("{domain:04X}:{bus:02X}:{slot:02X}.0"))
+        address.set_text(&format!("{domain:04X}:{bus:02X}:{slot:02X}.0")).map(drop)
     }
 
     fn cuDeviceGetByPCIBusId(device: Out<CUdevice>, address: Text) {
@@ -84,10 +84,6 @@ implement! { after_init:
         valid((1..=CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED.0).contains(&attribute.0))?;
         value.set((can_reach && attribute == CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED).into())
     }
-}
-
-fn set_text(to: Out<c_char>, capacity: i32, text: &str) -> Result {
-    to.set_text(text, capacity.try_into().unwrap_or(0)).map(drop)
 }
 
 // Only Windows gives adapters such an identifier, and its runtime does not start without it.

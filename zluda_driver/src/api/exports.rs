@@ -28,7 +28,7 @@ struct Revision {
 
 macro_rules! define_exports {
     ($($name:ident $version:literal $function:ident $($variant:ident)?;)*) => {
-        #[allow(non_snake_case, dead_code)]
+        #[allow(dead_code)]
         trait Stubs {
             $(stub!($function $($variant)?);)*
         }
@@ -56,38 +56,23 @@ macro_rules! is_variant {
 
 macro_rules! stub {
     ($function:ident) => {
-        // The caller removes the arguments, so a function may ignore them.
-        extern "system" fn $function() -> CUresult {
-            unsupported(stringify!($function))
-        }
+        c_api::stub!(Error, $function);
     };
     ($function:ident $variant:ident) => {};
 }
 
 macro_rules! symbol {
     ($function:ident) => {
-        symbol!($function = Api::<false>::$function);
+        c_api::export!($function = Api::<false>::$function);
     };
     ($function:ident $variant:ident) => {
-        symbol!($variant = Api::<true>::$function);
-    };
-    ($symbol:ident = $function:path) => {
-        // SAFETY: the name is CUDA's, and the jump leaves the arguments as they came.
-        #[unsafe(no_mangle)]
-        #[unsafe(naked)]
-        extern "system" fn $symbol() {
-            std::arch::naked_asm!("jmp {}", sym $function)
-        }
+        c_api::export!($variant = Api::<true>::$function);
     };
 }
 
 cuda_types::entry_points!(define_exports);
 
 impl<const PER_THREAD: bool> Stubs for Api<PER_THREAD> {}
-
-pub fn unsupported(name: &str) -> CUresult {
-    super::call(name, &[], || Err(Error::unsupported(name)))
-}
 
 /// The newest revision of `name` that is no newer than `version`.
 pub fn find(

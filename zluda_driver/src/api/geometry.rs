@@ -1,12 +1,12 @@
 //! Copies that a structure describes: of three dimensions, and in batches.
 
-use std::{ffi::c_void, ptr};
+use std::{ffi::c_void, ptr, slice};
 
 use cuda_types::*;
 
 use super::{
     Api,
-    arguments::{Buffer, In, Out},
+    arguments::{Buffer, In, InArray, Out},
     transfer::linear,
 };
 use crate::{
@@ -46,32 +46,34 @@ implement! { after_init:
     }
 
     fn cuMemcpyBatchAsync(
-        to: In<Buffer>, from: In<Buffer>, sizes: In<usize>, count: usize, attributes: In<Attributes>,
-        _firsts: In<usize>, attribute_count: usize, failed: Out<usize>, stream: Handle<Stream>,
+        to: In<Buffer>[count], from: In<Buffer>[count], sizes: In<usize>[count], count: usize,
+        attributes: In<Attributes>[attribute_count], _firsts: In<usize>, attribute_count: usize,
+        failed: Out<usize>, stream: Handle<Stream>,
     ) {
-        Self::batch(stream, lines(to, from, sizes, count, attributes.array(attribute_count)?)?, failed)
+        Self::batch(stream, lines(to, from, sizes, attributes.get()?)?, failed)
     }
 
     fn cuMemcpyBatchAsync_v2(
-        to: In<Buffer>, from: In<Buffer>, sizes: In<usize>, count: usize, attributes: In<Attributes>,
-        _firsts: In<usize>, attribute_count: usize, stream: Handle<Stream>,
+        to: In<Buffer>[count], from: In<Buffer>[count], sizes: In<usize>[count], count: usize,
+        attributes: In<Attributes>[attribute_count], _firsts: In<usize>, attribute_count: usize,
+        stream: Handle<Stream>,
     ) {
-        let copies = lines(to, from, sizes, count, attributes.array(attribute_count)?)?;
-        Self::batch(stream, copies, Out::nowhere())
+        let copies = lines(to, from, sizes, attributes.get()?)?;
+        Self::batch(stream, copies, Out::null())
     }
 
     fn cuMemcpy3DBatchAsync(
-        count: usize, operations: In<Operation>, failed: Out<usize>, flags: u64, stream: Handle<Stream>,
+        count: usize, operations: In<Operation>[count], failed: Out<usize>, flags: u64, stream: Handle<Stream>,
     ) {
-        Self::batch(stream, volumes(operations, count, flags)?, failed)
+        Self::batch(stream, volumes(operations.get()?, flags)?, failed)
     }
 
-    fn cuMemcpy3DBatchAsync_v2(count: usize, operations: In<Operation>, flags: u64, stream: Handle<Stream>) {
-        Self::batch(stream, volumes(operations, count, flags)?, Out::nowhere())
+    fn cuMemcpy3DBatchAsync_v2(count: usize, operations: In<Operation>[count], flags: u64, stream: Handle<Stream>) {
+        Self::batch(stream, volumes(operations.get()?, flags)?, Out::null())
     }
 
     fn cuMemcpy3DWithAttributesAsync(operation: In<Operation>, flags: u64, stream: Handle<Stream>) {
-        Self::batch(stream, volumes(operation, 1, flags)?, Out::nowhere())
+        Self::batch(stream, volumes(slice::from_ref(operation.get()?), flags)?, Out::null())
     }
 }
 
@@ -91,19 +93,18 @@ fn check_order(order: CUmemcpySrcAccessOrder) -> Result {
 }
 
 fn lines(
-    to: In<Buffer>,
-    from: In<Buffer>,
-    sizes: In<usize>,
-    count: usize,
+    to: InArray<Buffer>,
+    from: InArray<Buffer>,
+    sizes: InArray<usize>,
     attributes: &[Attributes],
 ) -> Result<Vec<Transfer>> {
-    valid((1..=count).contains(&attributes.len()))?;
+    valid((1..=sizes.get()?.len()).contains(&attributes.len()))?;
     attributes.iter().try_for_each(|it| check_order(it.srcAccessOrder))?;
-    let copies = to.array(count)?.iter().zip(from.array(count)?).zip(sizes.array(count)?);
+    let copies = to.get()?.iter().zip(from.get()?).zip(sizes.get()?);
     Ok(copies.map(|((to, from), &size)| linear(to.unified(), from.unified(), size)).collect())
 }
 
-fn volumes(operations: In<Operation>, count: usize, flags: u64) -> Result<Vec<Transfer>> {
+fn volumes(operations: &[Operation], flags: u64) -> Result<Vec<Transfer>> {
     let volume = |operation: &Operation| {
         check_order(operation.srcAccessOrder)?;
         // SAFETY: the members of the union are plain numbers.
@@ -136,7 +137,7 @@ fn volumes(operations: In<Operation>, count: usize, flags: u64) -> Result<Vec<Tr
         Ok(Transfer::copy(end(operation.dst)?, end(operation.src)?, [bytes(width), height, depth]))
     };
     valid(flags == 0)?;
-    operations.array(count)?.iter().map(volume).collect()
+    operations.iter().map(volume).collect()
 }
 
 /// # Safety

@@ -1,10 +1,10 @@
 //! The compiler options that come with an image, and the logs that they ask for.
 
-use std::time::Instant;
+use std::{ffi::c_char, marker::PhantomData, time::Instant};
 
 use cuda_types::*;
 
-use super::arguments::{In, Out};
+use super::arguments::{InArray, Out};
 use crate::error::{Error, Result, valid};
 
 /// These would change which variable a name means, or the size of block that a kernel allows.
@@ -15,23 +15,31 @@ const UNSUPPORTED: [(CUjit_option, &str); 3] = [
     (CU_JIT_OVERRIDE_DIRECTIVE_VALUES, "CU_JIT_OVERRIDE_DIRECTIVE_VALUES"),
 ];
 
-/// The program's options. It keeps their values alive for as long as they are in use, since some are
-/// replaced by results.
-pub struct Options {
-    /// Each key, the value that it came with, and the address of that.
+/// The program's options. Some values are replaced by results, and others point to log buffers, so the
+/// program's array of values stays in use for `'a`.
+pub struct Options<'a> {
+    /// Each key, the value that it came with, and the address of that value.
     entries: Vec<(CUjit_option, usize, usize)>,
+    values: PhantomData<&'a [usize]>,
 }
 
-impl Options {
-    pub fn new(keys: In<CUjit_option>, values: In<usize>, count: u32) -> Result<Self> {
-        let (keys, given) = (keys.array(count as usize)?, values.array(count as usize)?);
+impl<'a> Options<'a> {
+    pub fn new(keys: InArray<CUjit_option>, values: InArray<'a, usize>) -> Result<Self> {
+        let (keys, given) = (keys.get()?, values.get()?);
         valid(keys.iter().all(|key| key.0 < CU_JIT_NUM_OPTIONS.0))?;
-        let addresses = (0..).map(|index| values.address().wrapping_add(index) as usize);
+        let addresses = (0..).map(|index| values.as_ptr().wrapping_add(index) as usize);
         let entries =
             keys.iter().zip(given).zip(addresses).map(|((&key, &value), at)| (key, value, at));
-        Ok(Self { entries: entries.collect() })
+        Ok(Self { entries: entries.collect(), values: PhantomData })
     }
 
+    /// # Safety
+    /// The program keeps its values and log buffers for as long as the result is used.
+    pub unsafe fn beyond_the_call(self) -> Options<'static> {
+        Options { entries: self.entries, values: PhantomData }
+    }
+
+    /// Runs `work` unless an option is unsupported, and then fills in the options that are results.
     pub fn apply<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let start = Instant::now();
         let result = match UNSUPPORTED.iter().find(|&&(key, _)| self.number(key) != 0) {
@@ -61,12 +69,13 @@ impl Options {
 
     fn answer(&self, key: CUjit_option, value: usize) {
         // SAFETY: the program's array has this element, and `cuda.h` makes it a result.
-        unsafe { Out::from_address(self.find(key).1) }.set_optional(value);
+        unsafe { Out::from_pointer(self.find(key).1 as *mut usize) }.set_optional(value);
     }
 
     fn log(&self, buffer: CUjit_option, size: CUjit_option, text: &str) {
-        // SAFETY: the value of a buffer's option is its address.
-        let buffer = unsafe { Out::from_address(self.find(buffer).0) };
-        self.answer(size, buffer.set_text(text, self.number(size) as usize).unwrap_or(0));
+        let (start, capacity) = (self.find(buffer).0 as *mut c_char, self.number(size) as usize);
+        // SAFETY: the values of the two options are the address and the size of the program's buffer.
+        let buffer = unsafe { Out::from_pointer(start).with_length(|| capacity) };
+        self.answer(size, buffer.set_text(text).unwrap_or(0));
     }
 }

@@ -4,7 +4,7 @@ use std::{ffi::c_void, sync::Arc};
 
 use cuda_types::*;
 
-use super::arguments::{In, array};
+use super::arguments::{In, InArray};
 use crate::{
     error::{Error, Result, valid},
     event::{EVENTS, Event},
@@ -49,7 +49,7 @@ implement! { after_init:
     ) {
         let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
         let launch = Launch { grid, block, shared_bytes, cooperative: true };
-        run(launch, &Self::queue(stream)?, function, parameters, In::nothing())
+        run(launch, &Self::queue(stream)?, function, parameters, In::null())
     }
 
     fn cuLaunchKernelEx(
@@ -68,7 +68,7 @@ implement! { after_init:
         };
         let mut events = Vec::new();
         // SAFETY: the program has that many attributes there.
-        for attribute in unsafe { array(config.attrs, config.numAttrs as usize) }? {
+        for attribute in unsafe { InArray::new(config.attrs, config.numAttrs as usize) }.get()? {
             events.extend(apply(attribute, &mut launch)?);
         }
         run(launch, &queue, function, parameters, extra)?;
@@ -85,24 +85,34 @@ fn run(
 ) -> Result {
     let function = Function::get_in(function, || Ok(Arc::clone(&queue.context)))?;
     // SAFETY: the program asks for this launch, with these arguments.
-    unsafe { launch.submit(queue, &function, arguments(&function, &parameters, &extra)?) }
+    unsafe { launch.submit(queue, &function, arguments(&function, parameters, extra)?) }
 }
 
-pub fn arguments<'a>(
+/// A launch passes its arguments either in `separate` or in `extra`.
+///
+/// # Safety
+/// Both are as `cuLaunchKernel` documents them for this function.
+pub unsafe fn arguments<'a>(
     function: &Function,
-    separate: &'a In<*mut c_void>,
-    extra: &'a In<usize>,
+    separate: In<'a, *mut c_void>,
+    extra: In<'a, usize>,
 ) -> Result<Arguments<'a>> {
-    match packed_arguments(extra)? {
-        Some(bytes) => valid(separate.address().is_null()).map(|()| Arguments::Packed(bytes)),
-        None => separate.array(function.entry().kernel.parameters.len()).map(Arguments::Separate),
+    // SAFETY: as the caller promises.
+    if let Some(bytes) = unsafe { packed_arguments(extra) }? {
+        return valid(separate.as_ptr().is_null()).map(|()| Arguments::Packed(bytes));
     }
+    let count = function.entry().kernel.parameters.len();
+    // SAFETY: the caller promises an address for each parameter.
+    unsafe { separate.with_length(|| count) }.get().map(Arguments::Separate)
 }
 
 /// The buffer in `extra`, which lists keys and values in any order up to an end mark.
-fn packed_arguments(extra: &In<usize>) -> Result<Option<&[u8]>> {
+///
+/// # Safety
+/// `extra` is null or such a list.
+unsafe fn packed_arguments(extra: In<'_, usize>) -> Result<Option<&[u8]>> {
     let (mut buffer, mut size) = (None, None);
-    let mut entry = extra.address();
+    let mut entry = extra.as_ptr();
     // SAFETY: the list goes on to its end mark, and each value is what its key says.
     unsafe {
         while !entry.is_null() {
@@ -116,7 +126,9 @@ fn packed_arguments(extra: &In<usize>) -> Result<Option<&[u8]>> {
             }
             entry = entry.add(2);
         }
-        buffer.map(|buffer| array(buffer, *size.ok_or(CUDA_ERROR_INVALID_VALUE)?)).transpose()
+        buffer
+            .map(|buffer| InArray::new(buffer, *size.ok_or(CUDA_ERROR_INVALID_VALUE)?).get())
+            .transpose()
     }
 }
 

@@ -15,34 +15,36 @@ use crate::{
     link::Linker,
 };
 
-static LINKS: Table<Link> = Table::new(Kind::Linker);
+static LINKS: Table<Link> = Kind::Linker.table();
 
 /// Its options stay in use until it is destroyed.
 pub struct Link {
     handle: Handle<Link>,
-    options: Options,
+    options: Options<'static>,
     linker: Mutex<Linker>,
 }
 
 implement! { after_init:
-    fn cuLinkCreate | cuLinkCreate_v2(count: u32, keys: In<CUjit_option>, values: In<usize>, link: Out<Handle<Link>>) {
-        let options = Context::current().and(Options::new(keys, values, count))?;
+    fn cuLinkCreate | cuLinkCreate_v2(count: u32, keys: In<CUjit_option>[count], values: In<usize>[count], link: Out<Handle<Link>>) {
+        let options = Context::current().and(Options::new(keys, values))?;
         options.apply(|| Ok(()))?;
+        // SAFETY: `cuda.h` asks the program to keep them until it destroys the linker.
+        let options = unsafe { options.beyond_the_call() };
         link.make(|| Ok(LINKS.insert(|handle| Link { handle, options, linker: Mutex::default() }).handle))
     }
 
     fn cuLinkAddData | cuLinkAddData_v2(
-        link: Handle<Link>, kind: CUjitInputType, data: In<u8>, size: usize, _name: Text, count: u32,
-        keys: In<CUjit_option>, values: In<usize>,
+        link: Handle<Link>, kind: CUjitInputType, data: In<u8>[size], size: usize, _name: Text, count: u32,
+        keys: In<CUjit_option>[count], values: In<usize>[count],
     ) {
-        LINKS.get(link)?.add(kind, data.array(size)?, Options::new(keys, values, count)?)
+        LINKS.get(link)?.add(kind, data.get()?, Options::new(keys, values)?)
     }
 
     fn cuLinkAddFile | cuLinkAddFile_v2(
-        link: Handle<Link>, kind: CUjitInputType, path: Text, count: u32, keys: In<CUjit_option>,
-        values: In<usize>,
+        link: Handle<Link>, kind: CUjitInputType, path: Text, count: u32, keys: In<CUjit_option>[count],
+        values: In<usize>[count],
     ) {
-        LINKS.get(link)?.add(kind, &module::read(path)?, Options::new(keys, values, count)?)
+        LINKS.get(link)?.add(kind, &module::read(path)?, Options::new(keys, values)?)
     }
 
     fn cuLinkComplete(link: Handle<Link>, image: Out<*const u8>, size: Out<usize>) {

@@ -4,7 +4,7 @@ use std::{ffi::c_char, fs};
 
 use cuda_types::*;
 
-use super::arguments::{Out, Text};
+use super::arguments::{InOut, Out, Text};
 use crate::{
     error::{Result, valid},
     handle::Handle,
@@ -32,15 +32,15 @@ implement! { any_time:
         valid(flags == 0).and_then(|()| position.set(log::since(0, 0).1))
     }
 
-    fn cuLogsDumpToFile(position: Out<u32>, path: Text, flags: u32) {
+    fn cuLogsDumpToFile(position: InOut<u32>, path: Text, flags: u32) {
         let path = platform::path(path.bytes()?);
         Ok(fs::write(path, take(position, usize::MAX, flags)?).map_err(|_| CUDA_ERROR_OPERATING_SYSTEM)?)
     }
 
-    fn cuLogsDumpToMemory(position: Out<u32>, buffer: Out<c_char>, size: Out<usize>, flags: u32) {
+    fn cuLogsDumpToMemory(position: InOut<u32>, buffer: Out<c_char>[size.get().unwrap_or(0)], size: InOut<usize>, flags: u32) {
         let room = size.get()?;
         size.set(0)?;
-        size.set(buffer.set_text(&take(position, room.saturating_sub(1), flags)?, room)?)
+        size.set(buffer.set_text(&take(position, room.saturating_sub(1), flags)?)?)
     }
 }
 
@@ -51,7 +51,7 @@ implement! { after_init:
     }
 }
 
-fn take(position: Out<u32>, room: usize, flags: u32) -> Result<String> {
+fn take(position: InOut<u32>, room: usize, flags: u32) -> Result<String> {
     let first = position.get().unwrap_or(0);
     let (text, next) = log::since(first, room);
     valid(flags == 0 && (first == next || !text.is_empty()))?;

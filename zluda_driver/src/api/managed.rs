@@ -4,7 +4,7 @@ use cuda_types::*;
 
 use super::{
     Api,
-    arguments::{Address, In, Out},
+    arguments::{Address, In, InArray, Out, OutArray},
 };
 use crate::{
     advice::{Facts, Managed},
@@ -36,11 +36,12 @@ implement! { after_init:
     }
 
     fn cuMemPrefetchBatchAsync | cuMemDiscardAndPrefetchBatchAsync(
-        addresses: In<u64>, sizes: In<usize>, count: usize, locations: In<Location>, firsts: In<usize>,
+        addresses: In<u64>[count], sizes: In<usize>[count], count: usize,
+        locations: In<Location>[location_count], firsts: In<usize>[location_count],
         location_count: usize, flags: u64, stream: Handle<Stream>,
     ) {
-        let ranges = Self::ranges(addresses, sizes, count, flags, stream)?;
-        let (locations, firsts) = (locations.array(location_count)?, firsts.array(location_count)?);
+        let ranges = Self::ranges(addresses, sizes, flags, stream)?;
+        let (locations, firsts) = (locations.get()?, firsts.get()?);
         valid(firsts.first() == Some(&0) && firsts.is_sorted_by(|a, b| a < b))?;
         ranges.iter().enumerate().try_for_each(|(index, range)| {
             range.prefetch(&Self::queue(stream)?, locations[firsts.partition_point(|&it| it <= index) - 1])
@@ -48,8 +49,11 @@ implement! { after_init:
     }
 
     // Discarded memory may hold anything, and so also what it did.
-    fn cuMemDiscardBatchAsync(addresses: In<u64>, sizes: In<usize>, count: usize, flags: u64, stream: Handle<Stream>) {
-        Self::ranges(addresses, sizes, count, flags, stream).map(drop)
+    fn cuMemDiscardBatchAsync(
+        addresses: In<u64>[count], sizes: In<usize>[count], count: usize, flags: u64,
+        stream: Handle<Stream>,
+    ) {
+        Self::ranges(addresses, sizes, flags, stream).map(drop)
     }
 
     // The host and all streams can always use managed memory, which is the most that this can allow.
@@ -61,35 +65,47 @@ implement! { after_init:
         Managed::new(address.0, 1).map(drop)
     }
 
-    fn cuMemRangeGetAttribute(value: Out<i32>, bytes: usize, attribute: Attribute, address: Address, size: usize) {
+    fn cuMemRangeGetAttribute(
+        value: Out<i32>[bytes / size_of::<i32>()], bytes: usize, attribute: Attribute, address: Address,
+        size: usize,
+    ) {
         set_attribute(value, bytes, attribute, &Managed::new(address.0, size)?.facts())
     }
 
     fn cuMemRangeGetAttributes(
-        values: In<Out<i32>>, bytes: In<usize>, attributes: In<Attribute>, count: usize, address: Address,
-        size: usize,
+        values: In<Out<i32>>[count], bytes: In<usize>[count], attributes: In<Attribute>[count],
+        count: usize, address: Address, size: usize,
     ) {
         let facts = Managed::new(address.0, size)?.facts();
-        let mut queries = values.array(count)?.iter().zip(bytes.array(count)?).zip(attributes.array(count)?);
-        queries.try_for_each(|((&value, &bytes), &attribute)| set_attribute(value, bytes, attribute, &facts))
+        let mut queries = values.get()?.iter().zip(bytes.get()?).zip(attributes.get()?);
+        queries.try_for_each(|((&value, &bytes), &attribute)| {
+            // SAFETY: the program gives the size of each value in `bytes`.
+            let value = unsafe { value.with_length(|| bytes / size_of::<i32>()) };
+            set_attribute(value, bytes, attribute, &facts)
+        })
     }
 }
 
 impl<const PER_THREAD: bool> Api<PER_THREAD> {
     fn ranges(
-        addresses: In<u64>,
-        sizes: In<usize>,
-        count: usize,
+        addresses: InArray<u64>,
+        sizes: InArray<usize>,
         flags: u64,
         stream: Handle<Stream>,
     ) -> Result<Vec<Managed>> {
-        valid(flags == 0 && count > 0 && Self::queue(stream)?.stream().is_some())?;
-        let ranges = addresses.array(count)?.iter().zip(sizes.array(count)?);
+        let (addresses, sizes) = (addresses.get()?, sizes.get()?);
+        valid(flags == 0 && !addresses.is_empty() && Self::queue(stream)?.stream().is_some())?;
+        let ranges = addresses.iter().zip(sizes);
         ranges.map(|(&address, &size)| Managed::new(address, size)).collect()
     }
 }
 
-fn set_attribute(value: Out<i32>, bytes: usize, attribute: Attribute, facts: &Facts) -> Result {
+fn set_attribute(
+    value: OutArray<i32>,
+    bytes: usize,
+    attribute: Attribute,
+    facts: &Facts,
+) -> Result {
     let ordinal = |location: Option<Location>| location.map_or(NO_DEVICE, Location::ordinal);
     let kind = |location: Option<Location>| location.map_or(0, |it| it.kind.0.cast_signed());
     let id = |location: Option<Location>| location.map_or(NO_DEVICE, |it| it.id);
@@ -108,5 +124,5 @@ fn set_attribute(value: Out<i32>, bytes: usize, attribute: Attribute, facts: &Fa
         CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID => id(facts.prefetched_to),
         _ => return Err(CUDA_ERROR_INVALID_VALUE.into()),
     };
-    valid(bytes == size_of::<i32>()).and_then(|()| value.set(number))
+    valid(bytes == size_of::<i32>()).and_then(|()| value.at(0).set(number))
 }

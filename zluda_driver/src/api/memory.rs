@@ -90,18 +90,20 @@ implement! { after_init:
     fn cuPointerGetAttribute(value: Out<()>, attribute: CUpointer_attribute, address: Address) {
         let pointer = Pointer::get(address.0)?;
         valid(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || pointer.host_address().is_some())?;
-        set_attribute(value, attribute, address, Some(&pointer))
+        // SAFETY: the program has room for the attribute's type.
+        unsafe { set_attribute(value, attribute, address, Some(&pointer)) }
     }
 
     fn cuPointerGetAttributes(
         count: u32,
-        attributes: In<CUpointer_attribute>,
-        values: In<Out<()>>,
+        attributes: In<CUpointer_attribute>[count],
+        values: In<Out<()>>[count],
         address: Address,
     ) {
         let pointer = Pointer::find(address.0);
-        let mut queries = attributes.array(count as usize)?.iter().zip(values.array(count as usize)?);
-        queries.try_for_each(|(&key, &value)| set_attribute(value, key, address, pointer.as_ref()))
+        let mut queries = attributes.get()?.iter().zip(values.get()?);
+        // SAFETY: the program has room for the type of each attribute.
+        queries.try_for_each(|(&key, &value)| unsafe { set_attribute(value, key, address, pointer.as_ref()) })
     }
 
     fn cuPointerSetAttribute(value: In<u32>, attribute: CUpointer_attribute, address: Address) {
@@ -138,7 +140,10 @@ fn free(address: Address, kinds: &[Kind]) -> Result {
 }
 
 /// For memory that is not ours, most attributes read as zero.
-fn set_attribute(
+///
+/// # Safety
+/// `value` is null, or has room for the type that `cuda.h` gives the attribute.
+unsafe fn set_attribute(
     value: Out<()>,
     attribute: CUpointer_attribute,
     address: Address,
@@ -146,8 +151,10 @@ fn set_attribute(
 ) -> Result {
     let allocation = pointer.map(|pointer| &*pointer.allocation);
     let context = allocation.and_then(Allocation::context);
-    let wide = |number: Option<u64>| value.cast().set(number.unwrap_or(0));
-    let narrow = |number: Option<u32>| value.cast().set(number.unwrap_or(0));
+    // SAFETY: each attribute below is written with its documented size, of 64 or 32 bits.
+    let wide = |number: Option<u64>| unsafe { value.cast() }.set(number.unwrap_or(0));
+    // SAFETY: as above.
+    let narrow = |number: Option<u32>| unsafe { value.cast() }.set(number.unwrap_or(0));
     match attribute {
         CU_POINTER_ATTRIBUTE_CONTEXT => wide(context.map(|context| context.handle.bits())),
         CU_POINTER_ATTRIBUTE_DEVICE_POINTER => wide(pointer.map(Pointer::device_address)),
@@ -169,7 +176,7 @@ fn set_attribute(
             if allocation.is_on_host() { CU_MEMORYTYPE_HOST.0 } else { CU_MEMORYTYPE_DEVICE.0 }
         })),
         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL => {
-            value.cast().set(allocation.map_or(NO_DEVICE, |it| it.device.ordinal))
+            narrow(Some(allocation.map_or(NO_DEVICE, |it| it.device.ordinal).cast_unsigned()))
         }
         CU_POINTER_ATTRIBUTE_IS_MANAGED => {
             narrow(allocation.map(|a| (a.kind == Kind::Managed).into()))

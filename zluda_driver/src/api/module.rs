@@ -38,10 +38,10 @@ implement! { after_init:
         module: Out<Handle<Module>>,
         image: Image,
         count: u32,
-        keys: In<CUjit_option>,
-        values: In<usize>,
+        keys: In<CUjit_option>[count],
+        values: In<usize>[count],
     ) {
-        module.make(|| Options::new(keys, values, count)?.apply(|| load_module(&image.get()?)))
+        module.make(|| Options::new(keys, values)?.apply(|| load_module(&image.get()?)))
     }
 
     fn cuModuleUnload(module: Handle<Module>) {
@@ -58,7 +58,7 @@ implement! { after_init:
         count.set(MODULES.get(module)?.instance.program.kernels.len() as u32)
     }
 
-    fn cuModuleEnumerateFunctions(functions: Out<Handle<Function>>, room: u32, module: Handle<Module>) {
+    fn cuModuleEnumerateFunctions(functions: Out<Handle<Function>>[room], room: u32, module: Handle<Module>) {
         let module = MODULES.get(module)?;
         let count = module.instance.program.kernels.len().min(room as usize);
         (0..count).try_for_each(|index| functions.at(index).set(module.function(index).handle))
@@ -71,29 +71,29 @@ implement! { after_init:
     fn cuLibraryLoadData(
         library: Out<Handle<Library>>,
         image: Image,
-        jit_keys: In<CUjit_option>,
-        jit_values: In<usize>,
+        jit_keys: In<CUjit_option>[jit_count],
+        jit_values: In<usize>[jit_count],
         jit_count: u32,
-        keys: In<CUlibraryOption>,
+        keys: In<CUlibraryOption>[count],
         _values: In<usize>,
         count: u32,
     ) {
-        let load = || load_library(&image.get()?, keys.array(count as usize)?);
-        library.make(|| Options::new(jit_keys, jit_values, jit_count)?.apply(load))
+        let load = || load_library(&image.get()?, keys.get()?);
+        library.make(|| Options::new(jit_keys, jit_values)?.apply(load))
     }
 
     fn cuLibraryLoadFromFile(
         library: Out<Handle<Library>>,
         path: Text,
-        jit_keys: In<CUjit_option>,
-        jit_values: In<usize>,
+        jit_keys: In<CUjit_option>[jit_count],
+        jit_values: In<usize>[jit_count],
         jit_count: u32,
-        keys: In<CUlibraryOption>,
+        keys: In<CUlibraryOption>[count],
         _values: In<usize>,
         count: u32,
     ) {
-        let load = || load_library(&fatbin::Image::parse(&read(path)?)?, keys.array(count as usize)?);
-        library.make(|| Options::new(jit_keys, jit_values, jit_count)?.apply(load))
+        let load = || load_library(&fatbin::Image::parse(&read(path)?)?, keys.get()?);
+        library.make(|| Options::new(jit_keys, jit_values)?.apply(load))
     }
 
     fn cuLibraryUnload(library: Handle<Library>) {
@@ -110,7 +110,7 @@ implement! { after_init:
         count.set(LIBRARIES.get(library)?.program.kernels.len() as u32)
     }
 
-    fn cuLibraryEnumerateKernels(kernels: Out<Handle<Kernel>>, room: u32, library: Handle<Library>) {
+    fn cuLibraryEnumerateKernels(kernels: Out<Handle<Kernel>>[room], room: u32, library: Handle<Library>) {
         let library = LIBRARIES.get(library)?;
         let count = library.program.kernels.len().min(room as usize);
         (0..count).try_for_each(|index| kernels.at(index).set(library.kernel(index)))

@@ -64,9 +64,9 @@ implement! { after_init:
         home(kind, *location.get()?).set_pool(&*POOLS.get(pool)?)
     }
 
-    fn cuMemPoolSetAccess(pool: Handle<Pool>, descriptions: In<CUmemAccessDesc>, count: usize) {
+    fn cuMemPoolSetAccess(pool: Handle<Pool>, descriptions: In<CUmemAccessDesc>[count], count: usize) {
         let pool = POOLS.get(pool)?;
-        descriptions.array(count)?.iter().try_for_each(|description| {
+        descriptions.get()?.iter().try_for_each(|description| {
             let (device, flags) = access(description)?;
             pool.set_access(device, flags != CU_MEM_ACCESS_FLAGS_PROT_NONE)
         })
@@ -77,20 +77,25 @@ implement! { after_init:
         flags.set(if has_access { CU_MEM_ACCESS_FLAGS_PROT_READWRITE } else { CU_MEM_ACCESS_FLAGS_PROT_NONE })
     }
 
-    fn cuMemPoolGetAttribute(pool: Handle<Pool>, attribute: CUmemPool_attribute, value: Out<u64>) {
-        get_attribute(&*POOLS.get(pool)?, attribute, value)
+    fn cuMemPoolGetAttribute(pool: Handle<Pool>, attribute: CUmemPool_attribute, value: Out<()>) {
+        let pool = POOLS.get(pool)?;
+        // SAFETY: the program has room for the attribute's type.
+        unsafe { get_attribute(&pool, attribute, value) }
     }
 
-    fn cuMemPoolSetAttribute(pool: Handle<Pool>, attribute: CUmemPool_attribute, value: In<u64>) {
+    fn cuMemPoolSetAttribute(pool: Handle<Pool>, attribute: CUmemPool_attribute, value: In<()>) {
         let pool = POOLS.get(pool)?;
         let mut state = pool.state.lock();
+        // SAFETY: this is called only for the attributes that are 64-bit sizes.
+        let size = || unsafe { value.cast::<u64>() }.get().copied();
         match attribute {
-            CU_MEMPOOL_ATTR_RELEASE_THRESHOLD => value.get().map(|&it| state.release_threshold = it),
-            CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH => state.reserved.reset(*value.get()?),
-            CU_MEMPOOL_ATTR_USED_MEM_HIGH => state.used.reset(*value.get()?),
+            CU_MEMPOOL_ATTR_RELEASE_THRESHOLD => size().map(|it| state.release_threshold = it),
+            CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH => state.reserved.reset(size()?),
+            CU_MEMPOOL_ATTR_USED_MEM_HIGH => state.used.reset(size()?),
             _ => {
                 let index = switch(attribute)?;
-                value.cast::<i32>().get().map(|&it| state.forbidden[index] = it == 0)
+                // SAFETY: the switches are `int`s.
+                unsafe { value.cast::<i32>() }.get().map(|&it| state.forbidden[index] = it == 0)
             }
         }
     }
@@ -131,19 +136,25 @@ fn switch(attribute: CUmemPool_attribute) -> Result<usize> {
     valid(known.contains(&attribute.0)).map(|()| attribute.0 as usize - 1)
 }
 
-fn get_attribute(pool: &Pool, attribute: CUmemPool_attribute, value: Out<u64>) -> Result {
+/// # Safety
+/// `value` is null, or has room for the type that `cuda.h` gives the attribute.
+unsafe fn get_attribute(pool: &Pool, attribute: CUmemPool_attribute, value: Out<()>) -> Result {
     // The program expects a stream that it has waited for to have done this.
     if attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT {
         pool.trim_to_threshold();
     }
-    let (state, narrow) = (pool.state.lock(), |number: u32| value.cast().set(number));
+    let state = pool.state.lock();
+    // SAFETY: each attribute below is written with its documented size, of 64 or 32 bits.
+    let wide = |number: u64| unsafe { value.cast() }.set(number);
+    // SAFETY: as above.
+    let narrow = |number: u32| unsafe { value.cast() }.set(number);
     match attribute {
-        CU_MEMPOOL_ATTR_RELEASE_THRESHOLD => value.set(state.release_threshold),
-        CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT => value.set(state.reserved.now),
-        CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH => value.set(state.reserved.highest),
-        CU_MEMPOOL_ATTR_USED_MEM_CURRENT => value.set(state.used.now),
-        CU_MEMPOOL_ATTR_USED_MEM_HIGH => value.set(state.used.highest),
-        CU_MEMPOOL_ATTR_MAX_POOL_SIZE => value.set(pool.max_size as u64),
+        CU_MEMPOOL_ATTR_RELEASE_THRESHOLD => wide(state.release_threshold),
+        CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT => wide(state.reserved.now),
+        CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH => wide(state.reserved.highest),
+        CU_MEMPOOL_ATTR_USED_MEM_CURRENT => wide(state.used.now),
+        CU_MEMPOOL_ATTR_USED_MEM_HIGH => wide(state.used.highest),
+        CU_MEMPOOL_ATTR_MAX_POOL_SIZE => wide(pool.max_size as u64),
         CU_MEMPOOL_ATTR_ALLOCATION_TYPE => narrow(pool.home.kind.0),
         CU_MEMPOOL_ATTR_LOCATION_TYPE => narrow(pool.home.location.kind.0),
         CU_MEMPOOL_ATTR_LOCATION_ID => narrow(pool.home.location.id.cast_unsigned()),

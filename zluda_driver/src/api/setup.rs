@@ -11,7 +11,7 @@ use crate::{driver::Driver, hip, settings};
 table!(SETUP[2] { 1: <Api>::describe_setup });
 
 implement! { any_time:
-    fn describe_setup(text: Out<c_char>, capacity: usize) {
+    fn describe_setup(text: Out<c_char>[capacity], capacity: usize) {
         let fault = Driver::initialise().err();
         let gpus = Driver::get().into_iter().flat_map(|driver| &driver.devices).map(|device| Gpu {
             name: device.gpu.name.clone(),
@@ -24,6 +24,6 @@ implement! { any_time:
             gpus: gpus.collect(),
             fault: fault.map(|it| it.message.map_or(format!("error {}", it.code.0), |it| it.to_string())),
         };
-        text.set_text(&serde_json::to_string(&setup).or(Err(CUDA_ERROR_UNKNOWN))?, capacity).map(drop)
+        text.set_text(&serde_json::to_string(&setup).or(Err(CUDA_ERROR_UNKNOWN))?).map(drop)
     }
 }

@@ -57,9 +57,9 @@ implement! { after_init:
         Mapping::all(address.0, size)?.into_iter().try_for_each(|mapping| mapping.unmap())
     }
 
-    fn cuMemSetAccess(address: Address, size: usize, descriptions: In<CUmemAccessDesc>, count: usize) {
+    fn cuMemSetAccess(address: Address, size: usize, descriptions: In<CUmemAccessDesc>[count], count: usize) {
         let mappings = valid(count > 0).and(Mapping::all(address.0, size))?;
-        descriptions.array(count)?.iter().try_for_each(|description| {
+        descriptions.get()?.iter().try_for_each(|description| {
             let (device, flags) = pool::access(description)?;
             mappings.iter().try_for_each(|mapping| mapping.set_access(device, flags))
         })

@@ -34,8 +34,8 @@ implement! { after_init:
         stage(function, offset, &value.to_ne_bytes())
     }
 
-    fn cuParamSetv(function: Handle<Function>, offset: u32, bytes: In<u8>, count: u32) {
-        stage(function, offset, bytes.array(count as usize)?)
+    fn cuParamSetv(function: Handle<Function>, offset: u32, bytes: In<u8>[count], count: u32) {
+        stage(function, offset, bytes.get()?)
     }
 
     fn cuLaunch(function: Handle<Function>) {

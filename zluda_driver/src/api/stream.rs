@@ -110,10 +110,10 @@ implement! { after_init:
     }
 
     fn cuStreamBatchMemOp | cuStreamBatchMemOp_v2(
-        stream: Handle<Stream>, count: u32, operations: In<CUstreamBatchMemOpParams>, flags: u32,
+        stream: Handle<Stream>, count: u32, operations: In<CUstreamBatchMemOpParams>[count], flags: u32,
     ) {
         valid(flags == 0)?;
-        submit_batch(&Self::queue(stream)?, operations.array(count as usize)?)
+        submit_batch(&Self::queue(stream)?, operations.get()?)
     }
 
     fn cuStreamAddCallback(stream: Handle<Stream>, callback: Callback, data: usize, flags: u32) {

@@ -22,9 +22,7 @@ use crate::{
 macro_rules! table {
     ($name:ident[$length:literal] { $($slot:literal: $function:expr),* $(,)? }) => {
         pub static $name: [Word; $length] = {
-            extern "system" fn unknown() -> CUresult {
-                $crate::api::exports::unsupported(concat!("a call in table ", stringify!($name)))
-            }
+            c_api::stub!($crate::error::Error, unknown, concat!("a call in table ", stringify!($name)));
             let mut slots = [Word(unknown as _); $length];
             slots[0] = Word(std::ptr::without_provenance($length * size_of::<Word>()));
             $(slots[$slot] = Word($function as _);)*

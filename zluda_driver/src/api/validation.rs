@@ -2,7 +2,6 @@
 
 use std::process;
 
-use cuda_types::*;
 use hmac::{Mac, SimpleHmac};
 use md2::Md2;
 

@@ -14,7 +14,7 @@ use crate::{
     work::Work,
 };
 
-pub static EXECUTABLES: Table<Executable> = Table::new(Kind::Executable);
+pub static EXECUTABLES: Table<Executable> = Kind::Executable.table();
 
 pub struct Executable {
     pub handle: Handle<Executable>,

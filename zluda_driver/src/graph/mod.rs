@@ -31,8 +31,8 @@ pub use executable::{EXECUTABLES, Executable, Mismatch};
 pub use memory::{Memory, Usage};
 pub use user_object::{References, UserObject};
 
-pub static GRAPHS: Table<Graph> = Table::new(Kind::Graph);
-pub static NODES: Table<Node> = Table::new(Kind::Node);
+pub static GRAPHS: Table<Graph> = Kind::Graph.table();
+pub static NODES: Table<Node> = Kind::Node.table();
 
 /// The bytes of a `CUgraphEdgeData`. They let a node start early, which it need not.
 pub type EdgeData = [u8; 8];

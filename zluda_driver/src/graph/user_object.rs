@@ -10,7 +10,7 @@ use crate::{
     handle::{Handle, Kind, Table},
 };
 
-static OBJECTS: Table<UserObject> = Table::new(Kind::UserObject);
+static OBJECTS: Table<UserObject> = Kind::UserObject.table();
 
 pub struct UserObject {
     pub handle: Handle<UserObject>,

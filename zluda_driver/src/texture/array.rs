@@ -13,8 +13,8 @@ use crate::{
     transfer::Extent,
 };
 
-pub static ARRAYS: Table<Array> = Table::new(Kind::Array);
-pub static MIPMAPS: Table<Mipmap> = Table::new(Kind::Mipmap);
+pub static ARRAYS: Table<Array> = Kind::Array.table();
+pub static MIPMAPS: Table<Mipmap> = Kind::Mipmap.table();
 
 pub struct Array {
     pub handle: Handle<Array>,

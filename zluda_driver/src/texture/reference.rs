@@ -17,7 +17,7 @@ use crate::{
     handle::{Handle, Kind, Table},
 };
 
-pub static REFERENCES: Table<Reference> = Table::new(Kind::Reference);
+pub static REFERENCES: Table<Reference> = Kind::Reference.table();
 
 pub struct Reference {
     pub handle: Handle<Reference>,

@@ -6,7 +6,7 @@ use cuda_types::*;
 
 use super::parameters::{Host, child, read};
 use crate::{
-    api::arguments::{In, Out},
+    api::arguments::{In, InOut, Out},
     error::{Result, require},
     event::{EVENTS, Event},
     graph::{EXECUTABLES, Executable, GRAPHS, Graph, Mismatch, Node},
@@ -15,7 +15,7 @@ use crate::{
     work::Work,
 };
 
-type New = Out<Handle<Executable>>;
+type New<'a> = Out<'a, Handle<Executable>>;
 
 macro_rules! with_parameters {
     ($($name:ident: $parameters:ty;)*) => {
@@ -39,11 +39,11 @@ with_parameters! {
 
 implement! { after_init:
     fn cuGraphInstantiate | cuGraphInstantiate_v2(
-        new: New, graph: Handle<Graph>, at_fault: Out<Handle<Node>>, log: Out<c_char>, room: usize,
+        new: New, graph: Handle<Graph>, at_fault: Out<Handle<Node>>, log: Out<c_char>[room], room: usize,
     ) {
         at_fault.set_optional(Handle::NULL);
         // The log is optional.
-        let _ = log.set_text("", room);
+        let _ = log.set_text("");
         new.make(|| Ok(Executable::new(graph, 0)?.handle))
     }
 
@@ -51,7 +51,7 @@ implement! { after_init:
         new.make(|| Ok(Executable::new(graph, flags)?.handle))
     }
 
-    fn cuGraphInstantiateWithParams(new: New, graph: Handle<Graph>, parameters: Out<CUDA_GRAPH_INSTANTIATE_PARAMS>) {
+    fn cuGraphInstantiateWithParams(new: New, graph: Handle<Graph>, parameters: InOut<CUDA_GRAPH_INSTANTIATE_PARAMS>) {
         let mut it = parameters.get()?;
         let result = new.make(|| Ok(Executable::new(graph, it.flags)?.handle));
         it.hErrNode_out = std::ptr::null_mut();

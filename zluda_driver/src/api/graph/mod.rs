@@ -4,11 +4,11 @@ mod executable;
 mod nodes;
 mod parameters;
 
-use std::fs;
+use std::{fs, iter};
 
 use cuda_types::*;
 
-use super::arguments::{In, Out, Text};
+use super::arguments::{In, InArray, InOut, Out, OutArray, Text};
 use crate::{
     device::Device,
     error::{Result, require, valid},
@@ -17,8 +17,8 @@ use crate::{
     platform,
 };
 
-type Nodes = In<Handle<Node>>;
-type NodeList = Out<Handle<Node>>;
+type Nodes<'a> = In<'a, Handle<Node>>;
+type NodeList<'a> = Out<'a, Handle<Node>>;
 
 implement! { after_init:
     fn cuGraphCreate(graph: Out<Handle<Graph>>, flags: u32) {
@@ -33,7 +33,7 @@ implement! { after_init:
         clone.make(|| Ok(GRAPHS.get(graph)?.duplicate()?.handle))
     }
 
-    fn cuGraphNodeFindInClone(node: NodeList, original: Handle<Node>, clone: Handle<Graph>) {
+    fn cuGraphNodeFindInClone(node: Out<Handle<Node>>, original: Handle<Node>, clone: Handle<Graph>) {
         node.set(GRAPHS.get(clone)?.clone_of(original).ok_or(CUDA_ERROR_INVALID_VALUE)?.handle)
     }
 
@@ -69,54 +69,54 @@ implement! { after_init:
         id.set(u64::from(GRAPHS.get(node.graph)?.id) << 32 | u64::from(node.id))
     }
 
-    fn cuGraphGetNodes(graph: Handle<Graph>, nodes: NodeList, count: Out<usize>) {
+    fn cuGraphGetNodes(graph: Handle<Graph>, nodes: NodeList[room(count)], count: InOut<usize>) {
         let all = GRAPHS.get(graph)?.nodes().into_iter();
-        set_nodes(nodes, Out::nowhere(), count, all.map(|it| (it.handle, EdgeData::default())))
+        set_nodes(nodes, OutArray::null(), count, all.map(|it| (it.handle, EdgeData::default())))
     }
 
-    fn cuGraphGetRootNodes(graph: Handle<Graph>, nodes: NodeList, count: Out<usize>) {
+    fn cuGraphGetRootNodes(graph: Handle<Graph>, nodes: NodeList[room(count)], count: InOut<usize>) {
         let roots = GRAPHS.get(graph)?.nodes().into_iter().filter(|it| it.dependencies().is_empty());
-        set_nodes(nodes, Out::nowhere(), count, roots.map(|it| (it.handle, EdgeData::default())))
+        set_nodes(nodes, OutArray::null(), count, roots.map(|it| (it.handle, EdgeData::default())))
     }
 
-    fn cuGraphGetEdges(graph: Handle<Graph>, from: NodeList, to: NodeList, count: Out<usize>) {
-        set_edges(graph, from, to, Out::nowhere(), count)
+    fn cuGraphGetEdges(graph: Handle<Graph>, from: NodeList[room(count)], to: NodeList[room(count)], count: InOut<usize>) {
+        set_edges(graph, from, to, OutArray::null(), count)
     }
 
-    fn cuGraphGetEdges_v2(graph: Handle<Graph>, from: NodeList, to: NodeList, data: Out<EdgeData>, count: Out<usize>) {
+    fn cuGraphGetEdges_v2(graph: Handle<Graph>, from: NodeList[room(count)], to: NodeList[room(count)], data: Out<EdgeData>[room(count)], count: InOut<usize>) {
         set_edges(graph, from, to, data, count)
     }
 
-    fn cuGraphNodeGetDependencies(node: Handle<Node>, nodes: NodeList, count: Out<usize>) {
-        set_nodes(nodes, Out::nowhere(), count, NODES.get(node)?.dependencies())
+    fn cuGraphNodeGetDependencies(node: Handle<Node>, nodes: NodeList[room(count)], count: InOut<usize>) {
+        set_nodes(nodes, OutArray::null(), count, NODES.get(node)?.dependencies())
     }
 
-    fn cuGraphNodeGetDependencies_v2(node: Handle<Node>, nodes: NodeList, data: Out<EdgeData>, count: Out<usize>) {
+    fn cuGraphNodeGetDependencies_v2(node: Handle<Node>, nodes: NodeList[room(count)], data: Out<EdgeData>[room(count)], count: InOut<usize>) {
         set_nodes(nodes, data, count, NODES.get(node)?.dependencies())
     }
 
-    fn cuGraphNodeGetDependentNodes(node: Handle<Node>, nodes: NodeList, count: Out<usize>) {
-        set_nodes(nodes, Out::nowhere(), count, dependents(node)?)
+    fn cuGraphNodeGetDependentNodes(node: Handle<Node>, nodes: NodeList[room(count)], count: InOut<usize>) {
+        set_nodes(nodes, OutArray::null(), count, dependents(node)?)
     }
 
-    fn cuGraphNodeGetDependentNodes_v2(node: Handle<Node>, nodes: NodeList, data: Out<EdgeData>, count: Out<usize>) {
+    fn cuGraphNodeGetDependentNodes_v2(node: Handle<Node>, nodes: NodeList[room(count)], data: Out<EdgeData>[room(count)], count: InOut<usize>) {
         set_nodes(nodes, data, count, dependents(node)?)
     }
 
-    fn cuGraphAddDependencies(graph: Handle<Graph>, from: Nodes, to: Nodes, count: usize) {
-        each_edge(graph, from, to, In::nothing(), count, Graph::connect)
+    fn cuGraphAddDependencies(graph: Handle<Graph>, from: Nodes[count], to: Nodes[count], count: usize) {
+        each_edge(graph, from, to, None, Graph::connect)
     }
 
-    fn cuGraphAddDependencies_v2(graph: Handle<Graph>, from: Nodes, to: Nodes, data: In<EdgeData>, count: usize) {
-        each_edge(graph, from, to, data, count, Graph::connect)
+    fn cuGraphAddDependencies_v2(graph: Handle<Graph>, from: Nodes[count], to: Nodes[count], data: In<EdgeData>[count], count: usize) {
+        each_edge(graph, from, to, Some(data), Graph::connect)
     }
 
-    fn cuGraphRemoveDependencies(graph: Handle<Graph>, from: Nodes, to: Nodes, count: usize) {
-        each_edge(graph, from, to, In::nothing(), count, Graph::disconnect)
+    fn cuGraphRemoveDependencies(graph: Handle<Graph>, from: Nodes[count], to: Nodes[count], count: usize) {
+        each_edge(graph, from, to, None, Graph::disconnect)
     }
 
-    fn cuGraphRemoveDependencies_v2(graph: Handle<Graph>, from: Nodes, to: Nodes, data: In<EdgeData>, count: usize) {
-        each_edge(graph, from, to, data, count, Graph::disconnect)
+    fn cuGraphRemoveDependencies_v2(graph: Handle<Graph>, from: Nodes[count], to: Nodes[count], data: In<EdgeData>[count], count: usize) {
+        each_edge(graph, from, to, Some(data), Graph::disconnect)
     }
 
     fn cuUserObjectCreate(
@@ -173,10 +173,14 @@ implement! { after_init:
     }
 }
 
-pub fn dependencies(nodes: Nodes, data: In<EdgeData>, count: usize) -> Result<Vec<Dependency>> {
-    let data =
-        data.array(count).unwrap_or_default().iter().copied().chain(std::iter::repeat([0; 8]));
-    Ok(nodes.array(count)?.iter().copied().zip(data).collect())
+/// Pairs nodes with the data of their edges, which the program may leave out.
+pub fn dependencies(
+    nodes: InArray<Handle<Node>>,
+    data: Option<InArray<EdgeData>>,
+) -> Result<Vec<Dependency>> {
+    let data = data.and_then(|data| data.get().ok()).unwrap_or_default();
+    let data = data.iter().copied().chain(iter::repeat(EdgeData::default()));
+    Ok(nodes.get()?.iter().copied().zip(data).collect())
 }
 
 fn dependents(node: Handle<Node>) -> Result<Vec<Dependency>> {
@@ -186,22 +190,27 @@ fn dependents(node: Handle<Node>) -> Result<Vec<Dependency>> {
 
 fn each_edge(
     graph: Handle<Graph>,
-    from: Nodes,
-    to: Nodes,
-    data: In<EdgeData>,
-    count: usize,
+    from: InArray<Handle<Node>>,
+    to: InArray<Handle<Node>>,
+    data: Option<InArray<EdgeData>>,
     change: fn(&Graph, Handle<Node>, Dependency) -> Result,
 ) -> Result {
     let graph = GRAPHS.get(graph)?;
-    let mut edges = to.array(count)?.iter().zip(dependencies(from, data, count)?);
+    let mut edges = to.get()?.iter().zip(dependencies(from, data)?);
     edges.try_for_each(|(&to, dependency)| change(&graph, to, dependency))
 }
 
-/// With no array, gives the count. Otherwise the count is the array's length, and becomes its use.
+/// The length of the arrays that a query fills, which the program passes in its `count`.
+fn room(count: InOut<usize>) -> usize {
+    count.get().unwrap_or(0)
+}
+
+/// Without an array, this sets `count` to the number of items. With one, it fills the array, pads it
+/// with nulls, and sets `count` to the number of items that fitted.
 fn set_nodes(
-    nodes: NodeList,
-    data: Out<EdgeData>,
-    count: Out<usize>,
+    nodes: OutArray<Handle<Node>>,
+    data: OutArray<EdgeData>,
+    count: InOut<usize>,
     items: impl IntoIterator<Item = Dependency>,
 ) -> Result {
     let items: Vec<_> = items.into_iter().collect();
@@ -209,25 +218,21 @@ fn set_nodes(
         return valid(data.is_null()).and_then(|()| count.set(items.len()));
     }
     require(!data.is_null() || items.iter().all(|it| it.1 == [0; 8]), CUDA_ERROR_LOSSY_QUERY)?;
-    let room = count.get()?;
-    for index in 0..room {
-        let (node, edge) = items.get(index).copied().unwrap_or_default();
-        nodes.at(index).set_optional(node);
-        data.at(index).set_optional(edge);
-    }
-    count.set(room.min(items.len()))
+    let padded = || items.iter().copied().chain(iter::repeat(Dependency::default()));
+    nodes.fill(padded().map(|(node, _)| node));
+    data.fill(padded().map(|(_, edge)| edge));
+    count.set(nodes.capacity().min(items.len()))
 }
 
 fn set_edges(
     graph: Handle<Graph>,
-    from: NodeList,
-    to: NodeList,
-    data: Out<EdgeData>,
-    count: Out<usize>,
+    from: OutArray<Handle<Node>>,
+    to: OutArray<Handle<Node>>,
+    data: OutArray<EdgeData>,
+    count: InOut<usize>,
 ) -> Result {
-    let (edges, room) = (GRAPHS.get(graph)?.edges(), count.get()?);
+    let edges = GRAPHS.get(graph)?.edges();
     valid(from.is_null() == to.is_null())?;
     set_nodes(from, data, count, edges.iter().map(|edge| edge.1))?;
-    count.set(room)?;
-    set_nodes(to, Out::nowhere(), count, edges.iter().map(|edge| (edge.0, EdgeData::default())))
+    set_nodes(to, OutArray::null(), count, edges.iter().map(|edge| (edge.0, EdgeData::default())))
 }

@@ -9,7 +9,7 @@ use super::{
     parameters::{Host, Parameters, child, read},
 };
 use crate::{
-    api::arguments::{Address, In, Out},
+    api::arguments::{Address, In, InArray, InOut, Out},
     error::{Error, Result, valid},
     event::{EVENTS, Event},
     graph::{self, EdgeData, GRAPHS, Graph, NODES, Node},
@@ -18,15 +18,15 @@ use crate::{
     work::Work,
 };
 
-type New = Out<Handle<Node>>;
+type New<'a> = Out<'a, Handle<Node>>;
 type Allocation = CUDA_MEM_ALLOC_NODE_PARAMS;
 
 /// For each kind of node, the calls that add one, give its parameters, and set them.
 macro_rules! with_parameters {
     ($($parameters:ty: $add:ident $get:ident $set:ident;)*) => {
         implement! { after_init: $(
-            fn $add(node: New, graph: Handle<Graph>, after: Nodes, count: usize, parameters: In<$parameters>) {
-                add(node, graph, after, count, || read(parameters))
+            fn $add(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, parameters: In<$parameters>) {
+                add(node, graph, after, || read(parameters))
             }
 
             fn $get(node: Handle<Node>, parameters: Out<$parameters>) {
@@ -51,15 +51,15 @@ with_parameters! {
 }
 
 implement! { after_init:
-    fn cuGraphAddNode(node: New, graph: Handle<Graph>, after: Nodes, count: usize, parameters: Out<CUgraphNodeParams>) {
-        add_any(node, graph, after, In::nothing(), count, parameters)
+    fn cuGraphAddNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, parameters: InOut<CUgraphNodeParams>) {
+        add_any(node, graph, after, None, parameters)
     }
 
     fn cuGraphAddNode_v2(
-        node: New, graph: Handle<Graph>, after: Nodes, data: In<EdgeData>, count: usize,
-        parameters: Out<CUgraphNodeParams>,
+        node: New, graph: Handle<Graph>, after: Nodes[count], data: In<EdgeData>[count], count: usize,
+        parameters: InOut<CUgraphNodeParams>,
     ) {
-        add_any(node, graph, after, data, count, parameters)
+        add_any(node, graph, after, Some(data), parameters)
     }
 
     fn cuGraphNodeGetParams(node: Handle<Node>, parameters: Out<CUgraphNodeParams>) {
@@ -70,20 +70,20 @@ implement! { after_init:
         NODES.get(node)?.set_work(read(parameters)?)
     }
 
-    fn cuGraphAddEmptyNode(node: New, graph: Handle<Graph>, after: Nodes, count: usize) {
-        add(node, graph, after, count, || Ok(Work::Empty))
+    fn cuGraphAddEmptyNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize) {
+        add(node, graph, after, || Ok(Work::Empty))
     }
 
-    fn cuGraphAddChildGraphNode(node: New, graph: Handle<Graph>, after: Nodes, count: usize, inner: Handle<Graph>) {
-        add(node, graph, after, count, || child(inner, CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE))
+    fn cuGraphAddChildGraphNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, inner: Handle<Graph>) {
+        add(node, graph, after, || child(inner, CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE))
     }
 
     fn cuGraphChildGraphNodeGetGraph(node: Handle<Node>, graph: Out<Handle<Graph>>) {
         graph.set(get(node, |work| if let Work::Child(it) = work { Some(it.handle) } else { None })?)
     }
 
-    fn cuGraphAddEventRecordNode(node: New, graph: Handle<Graph>, after: Nodes, count: usize, event: Handle<Event>) {
-        add(node, graph, after, count, || EVENTS.get(event).map(Work::Record))
+    fn cuGraphAddEventRecordNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, event: Handle<Event>) {
+        add(node, graph, after, || EVENTS.get(event).map(Work::Record))
     }
 
     fn cuGraphEventRecordNodeGetEvent(node: Handle<Node>, event: Out<Handle<Event>>) {
@@ -94,8 +94,8 @@ implement! { after_init:
         NODES.get(node)?.set_work(Work::Record(EVENTS.get(event)?))
     }
 
-    fn cuGraphAddEventWaitNode(node: New, graph: Handle<Graph>, after: Nodes, count: usize, event: Handle<Event>) {
-        add(node, graph, after, count, || EVENTS.get(event).map(Work::Wait))
+    fn cuGraphAddEventWaitNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, event: Handle<Event>) {
+        add(node, graph, after, || EVENTS.get(event).map(Work::Wait))
     }
 
     fn cuGraphEventWaitNodeGetEvent(node: Handle<Node>, event: Out<Handle<Event>>) {
@@ -106,9 +106,14 @@ implement! { after_init:
         NODES.get(node)?.set_work(Work::Wait(EVENTS.get(event)?))
     }
 
-    fn cuGraphAddMemAllocNode(node: New, graph: Handle<Graph>, after: Nodes, count: usize, parameters: Out<Allocation>) {
-        add(node, graph, after, count, || read(parameters.as_input()))?;
-        let dptr = get(node.get()?, Allocation::from_work)?.dptr;
+    fn cuGraphAddMemAllocNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, parameters: InOut<Allocation>) {
+        let mut dptr = 0;
+        add(node, graph, after, || {
+            // SAFETY: the structure is a copy of the program's.
+            let work = unsafe { parameters.get()?.to_work() }?;
+            dptr = Allocation::from_work(&work).map_or(0, |made| made.dptr);
+            Ok(work)
+        })?;
         parameters.set(Allocation { dptr, ..parameters.get()? })
     }
 
@@ -116,8 +121,8 @@ implement! { after_init:
         parameters.set(get(node, Parameters::from_work)?)
     }
 
-    fn cuGraphAddMemFreeNode(node: New, graph: Handle<Graph>, after: Nodes, count: usize, address: Address) {
-        add(node, graph, after, count, || graph::Memory::at(address.0).map(Work::Free))
+    fn cuGraphAddMemFreeNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, address: Address) {
+        add(node, graph, after, || graph::Memory::at(address.0).map(Work::Free))
     }
 
     fn cuGraphMemFreeNodeGetParams(node: Handle<Node>, address: Out<u64>) {
@@ -156,28 +161,27 @@ implement! { after_init:
 fn add(
     node: New,
     graph: Handle<Graph>,
-    after: Nodes,
-    count: usize,
+    after: InArray<Handle<Node>>,
     work: impl FnOnce() -> Result<Work>,
 ) -> Result {
-    let (graph, after) = (GRAPHS.get(graph)?, dependencies(after, In::nothing(), count)?);
+    let (graph, after) = (GRAPHS.get(graph)?, dependencies(after, None)?);
     node.make(|| Ok(graph.add(work()?, &after)?.handle))
 }
 
 fn add_any(
     node: New,
     graph: Handle<Graph>,
-    after: Nodes,
-    data: In<EdgeData>,
-    count: usize,
-    parameters: Out<CUgraphNodeParams>,
+    after: InArray<Handle<Node>>,
+    data: Option<InArray<EdgeData>>,
+    parameters: InOut<CUgraphNodeParams>,
 ) -> Result {
     let (parent, after, mut given) =
-        (GRAPHS.get(graph)?, dependencies(after, data, count)?, parameters.get()?);
+        (GRAPHS.get(graph)?, dependencies(after, data)?, parameters.get()?);
     // SAFETY: any bytes will do for a handle that is only compared.
     let inner = Handle::from_pointer(unsafe { given.__bindgen_anon_1.graph.graph });
     valid(given.type_ != CU_GRAPH_NODE_TYPE_GRAPH || inner != graph)?;
-    let work = read(parameters.as_input())?;
+    // SAFETY: the structure is a copy of the program's.
+    let work = unsafe { given.to_work() }?;
     if let Work::Allocate(memory) = &work {
         given.__bindgen_anon_1.alloc.dptr = memory.address();
         parameters.set(given)?;

@@ -5,7 +5,10 @@ use std::{ptr, sync::Arc};
 use cuda_types::*;
 
 use crate::{
-    api::{arguments::In, geometry, launch, pool},
+    api::{
+        arguments::{In, InArray},
+        geometry, launch, pool,
+    },
     context::Context,
     device::Location,
     error::{Error, Result, valid},
@@ -71,7 +74,7 @@ impl Parameters for CUDA_KERNEL_NODE_PARAMS_v2 {
                 (In::from_pointer(self.kernelParams), In::from_pointer(self.extra.cast()));
             Work::kernel(
                 launch,
-                Call::new(&function, launch::arguments(&function, &separate, &extra)?)?,
+                Call::new(&function, launch::arguments(&function, separate, extra)?)?,
             )
         }
     }
@@ -159,8 +162,8 @@ impl Parameters for CUDA_BATCH_MEM_OP_NODE_PARAMS {
         let context = valid(self.flags == 0)
             .and(Context::named_or_current(Handle::from_pointer(self.ctx)))?;
         // SAFETY: the caller vouches for the array.
-        let operations = unsafe { In::from_pointer(self.paramArray) };
-        Batch::new(context, operations.array(self.count as usize)?).map(Work::Values)
+        let operations = unsafe { InArray::new(self.paramArray, self.count as usize) };
+        Batch::new(context, operations.get()?).map(Work::Values)
     }
 
     fn from_work(work: &Work) -> Option<Self> {
@@ -177,8 +180,8 @@ impl Parameters for CUDA_MEM_ALLOC_NODE_PARAMS {
         let device = device
             .ok_or_else(|| Error::unsupported("a graph's allocation of host or managed memory"))?;
         // SAFETY: the caller vouches for the array.
-        let descriptions = unsafe { In::from_pointer(self.accessDescs) };
-        for description in descriptions.array(self.accessDescCount)? {
+        let descriptions = unsafe { InArray::new(self.accessDescs, self.accessDescCount) };
+        for description in descriptions.get()? {
             let (peer, _) = pool::access(description)?;
             if peer.ordinal != device.ordinal {
                 peer.reach(device)?;
