@@ -1,40 +1,23 @@
 //! CUDA's driver API on top of HIP: the library that programs load as `libcuda.so.1` or
 //! `nvcuda.dll`.
 //!
-//! The program's pointers and codes stop in [`api`], and HIP's in [`hip`]. Between the two is safe
-//! Rust, with a module for each kind of object.
+//! The driver is a stack of layers. Each imports only from the layers below it in this table, which
+//! `tests/layers.rs` checks.
+//!
+//! | Layer | Holds |
+//! |---|---|
+//! | [`api`] | The C entry points. The program's raw pointers and result codes stop here. |
+//! | [`execution`] | Streams, events, launches, stream capture and graphs. |
+//! | [`code`] | Modules, libraries and functions, and the variants that a kernel is compiled in. |
+//! | [`memory`] | Allocations, pools, copies, arrays and textures. |
+//! | [`device`] | Devices and contexts. |
+//! | [`hip`] | Owning wrappers around HIP. HIP's raw pointers and result codes stop here. |
+//! | [`base`] | Errors, handles, settings and the operating system. |
 
-mod advice;
 mod api;
-mod attributes;
-mod capture;
-mod context;
+mod base;
+mod code;
 mod device;
-mod driver;
-mod error;
-mod event;
-mod function;
-mod graph;
-mod handle;
-mod hints;
+mod execution;
 mod hip;
-mod launch;
-mod library;
-mod link;
-mod log;
 mod memory;
-mod module;
-mod platform;
-mod pool;
-mod program;
-mod runtime;
-mod settings;
-mod stall;
-mod stream;
-mod texture;
-mod transfer;
-mod values;
-mod variables;
-mod virtual_memory;
-mod visibility;
-mod work;

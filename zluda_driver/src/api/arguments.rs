@@ -9,8 +9,8 @@ use std::{ffi::c_void, fmt};
 use cuda_types::*;
 
 use crate::{
-    error::{Error, Result, valid},
-    transfer::Place,
+    base::{Error, Result, valid},
+    memory::Place,
 };
 
 pub type In<'a, T> = c_api::In<'a, T, Error>;

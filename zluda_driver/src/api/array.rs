@@ -7,11 +7,12 @@ use super::{
     transfer::linear,
 };
 use crate::{
-    error::{Result, valid},
-    handle::Handle,
-    stream::Stream,
-    texture::{ARRAYS, Array, MIPMAPS, Mipmap},
-    transfer::Place,
+    base::{Handle, Result, valid},
+    execution::Stream,
+    memory::{
+        Place,
+        texture::{ARRAYS, Array, MIPMAPS, Mipmap},
+    },
 };
 
 fn row(array: Handle<Array>, offset: usize) -> Result<Place> {

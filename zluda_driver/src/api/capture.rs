@@ -10,11 +10,12 @@ use super::{
     graph::dependencies,
 };
 use crate::{
-    capture::{self, Capture},
-    error::{Result, require, valid},
-    graph::{Dependency, EdgeData, GRAPHS, Graph, Node},
-    handle::Handle,
-    stream::Stream,
+    base::{Handle, Result, require, valid},
+    execution::{
+        Stream,
+        capture::{self, Capture},
+        graph::{Dependency, EdgeData, GRAPHS, Graph, Node},
+    },
 };
 
 type Mode = CUstreamCaptureMode;

@@ -6,12 +6,10 @@ use cuda_types::*;
 
 use super::arguments::{In, Out};
 use crate::{
-    context::{self, CONTEXTS, Context},
-    device::Device,
-    error::{Error, Result, require, valid},
-    event::{EVENTS, Event},
-    handle::Handle,
-    hip, stream,
+    base::{Error, Handle, Result, require, valid},
+    device::{CONTEXTS, Context, Device, context_stack},
+    execution::{self, EVENTS, Event, Queue},
+    hip,
 };
 
 /// The revision of the API that introduced 64-bit contexts.
@@ -24,11 +22,11 @@ implement! { after_init:
     }
 
     fn cuDevicePrimaryCtxRelease | cuDevicePrimaryCtxRelease_v2(device: CUdevice) {
-        primary(device)?.release()
+        primary(device)?.release(execution::free_all_of)
     }
 
     fn cuDevicePrimaryCtxReset | cuDevicePrimaryCtxReset_v2(device: CUdevice) {
-        primary(device)?.reset()
+        primary(device)?.reset(execution::free_all_of)
     }
 
     fn cuDevicePrimaryCtxSetFlags | cuDevicePrimaryCtxSetFlags_v2(device: CUdevice, flags: u32) {
@@ -67,24 +65,24 @@ implement! { after_init:
 
     fn cuCtxDestroy | cuCtxDestroy_v2(context: Handle<Context>) {
         valid(context != Handle::NULL)?;
-        CONTEXTS.get(context)?.destroy()
+        CONTEXTS.get(context)?.destroy(execution::free_all_of)
     }
 
     fn cuCtxPushCurrent | cuCtxPushCurrent_v2(context: Handle<Context>) {
         valid(context != Handle::NULL)?;
-        context::push(context)
+        context_stack::push(context)
     }
 
     fn cuCtxPopCurrent | cuCtxPopCurrent_v2(context: Out<Handle<Context>>) {
-        context::pop().map(|popped| context.set_optional(popped))
+        context_stack::pop().map(|popped| context.set_optional(popped))
     }
 
     fn cuCtxSetCurrent(context: Handle<Context>) {
-        context::set_current(context)
+        context_stack::set_current(context)
     }
 
     fn cuCtxGetCurrent(context: Out<Handle<Context>>) {
-        context.set(context::current_handle())
+        context.set(context_stack::current())
     }
 
     fn cuCtxGetDevice(device: Out<CUdevice>) {
@@ -113,11 +111,11 @@ implement! { after_init:
     }
 
     fn cuCtxSynchronize() {
-        Context::current()?.synchronize()
+        execution::synchronize(&*Context::current()?)
     }
 
     fn cuCtxSynchronize_v2(context: Handle<Context>) {
-        Context::named_or_current(context)?.synchronize()
+        execution::synchronize(&*Context::named_or_current(context)?)
     }
 
     fn cuCtxGetLimit(value: Out<usize>, limit: CUlimit) {
@@ -163,12 +161,12 @@ implement! { after_init:
     }
 
     fn cuCtxDetach(context: Handle<Context>) {
-        require(context == context::current_handle(), CUDA_ERROR_INVALID_CONTEXT)?;
+        require(context == context_stack::current(), CUDA_ERROR_INVALID_CONTEXT)?;
         let context = CONTEXTS.get(context)?;
         let left = context.options.lock().attachments.checked_sub(1);
         match left {
             Some(left) => context.options.lock().attachments = left,
-            None => context.destroy()?,
+            None => context.destroy(execution::free_all_of)?,
         }
         Ok(())
     }
@@ -184,13 +182,13 @@ implement! { after_init:
 
     // The legacy stream carries it, which delays later work more than the event needs.
     fn cuCtxRecordEvent(context: Handle<Context>, event: Handle<Event>) {
-        let (legacy, others) = stream::all_of(&CONTEXTS.get(context)?)?;
+        let (legacy, others) = Queue::all_of(&CONTEXTS.get(context)?)?;
         others.iter().try_for_each(|other| legacy.hip().wait(&other.hip().mark()?))?;
         EVENTS.get(event)?.record(&legacy, false)
     }
 
     fn cuCtxWaitEvent(context: Handle<Context>, event: Handle<Event>) {
-        let ((legacy, others), event) = (stream::all_of(&CONTEXTS.get(context)?)?, EVENTS.get(event)?);
+        let ((legacy, others), event) = (Queue::all_of(&CONTEXTS.get(context)?)?, EVENTS.get(event)?);
         others.iter().chain([&legacy]).try_for_each(|queue| queue.hip().wait(event.outside_capture()?))
     }
 }

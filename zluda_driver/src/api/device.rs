@@ -6,10 +6,8 @@ use cuda_types::*;
 
 use super::arguments::{Out, Text};
 use crate::{
-    attributes,
-    device::{Device, MAX_BLOCK, MAX_GRID},
-    driver::Driver,
-    error::{require, valid},
+    base::{require, valid},
+    device::{Device, Driver, MAX_BLOCK, MAX_GRID},
 };
 
 implement! { after_init:
@@ -34,13 +32,13 @@ implement! { after_init:
     }
 
     fn cuDeviceGetAttribute(value: Out<i32>, attribute: CUdevice_attribute, device: CUdevice) {
-        value.set(attributes::attribute(Device::get(device)?, attribute)?)
+        value.set(Device::get(device)?.attribute(attribute)?)
     }
 
     fn cuDeviceComputeCapability(major: Out<i32>, minor: Out<i32>, device: CUdevice) {
         let device = Device::get(device)?;
-        major.set(attributes::attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?)?;
-        minor.set(attributes::attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?)
+        major.set(device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?)?;
+        minor.set(device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?)
     }
 
     fn cuDeviceGetPCIBusId(address: Out<c_char>[capacity], capacity: i32, device: CUdevice) {
@@ -54,7 +52,7 @@ implement! { after_init:
 
     fn cuDeviceGetProperties(properties: Out<CUdevprop>, device: CUdevice) {
         let device = Device::get(device)?;
-        let get = |attribute| attributes::attribute(device, attribute);
+        let get = |attribute| device.attribute(attribute);
         properties.set(CUdevprop {
             maxThreadsPerBlock: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             maxThreadsDim: MAX_BLOCK.map(u32::cast_signed),

@@ -9,7 +9,7 @@ use std::ffi::c_void;
 use cuda_types::*;
 
 use super::Api;
-use crate::error::Error;
+use crate::base::Error;
 
 /// A function, or another word, that is handed to the program as it is.
 #[repr(transparent)]

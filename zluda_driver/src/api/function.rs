@@ -9,14 +9,9 @@ use super::{
     context::{check_banks, check_cache_preference},
 };
 use crate::{
-    context::Context,
-    device::Device,
-    error::{Result, valid},
-    function::Function,
-    handle::Handle,
-    library::{KERNELS, Kernel, Library},
-    module::Module,
-    program::Entry,
+    base::{Handle, Result, valid},
+    code::{Entry, Function, KERNELS, Kernel, Library, Module},
+    device::{Context, Device},
 };
 
 /// Gives the dynamic shared memory that a block of so many threads needs.

@@ -13,8 +13,8 @@ use super::{
     tables,
 };
 use crate::{
-    driver::{self, Driver},
-    error::{self, Result, require, valid},
+    base::{Result, error, require, valid},
+    device::{Driver, driver},
 };
 
 implement! { any_time:

@@ -10,11 +10,9 @@ use super::{
     transfer::linear,
 };
 use crate::{
-    error::{Result, valid},
-    handle::Handle,
-    stream::Stream,
-    texture::ARRAYS,
-    transfer::{Place, Source, Transfer},
+    base::{Handle, Result, valid},
+    execution::Stream,
+    memory::{Place, Source, Transfer, texture::ARRAYS},
 };
 
 type Attributes = CUmemcpyAttributes;

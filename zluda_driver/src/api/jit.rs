@@ -5,7 +5,7 @@ use std::{ffi::c_char, marker::PhantomData, time::Instant};
 use cuda_types::*;
 
 use super::arguments::{InArray, Out};
-use crate::error::{Error, Result, valid};
+use crate::base::{Error, Result, valid};
 
 /// These would change which variable a name means, or the size of block that a kernel allows.
 /// The rest tune NVIDIA's compiler, or its linker, without changing what a kernel computes.

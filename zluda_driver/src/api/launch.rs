@@ -6,14 +6,11 @@ use cuda_types::*;
 
 use super::arguments::{In, InArray};
 use crate::{
-    error::{Error, Result, valid},
-    event::{EVENTS, Event},
-    function::Function,
-    handle::Handle,
-    hints,
+    base::{Error, Handle, Result, valid},
+    code::{Call, Function},
+    device::tuning,
+    execution::{EVENTS, Event, Launch, Queue, Stream},
     hip::Arguments,
-    launch::Launch,
-    stream::{Queue, Stream},
 };
 
 implement! { after_init:
@@ -85,25 +82,27 @@ fn run(
 ) -> Result {
     let function = Function::get_in(function, || Ok(Arc::clone(&queue.context)))?;
     // SAFETY: the program asks for this launch, with these arguments.
-    unsafe { launch.submit(queue, &function, arguments(&function, parameters, extra)?) }
+    queue.launch(launch, unsafe { call(&function, parameters, extra) }?)
 }
 
 /// A launch passes its arguments either in `separate` or in `extra`.
 ///
 /// # Safety
 /// Both are as `cuLaunchKernel` documents them for this function.
-pub unsafe fn arguments<'a>(
-    function: &Function,
+pub unsafe fn call<'a>(
+    function: &'a Arc<Function>,
     separate: In<'a, *mut c_void>,
     extra: In<'a, usize>,
-) -> Result<Arguments<'a>> {
-    // SAFETY: as the caller promises.
-    if let Some(bytes) = unsafe { packed_arguments(extra) }? {
-        return valid(separate.as_ptr().is_null()).map(|()| Arguments::Packed(bytes));
-    }
+) -> Result<Call<'a>> {
     let count = function.entry().kernel.parameters.len();
-    // SAFETY: the caller promises an address for each parameter.
-    unsafe { separate.with_length(|| count) }.get().map(Arguments::Separate)
+    // SAFETY: as the caller promises.
+    unsafe {
+        let arguments = match packed_arguments(extra)? {
+            Some(bytes) => valid(separate.as_ptr().is_null()).map(|()| Arguments::Packed(bytes))?,
+            None => Arguments::Separate(separate.with_length(|| count).get()?),
+        };
+        Call::new(function, arguments)
+    }
 }
 
 /// The buffer in `extra`, which lists keys and values in any order up to an end mark.
@@ -151,7 +150,7 @@ fn apply(attribute: &CUlaunchAttribute, launch: &mut Launch) -> Result<Option<Ar
                     .get(Handle::from_pointer(value.launchCompletionEvent.event))
                     .map(Some);
             }
-            id if hints::OF_LAUNCHES.contains(&id) => {}
+            id if tuning::OF_LAUNCHES.contains(&id) => {}
             id => return Err(Error::unsupported(format_args!("launch attribute {}", id.0))),
         }
     }

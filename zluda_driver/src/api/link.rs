@@ -9,13 +9,12 @@ use super::{
     module,
 };
 use crate::{
-    context::Context,
-    error::Result,
-    handle::{Handle, Kind, Table},
-    link::Linker,
+    base::{Handle, HandleKind, Result, Table},
+    code::Linker,
+    device::Context,
 };
 
-static LINKS: Table<Link> = Kind::Linker.table();
+static LINKS: Table<Link> = HandleKind::Linker.table();
 
 /// Its options stay in use until it is destroyed.
 pub struct Link {

@@ -6,10 +6,12 @@ use cuda_types::*;
 
 use super::arguments::{InOut, Out, Text};
 use crate::{
-    error::{Result, valid},
-    handle::Handle,
-    log::{self, LISTENERS, Listener},
-    platform,
+    base::{
+        Handle, Result,
+        error_log::{self, LISTENERS, Listener},
+        platform, valid,
+    },
+    device::Context,
 };
 
 type Callback = Option<extern "system" fn(usize, CUlogLevel, *const c_char, usize)>;
@@ -29,7 +31,7 @@ implement! { any_time:
     }
 
     fn cuLogsCurrent(position: Out<u32>, flags: u32) {
-        valid(flags == 0).and_then(|()| position.set(log::since(0, 0).1))
+        valid(flags == 0).and_then(|()| position.set(error_log::since(0, 0).1))
     }
 
     fn cuLogsDumpToFile(position: InOut<u32>, path: Text, flags: u32) {
@@ -47,13 +49,13 @@ implement! { any_time:
 // There is no profiler to start.
 implement! { after_init:
     fn cuProfilerStart | cuProfilerStop() {
-        crate::context::Context::current().map(drop)
+        Context::current().map(drop)
     }
 }
 
 fn take(position: InOut<u32>, room: usize, flags: u32) -> Result<String> {
     let first = position.get().unwrap_or(0);
-    let (text, next) = log::since(first, room);
+    let (text, next) = error_log::since(first, room);
     valid(flags == 0 && (first == next || !text.is_empty()))?;
     position.set_optional(next);
     Ok(text)

@@ -7,12 +7,10 @@ use super::{
     arguments::{Address, In, InArray, Out, OutArray},
 };
 use crate::{
-    advice::{Facts, Managed},
+    base::{Handle, Result, valid},
     device::{Location, NO_DEVICE},
-    error::{Result, valid},
-    handle::Handle,
-    memory::Pointer,
-    stream::Stream,
+    execution::Stream,
+    memory::{Facts, Managed, Pointer},
 };
 
 type Attribute = CUmem_range_attribute;
@@ -27,12 +25,12 @@ implement! { after_init:
     }
 
     fn cuMemPrefetchAsync(address: Address, size: usize, device: CUdevice, stream: Handle<Stream>) {
-        Managed::new(address.0, size)?.prefetch(&Self::queue(stream)?, Location::of_ordinal(device))
+        Self::prefetch(&Managed::new(address.0, size)?, stream, Location::of_ordinal(device))
     }
 
     fn cuMemPrefetchAsync_v2(address: Address, size: usize, location: Location, flags: u32, stream: Handle<Stream>) {
         valid(flags == 0)?;
-        Managed::new(address.0, size)?.prefetch(&Self::queue(stream)?, location)
+        Self::prefetch(&Managed::new(address.0, size)?, stream, location)
     }
 
     fn cuMemPrefetchBatchAsync | cuMemDiscardAndPrefetchBatchAsync(
@@ -44,7 +42,7 @@ implement! { after_init:
         let (locations, firsts) = (locations.get()?, firsts.get()?);
         valid(firsts.first() == Some(&0) && firsts.is_sorted_by(|a, b| a < b))?;
         ranges.iter().enumerate().try_for_each(|(index, range)| {
-            range.prefetch(&Self::queue(stream)?, locations[firsts.partition_point(|&it| it <= index) - 1])
+            Self::prefetch(range, stream, locations[firsts.partition_point(|&it| it <= index) - 1])
         })
     }
 
@@ -87,6 +85,12 @@ implement! { after_init:
 }
 
 impl<const PER_THREAD: bool> Api<PER_THREAD> {
+    /// A graph has no node for a prefetch, which is only a hint, so a capture leaves it out.
+    fn prefetch(range: &Managed, stream: Handle<Stream>, location: Location) -> Result {
+        let queue = Self::queue(stream)?;
+        range.prefetch((!queue.is_capturing()?).then(|| queue.hip()), location)
+    }
+
     fn ranges(
         addresses: InArray<u64>,
         sizes: InArray<usize>,

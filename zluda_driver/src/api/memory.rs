@@ -6,11 +6,10 @@ use cuda_types::*;
 
 use super::arguments::{Address, In, Out};
 use crate::{
-    capture,
-    context::Context,
-    device::{Device, NO_DEVICE},
-    error::{Error, Result, valid},
-    memory::{ALIGNMENT, Allocation, Kind, Owner, Pointer},
+    base::{Error, Result, valid},
+    device::{ALIGNMENT, Context, Device, NO_DEVICE},
+    execution::{self, capture},
+    memory::{Allocation, Kind, Owner, Pointer},
 };
 
 implement! { after_init:
@@ -68,7 +67,7 @@ implement! { after_init:
 
     fn cuMemHostUnregister(address: Address) {
         let pointer = Pointer::find(address.0).ok_or(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED)?;
-        pointer.free(&[Kind::Registered])
+        execution::free(pointer, &[Kind::Registered])
     }
 
     fn cuMemHostGetDevicePointer_v2(mapped: Out<u64>, address: Address, flags: u32) {
@@ -136,7 +135,7 @@ fn free(address: Address, kinds: &[Kind]) -> Result {
         return Ok(());
     }
     capture::check_uncaptured_call()?;
-    Pointer::get(address.0)?.free(kinds)
+    execution::free(Pointer::get(address.0)?, kinds)
 }
 
 /// For memory that is not ours, most attributes read as zero.

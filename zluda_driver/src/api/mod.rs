@@ -9,7 +9,7 @@ macro_rules! implement {
     ($when:ident: $($functions:tt)*) => {
         c_api::implement! {
             impl[const PER_THREAD: bool] $crate::api::Api<PER_THREAD>,
-            error = $crate::error::Error,
+            error = $crate::base::Error,
             before = $crate::api::$when;
             $($functions)*
         }
@@ -46,10 +46,9 @@ mod transfer;
 mod validation;
 
 use crate::{
-    driver::Driver,
-    error::Result,
-    handle::Handle,
-    stream::{self as streams, Queue, Stream},
+    base::{Handle, Result},
+    device::Driver,
+    execution::{LEGACY_STREAM, PER_THREAD_STREAM, Queue, Stream},
 };
 
 /// Holds the entry points. With `PER_THREAD`, stream 0 is the calling thread's own.
@@ -57,7 +56,7 @@ struct Api<const PER_THREAD: bool = false>;
 
 impl<const PER_THREAD: bool> Api<PER_THREAD> {
     fn queue(stream: Handle<Stream>) -> Result<Queue> {
-        let default = if PER_THREAD { streams::PER_THREAD } else { streams::LEGACY };
+        let default = if PER_THREAD { PER_THREAD_STREAM } else { LEGACY_STREAM };
         Queue::get(if stream == Handle::NULL { default } else { stream })
     }
 }

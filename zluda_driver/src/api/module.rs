@@ -9,15 +9,9 @@ use super::{
     jit::Options,
 };
 use crate::{
-    context::Context,
-    driver::Driver,
-    error::{Error, Result, valid},
-    function::Function,
-    handle::Handle,
-    library::{Kernel, LIBRARIES, Library},
-    module::{MODULES, Module},
-    platform,
-    program::Program,
+    base::{Error, Handle, Result, platform, valid},
+    code::{Function, Kernel, LIBRARIES, Library, MODULES, Module, Program},
+    device::{Context, Driver},
 };
 
 implement! { after_init:

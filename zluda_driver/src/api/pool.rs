@@ -4,27 +4,25 @@ use cuda_types::*;
 
 use super::arguments::{Address, In, Out};
 use crate::{
+    base::{Error, Handle, Result, valid},
     device::{Device, Location},
-    error::{Error, Result, valid},
-    handle::Handle,
-    memory::Pointer,
-    pool::{Home, POOLS, Pool},
-    stream::Stream,
+    execution::Stream,
+    memory::{Home, POOLS, Pointer, Pool},
 };
 
 implement! { after_init:
     fn cuMemAllocAsync(address: Out<u64>, size: usize, stream: Handle<Stream>) {
         let queue = Self::queue(stream)?;
-        address.make(|| on_device(queue.context.device.ordinal)?.current_pool()?.allocate(&queue, size))
+        address.make(|| queue.allocate(on_device(queue.context.device.ordinal)?.current_pool()?, size))
     }
 
     fn cuMemAllocFromPoolAsync(address: Out<u64>, size: usize, pool: Handle<Pool>, stream: Handle<Stream>) {
-        address.make(|| POOLS.get(pool)?.allocate(&Self::queue(stream)?, size))
+        address.make(|| POOLS.get(pool).and_then(|pool| Self::queue(stream)?.allocate(pool, size)))
     }
 
     fn cuMemFreeAsync(address: Address, stream: Handle<Stream>) {
         let queue = Self::queue(stream)?;
-        if address.0 == 0 { Ok(()) } else { Pointer::get(address.0)?.free_in_order(&queue) }
+        if address.0 == 0 { Ok(()) } else { queue.free(Pointer::get(address.0)?) }
     }
 
     fn cuMemPoolCreate(pool: Out<Handle<Pool>>, properties: In<CUmemPoolProps>) {

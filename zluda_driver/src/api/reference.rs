@@ -5,13 +5,11 @@ use cuda_types::*;
 
 use super::arguments::{In, Out, Text};
 use crate::{
-    error::{Result, valid},
-    function::{FUNCTIONS, Function},
-    handle::Handle,
-    hip::Rows,
-    module::{MODULES, Module},
-    texture::{
-        ARRAYS, Array, Description, Format, MIPMAPS, Mipmap, REFERENCES, Reference, Resource,
+    base::{Handle, Result, valid},
+    code::{FUNCTIONS, Function, MODULES, Module},
+    hip::{Format, Rows},
+    memory::texture::{
+        ARRAYS, Array, Description, MIPMAPS, Mipmap, REFERENCES, Reference, Resource,
     },
 };
 

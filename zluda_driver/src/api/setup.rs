@@ -6,7 +6,7 @@ use abi::setup::{Gpu, Setup};
 use cuda_types::*;
 
 use super::{Api, arguments::Out, exports::Word, tables::table};
-use crate::{driver::Driver, hip, settings};
+use crate::{base::settings, device::Driver, hip};
 
 table!(SETUP[2] { 1: <Api>::describe_setup });
 

@@ -9,14 +9,14 @@ use super::{
     pool,
 };
 use crate::{
-    context::Context,
-    device::{Device, Location},
-    error::{Error, Result, valid},
-    event::{EVENTS, Event},
-    handle::Handle,
+    base::{Error, Handle, Result, valid},
+    device::{Context, Device, Location},
+    execution::{EVENTS, Event},
     hip::Ticket,
-    memory::{Allocation, Pointer},
-    virtual_memory::{self, GRANULE, Mapping, PHYSICAL, Physical},
+    memory::{
+        Allocation, Pointer,
+        virtual_memory::{self, GRANULE, Mapping, PHYSICAL, Physical},
+    },
 };
 
 type Properties = CUmemAllocationProp;
@@ -105,7 +105,7 @@ implement! { after_init:
     }
 
     fn cuIpcCloseMemHandle(address: Address) {
-        Pointer::get(address.0)?.close()
+        Pointer::get(address.0)?.allocation.close()
     }
 
     fn cuIpcGetEventHandle(ticket: Out<Ticket>, event: Handle<Event>) {

@@ -2,28 +2,26 @@
 
 use super::arguments::In;
 use crate::{
-    error::{Result, valid},
-    function::Function,
-    handle::Handle,
+    base::{Handle, Result, valid},
+    code::{Call, Function},
+    execution::{Launch, Queue, Stream},
     hip::Arguments,
-    launch::Launch,
-    stream::{Queue, Stream},
 };
 
 const MAX_ARGUMENT_BYTES: usize = 4096;
 
 implement! { after_init:
     fn cuFuncSetBlockShape(function: Handle<Function>, x: u32, y: u32, z: u32) {
-        Function::get(function).map(|it| it.staged.lock().block = [x, y, z])
+        Function::get(function).map(|it| it.legacy_launch.lock().block = [x, y, z])
     }
 
     fn cuFuncSetSharedSize(function: Handle<Function>, bytes: u32) {
-        Function::get(function).map(|it| it.staged.lock().shared_bytes = bytes)
+        Function::get(function).map(|it| it.legacy_launch.lock().shared_bytes = bytes)
     }
 
     fn cuParamSetSize(function: Handle<Function>, bytes: u32) {
         valid(bytes as usize <= MAX_ARGUMENT_BYTES)?;
-        Function::get(function).map(|it| it.staged.lock().arguments.resize(bytes as usize, 0))
+        Function::get(function).map(|it| it.legacy_launch.lock().arguments.resize(bytes as usize, 0))
     }
 
     fn cuParamSeti(function: Handle<Function>, offset: u32, value: u32) {
@@ -54,7 +52,7 @@ implement! { after_init:
 fn stage(function: Handle<Function>, offset: u32, bytes: &[u8]) -> Result {
     let (function, end) = (Function::get(function)?, offset as usize + bytes.len());
     valid(end <= MAX_ARGUMENT_BYTES)?;
-    let arguments = &mut function.staged.lock().arguments;
+    let arguments = &mut function.legacy_launch.lock().arguments;
     arguments.resize(arguments.len().max(end), 0);
     arguments[offset as usize..end].copy_from_slice(bytes);
     Ok(())
@@ -62,7 +60,7 @@ fn stage(function: Handle<Function>, offset: u32, bytes: &[u8]) -> Result {
 
 fn launch(function: Handle<Function>, width: u32, height: u32, queue: &Queue) -> Result {
     let function = Function::get(function)?;
-    let staged = function.staged.lock();
+    let staged = function.legacy_launch.lock();
     let launch = Launch {
         grid: [width, height, 1],
         block: staged.block,
@@ -70,5 +68,5 @@ fn launch(function: Handle<Function>, width: u32, height: u32, queue: &Queue) ->
         cooperative: false,
     };
     // SAFETY: the program asks for this launch, with these arguments.
-    unsafe { launch.submit(queue, &function, Arguments::Packed(&staged.arguments)) }
+    queue.launch(launch, unsafe { Call::new(&function, Arguments::Packed(&staged.arguments)) }?)
 }

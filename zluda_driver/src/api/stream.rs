@@ -6,14 +6,12 @@ use cuda_types::*;
 
 use super::arguments::{Address, In, Out};
 use crate::{
-    context::Context,
-    error::{Result, valid},
-    event::{EVENTS, Event},
-    handle::Handle,
-    hints::{self, OF_STREAMS},
-    stream::{Queue, Stream},
-    values::Batch,
-    work::Work,
+    base::{Handle, Result, valid},
+    device::{
+        Context,
+        tuning::{self, OF_STREAMS},
+    },
+    execution::{Batch, Command, EVENTS, Event, Queue, Stream},
 };
 
 type HostFunction = Option<extern "system" fn(usize)>;
@@ -71,21 +69,21 @@ implement! { after_init:
         Self::queue(stream).and_then(|_| green.set(0))
     }
 
-    fn cuStreamGetAttribute(stream: Handle<Stream>, id: CUlaunchAttributeID, value: Out<hints::Value>) {
+    fn cuStreamGetAttribute(stream: Handle<Stream>, id: CUlaunchAttributeID, value: Out<tuning::Value>) {
         let queue = Self::queue(stream)?;
         match id {
-            CU_LAUNCH_ATTRIBUTE_PRIORITY => value.set(hints::number(queue.priority().cast_unsigned())),
-            _ => value.set(queue.hints().lock().get(OF_STREAMS, id)?),
+            CU_LAUNCH_ATTRIBUTE_PRIORITY => value.set(tuning::number(queue.priority().cast_unsigned())),
+            _ => value.set(queue.tuning().lock().get(OF_STREAMS, id)?),
         }
     }
 
-    fn cuStreamSetAttribute(stream: Handle<Stream>, id: CUlaunchAttributeID, value: In<hints::Value>) {
-        Self::queue(stream)?.hints().lock().set(OF_STREAMS, id, *value.get()?)
+    fn cuStreamSetAttribute(stream: Handle<Stream>, id: CUlaunchAttributeID, value: In<tuning::Value>) {
+        Self::queue(stream)?.tuning().lock().set(OF_STREAMS, id, *value.get()?)
     }
 
     fn cuStreamCopyAttributes(to: Handle<Stream>, from: Handle<Stream>) {
-        let hints = Self::queue(from)?.hints().lock().clone();
-        Self::queue(to).map(|to| *to.hints().lock() = hints)
+        let tuning = Self::queue(from)?.tuning().lock().clone();
+        Self::queue(to).map(|to| *to.tuning().lock() = tuning)
     }
 
     fn cuStreamWaitEvent(stream: Handle<Stream>, event: Handle<Event>, flags: u32) {
@@ -171,7 +169,7 @@ implement! { after_init:
 }
 
 fn call_on_host(queue: &Queue, function: HostFunction, data: usize) -> Result {
-    queue.submit(Work::Host(function.ok_or(CUDA_ERROR_INVALID_VALUE)?, data))
+    queue.submit(Command::Host(function.ok_or(CUDA_ERROR_INVALID_VALUE)?, data))
 }
 
 fn operate(
@@ -188,5 +186,5 @@ fn operate(
 }
 
 fn submit_batch(queue: &Queue, operations: &[CUstreamBatchMemOpParams]) -> Result {
-    queue.submit(Work::Values(Batch::new(Arc::clone(&queue.context), operations)?))
+    queue.submit(Command::MemoryOperations(Batch::new(Arc::clone(&queue.context), operations)?))
 }

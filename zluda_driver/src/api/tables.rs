@@ -11,18 +11,16 @@ use super::{
     module::load_module,
 };
 use crate::{
-    context::{self, Context, Stored},
-    device::Device,
-    error::Result,
-    handle::Handle,
-    module::Module,
+    base::{Handle, Result},
+    code::Module,
+    device::{Context, Device, StoredValue, context_stack},
 };
 
 /// Defines a table. Slot 0 holds its size in bytes, unless it is given a function.
 macro_rules! table {
     ($name:ident[$length:literal] { $($slot:literal: $function:expr),* $(,)? }) => {
         pub static $name: [Word; $length] = {
-            c_api::stub!($crate::error::Error, unknown, concat!("a call in table ", stringify!($name)));
+            c_api::stub!($crate::base::Error, unknown, concat!("a call in table ", stringify!($name)));
             let mut slots = [Word(unknown as _); $length];
             slots[0] = Word(std::ptr::without_provenance($length * size_of::<Word>()));
             $(slots[$slot] = Word($function as _);)*
@@ -67,7 +65,7 @@ pub fn find(identifier: u128) -> Result<&'static [Word]> {
         #[cfg(not(feature = "validation"))]
         VALIDATION_IDENTIFIER => {
             let what = "NVIDIA's runtime, in a build without the `validation` feature,";
-            return Err(crate::error::Error::unsupported(what));
+            return Err(crate::base::Error::unsupported(what));
         }
         // No message: every runtime since 12.9 asks for a table that it can do without.
         _ => {
@@ -108,14 +106,14 @@ implement! { after_init:
     }
 
     fn get_current_context(context: Out<Handle<Context>>) {
-        context.set(context::current_handle())
+        context.set(context_stack::current())
     }
 
     fn store_in_context(context: Handle<Context>, key: usize, value: usize, destructor: Destructor) {
         let context = Context::named_or_current(context)?;
         let handle = context.handle;
         let destructor = move || destructor.into_iter().for_each(|run| run(handle, key, value));
-        context.store(Stored { key, value, destructor: Box::new(destructor) });
+        context.store(StoredValue { key, value, destructor: Box::new(destructor) });
         Ok(())
     }
 

@@ -4,11 +4,10 @@ use cuda_types::*;
 
 use super::arguments::{In, Out};
 use crate::{
-    device::Device,
-    error::{Result, valid},
-    handle::Handle,
-    hip::Rows,
-    texture::{ARRAYS, Description, Format, MAX_LINEAR_TEXELS, MIPMAPS, Object, Resource},
+    base::{Handle, Result, valid},
+    device::{Device, MAX_LINEAR_TEXELS},
+    hip::{Format, Rows},
+    memory::texture::{ARRAYS, Description, MIPMAPS, Object, Resource},
 };
 
 implement! { after_init:

@@ -8,19 +8,17 @@ use super::{
     geometry,
 };
 use crate::{
-    context::{CONTEXTS, Context},
-    error::Result,
-    handle::Handle,
+    base::{Handle, Result},
+    device::{CONTEXTS, Context},
+    execution::{Command, Stream},
     hip::Value::{Byte, Half, Word},
-    stream::Stream,
-    transfer::{Place, Transfer},
-    work::Work,
+    memory::{Place, Transfer},
 };
 
 impl<const PER_THREAD: bool> Api<PER_THREAD> {
     pub(super) fn now(transfer: Transfer) -> Result {
         let queue = Self::queue(Handle::NULL)?;
-        queue.refuse_capture().and_then(|()| transfer.run(&queue, true))
+        queue.refuse_capture().and_then(|()| queue.transfer(&transfer, true))
     }
 
     pub(super) fn on(stream: Handle<Stream>, transfer: Transfer) -> Result {
@@ -28,7 +26,7 @@ impl<const PER_THREAD: bool> Api<PER_THREAD> {
         if transfer.is_empty() {
             return Ok(());
         }
-        transfer.check().and_then(|()| queue.submit(Work::Transfer(transfer)))
+        transfer.check().and_then(|()| queue.submit(Command::Transfer(transfer)))
     }
 }
 

@@ -12,8 +12,8 @@ use super::{
     tables::{RUNTIME, table},
 };
 use crate::{
-    driver::{self, Driver},
-    platform,
+    base::platform,
+    device::{Driver, driver},
 };
 
 const KEY: u128 = 0x146addae_53a9a752_aa084136_0bf55a9f;

@@ -9,7 +9,7 @@ use abi::CodeObject;
 use hip_runtime_sys::*;
 
 use super::{Stream, output, report};
-use crate::error::Result;
+use crate::base::Result;
 
 pub struct Code {
     function: hipFunction_t,
@@ -18,8 +18,8 @@ pub struct Code {
     pub local_bytes: u32,
     pub can_fail: bool,
     /// The threads that are launched for each of the program's.
-    pub spread: u32,
-    pub near_arguments: Vec<u32>,
+    pub width_factor: u32,
+    pub device_memory_arguments: Vec<u32>,
     _module: Module,
 }
 
@@ -64,14 +64,14 @@ impl Code {
             static_shared_bytes: attribute(HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
             local_bytes: attribute(HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
             can_fail,
-            spread: 1 + u32::from(spreads_warps),
-            near_arguments,
+            width_factor: 1 + u32::from(spreads_warps),
+            device_memory_arguments: near_arguments,
             _module: module,
         })
     }
 
     pub fn max_threads(&self) -> u32 {
-        abi::MAX_BLOCK_THREADS / self.spread
+        abi::MAX_BLOCK_THREADS / self.width_factor
     }
 
     /// How many such blocks a multiprocessor holds at once.
@@ -81,7 +81,7 @@ impl Code {
             call!(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
                 to,
                 self.function,
-                (threads * self.spread).cast_signed(),
+                (threads * self.width_factor).cast_signed(),
                 shared_bytes
             ))
         });
@@ -115,7 +115,7 @@ impl Code {
                 grid_x,
                 grid_y,
                 grid_z,
-                x * self.spread,
+                x * self.width_factor,
                 y,
                 z,
                 shared_bytes,
@@ -130,7 +130,7 @@ impl Code {
     ///
     /// # Safety
     /// As for [`Self::launch`].
-    pub unsafe fn launch_together(
+    pub unsafe fn launch_cooperative(
         &self,
         [a, b, c]: [u32; 3],
         [x, y, z]: [u32; 3],
@@ -138,7 +138,7 @@ impl Code {
         stream: &Stream,
         arguments: &[*mut c_void],
     ) -> Result {
-        let (code, x, list) = (self.function, x * self.spread, arguments.as_ptr().cast_mut());
+        let (code, x, list) = (self.function, x * self.width_factor, arguments.as_ptr().cast_mut());
         // SAFETY: as there.
         unsafe {
             call!(hipModuleLaunchCooperativeKernel(code, a, b, c, x, y, z, shared, stream.0, list))

@@ -6,7 +6,7 @@ use cuda_types::{CUDA_ERROR_NO_DEVICE, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED};
 use hip_runtime_sys::*;
 
 use super::output;
-use crate::error::Result;
+use crate::base::Result;
 
 pub struct Gpu {
     pub(super) index: i32,

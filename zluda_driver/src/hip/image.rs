@@ -2,12 +2,11 @@
 
 use hip_runtime_sys::*;
 
-use super::{Gpu, Rows, Stream, output, report};
-use crate::{
-    error::Result,
-    texture::{Format, Number},
-    transfer::Extent,
-};
+use super::{Format, Gpu, Number, Rows, Stream, output, report};
+use crate::base::Result;
+
+/// Bytes in a row, rows in a layer, and layers.
+pub type Extent = [usize; 3];
 
 /// An image on the current GPU, in a layout that only the GPU knows.
 pub struct Array(hipArray_t);

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use hip_runtime_sys::*;
 
 use super::{Gpu, Stream, Ticket, output, report};
-use crate::error::Result;
+use crate::base::Result;
 
 /// Memory that the current GPU can reach. Releasing it waits for the GPU's work.
 pub struct Memory {

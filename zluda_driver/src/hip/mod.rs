@@ -13,6 +13,7 @@ mod image;
 mod memory;
 mod sharing;
 mod stream;
+mod texel_format;
 
 use std::{error::Error as _, ffi::CStr, path::PathBuf, sync::OnceLock};
 
@@ -20,17 +21,15 @@ use cuda_types::*;
 use hip_runtime_sys::*;
 use libloading::Library;
 
-use crate::{
-    error::{Error, Result},
-    platform, settings,
-};
+use crate::base::{Error, Result, platform, settings};
 
 pub use code::{Arguments, Code};
 pub use gpu::Gpu;
-pub use image::{Array, Reading, Side, Texels, View};
+pub use image::{Array, Extent, Reading, Side, Texels, View};
 pub use memory::{Memory, Rows, Value, advise};
 pub use sharing::{Addresses, Mapping, Physical, Ticket};
 pub use stream::{Event, Stream};
+pub use texel_format::{Format, Number};
 
 static HIP: OnceLock<Hip> = OnceLock::new();
 

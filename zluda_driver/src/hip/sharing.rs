@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use hip_runtime_sys::*;
 
 use super::{Gpu, output, report};
-use crate::error::Result;
+use crate::base::Result;
 
 /// What another process needs to open an allocation or an event.
 #[repr(C)]

@@ -5,7 +5,7 @@ use std::{ffi::c_void, ptr};
 use hip_runtime_sys::*;
 
 use super::{Ticket, output, report};
-use crate::error::Result;
+use crate::base::Result;
 
 pub struct Stream(pub(super) hipStream_t);
 

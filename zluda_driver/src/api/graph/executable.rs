@@ -7,12 +7,11 @@ use cuda_types::*;
 use super::parameters::{Host, child, read};
 use crate::{
     api::arguments::{In, InOut, Out},
-    error::{Result, require},
-    event::{EVENTS, Event},
-    graph::{EXECUTABLES, Executable, GRAPHS, Graph, Mismatch, Node},
-    handle::Handle,
-    stream::Stream,
-    work::Work,
+    base::{Handle, Result, require},
+    execution::{
+        Command, EVENTS, Event, Stream,
+        graph::{EXECUTABLES, Executable, GRAPHS, Graph, Mismatch, Node},
+    },
 };
 
 type New<'a> = Out<'a, Handle<Executable>>;
@@ -21,7 +20,7 @@ macro_rules! with_parameters {
     ($($name:ident: $parameters:ty;)*) => {
         implement! { after_init: $(
             fn $name(graph: Handle<Executable>, node: Handle<Node>, parameters: In<$parameters>) {
-                EXECUTABLES.get(graph)?.set_work(node, read(parameters)?)
+                EXECUTABLES.get(graph)?.set_command(node, read(parameters)?)
             }
         )* }
     };
@@ -81,15 +80,15 @@ implement! { after_init:
     }
 
     fn cuGraphExecChildGraphNodeSetParams(graph: Handle<Executable>, node: Handle<Node>, inner: Handle<Graph>) {
-        EXECUTABLES.get(graph)?.set_work(node, child(inner, CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)?)
+        EXECUTABLES.get(graph)?.set_command(node, child(inner, CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)?)
     }
 
     fn cuGraphExecEventRecordNodeSetEvent(graph: Handle<Executable>, node: Handle<Node>, event: Handle<Event>) {
-        EXECUTABLES.get(graph)?.set_work(node, Work::Record(EVENTS.get(event)?))
+        EXECUTABLES.get(graph)?.set_command(node, Command::Record(EVENTS.get(event)?))
     }
 
     fn cuGraphExecEventWaitNodeSetEvent(graph: Handle<Executable>, node: Handle<Node>, event: Handle<Event>) {
-        EXECUTABLES.get(graph)?.set_work(node, Work::Wait(EVENTS.get(event)?))
+        EXECUTABLES.get(graph)?.set_command(node, Command::Wait(EVENTS.get(event)?))
     }
 
     fn cuGraphNodeSetEnabled(graph: Handle<Executable>, node: Handle<Node>, is_enabled: u32) {

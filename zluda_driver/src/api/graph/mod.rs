@@ -10,11 +10,10 @@ use cuda_types::*;
 
 use super::arguments::{In, InArray, InOut, Out, OutArray, Text};
 use crate::{
+    base::{Handle, Result, platform, require, valid},
     device::Device,
-    error::{Result, require, valid},
-    graph::{Dependency, EdgeData, GRAPHS, Graph, NODES, Node, UserObject},
-    handle::Handle,
-    platform,
+    execution::graph::{Dependency, EdgeData, GRAPHS, Graph, NODES, Node, UserObject},
+    memory::GraphUsage,
 };
 
 type Nodes<'a> = In<'a, Handle<Node>>;
@@ -53,7 +52,7 @@ implement! { after_init:
     }
 
     fn cuGraphNodeGetType(node: Handle<Node>, kind: Out<CUgraphNodeType>) {
-        kind.set(NODES.get(node)?.work().kind())
+        kind.set(NODES.get(node)?.command().kind())
     }
 
     fn cuGraphNodeGetContainingGraph(node: Handle<Node>, graph: Out<Handle<Graph>>) {
@@ -148,7 +147,7 @@ implement! { after_init:
     }
 
     fn cuDeviceGetGraphMemAttribute(device: CUdevice, attribute: CUgraphMem_attribute, value: Out<u64>) {
-        let usage = Device::get(device)?.graph_memory.lock();
+        let usage = GraphUsage::of(Device::get(device)?);
         value.set(match attribute {
             CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT => usage.used.now,
             CU_GRAPH_MEM_ATTR_USED_MEM_HIGH => usage.used.highest,
@@ -159,7 +158,7 @@ implement! { after_init:
     }
 
     fn cuDeviceSetGraphMemAttribute(device: CUdevice, attribute: CUgraphMem_attribute, value: In<u64>) {
-        let mut usage = Device::get(device)?.graph_memory.lock();
+        let mut usage = GraphUsage::of(Device::get(device)?);
         match attribute {
             CU_GRAPH_MEM_ATTR_USED_MEM_HIGH => usage.used.reset(*value.get()?),
             CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH => usage.reserved.reset(*value.get()?),

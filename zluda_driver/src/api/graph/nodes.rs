@@ -10,12 +10,13 @@ use super::{
 };
 use crate::{
     api::arguments::{Address, In, InArray, InOut, Out},
-    error::{Error, Result, valid},
-    event::{EVENTS, Event},
-    graph::{self, EdgeData, GRAPHS, Graph, NODES, Node},
-    handle::Handle,
-    hints::{self, OF_LAUNCHES},
-    work::Work,
+    base::{Error, Handle, Result, valid},
+    device::tuning::{self, OF_LAUNCHES},
+    execution::{
+        Command, EVENTS, Event,
+        graph::{EdgeData, GRAPHS, Graph, NODES, Node},
+    },
+    memory::GraphMemory,
 };
 
 type New<'a> = Out<'a, Handle<Node>>;
@@ -30,11 +31,11 @@ macro_rules! with_parameters {
             }
 
             fn $get(node: Handle<Node>, parameters: Out<$parameters>) {
-                parameters.set(get(node, Parameters::from_work)?)
+                parameters.set(get(node, Parameters::from_command)?)
             }
 
             fn $set(node: Handle<Node>, parameters: In<$parameters>) {
-                NODES.get(node)?.set_work(read(parameters)?)
+                NODES.get(node)?.set_command(read(parameters)?)
             }
         )* }
     };
@@ -63,15 +64,15 @@ implement! { after_init:
     }
 
     fn cuGraphNodeGetParams(node: Handle<Node>, parameters: Out<CUgraphNodeParams>) {
-        parameters.set(get(node, Parameters::from_work)?)
+        parameters.set(get(node, Parameters::from_command)?)
     }
 
     fn cuGraphNodeSetParams(node: Handle<Node>, parameters: In<CUgraphNodeParams>) {
-        NODES.get(node)?.set_work(read(parameters)?)
+        NODES.get(node)?.set_command(read(parameters)?)
     }
 
     fn cuGraphAddEmptyNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize) {
-        add(node, graph, after, || Ok(Work::Empty))
+        add(node, graph, after, || Ok(Command::Empty))
     }
 
     fn cuGraphAddChildGraphNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, inner: Handle<Graph>) {
@@ -79,82 +80,82 @@ implement! { after_init:
     }
 
     fn cuGraphChildGraphNodeGetGraph(node: Handle<Node>, graph: Out<Handle<Graph>>) {
-        graph.set(get(node, |work| if let Work::Child(it) = work { Some(it.handle) } else { None })?)
+        graph.set(get(node, |command| if let Command::Child(it) = command { Some(it.handle) } else { None })?)
     }
 
     fn cuGraphAddEventRecordNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, event: Handle<Event>) {
-        add(node, graph, after, || EVENTS.get(event).map(Work::Record))
+        add(node, graph, after, || EVENTS.get(event).map(Command::Record))
     }
 
     fn cuGraphEventRecordNodeGetEvent(node: Handle<Node>, event: Out<Handle<Event>>) {
-        event.set(get(node, |work| if let Work::Record(it) = work { Some(it.handle) } else { None })?)
+        event.set(get(node, |command| if let Command::Record(it) = command { Some(it.handle) } else { None })?)
     }
 
     fn cuGraphEventRecordNodeSetEvent(node: Handle<Node>, event: Handle<Event>) {
-        NODES.get(node)?.set_work(Work::Record(EVENTS.get(event)?))
+        NODES.get(node)?.set_command(Command::Record(EVENTS.get(event)?))
     }
 
     fn cuGraphAddEventWaitNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, event: Handle<Event>) {
-        add(node, graph, after, || EVENTS.get(event).map(Work::Wait))
+        add(node, graph, after, || EVENTS.get(event).map(Command::Wait))
     }
 
     fn cuGraphEventWaitNodeGetEvent(node: Handle<Node>, event: Out<Handle<Event>>) {
-        event.set(get(node, |work| if let Work::Wait(it) = work { Some(it.handle) } else { None })?)
+        event.set(get(node, |command| if let Command::Wait(it) = command { Some(it.handle) } else { None })?)
     }
 
     fn cuGraphEventWaitNodeSetEvent(node: Handle<Node>, event: Handle<Event>) {
-        NODES.get(node)?.set_work(Work::Wait(EVENTS.get(event)?))
+        NODES.get(node)?.set_command(Command::Wait(EVENTS.get(event)?))
     }
 
     fn cuGraphAddMemAllocNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, parameters: InOut<Allocation>) {
         let mut dptr = 0;
         add(node, graph, after, || {
             // SAFETY: the structure is a copy of the program's.
-            let work = unsafe { parameters.get()?.to_work() }?;
-            dptr = Allocation::from_work(&work).map_or(0, |made| made.dptr);
-            Ok(work)
+            let command = unsafe { parameters.get()?.to_command() }?;
+            dptr = Allocation::from_command(&command).map_or(0, |made| made.dptr);
+            Ok(command)
         })?;
         parameters.set(Allocation { dptr, ..parameters.get()? })
     }
 
     fn cuGraphMemAllocNodeGetParams(node: Handle<Node>, parameters: Out<Allocation>) {
-        parameters.set(get(node, Parameters::from_work)?)
+        parameters.set(get(node, Parameters::from_command)?)
     }
 
     fn cuGraphAddMemFreeNode(node: New, graph: Handle<Graph>, after: Nodes[count], count: usize, address: Address) {
-        add(node, graph, after, || graph::Memory::at(address.0).map(Work::Free))
+        add(node, graph, after, || GraphMemory::at(address.0).map(Command::Free))
     }
 
     fn cuGraphMemFreeNodeGetParams(node: Handle<Node>, address: Out<u64>) {
-        address.set(get(node, |work| if let Work::Free(it) = work { Some(it.address()) } else { None })?)
+        address.set(get(node, |command| if let Command::Free(it) = command { Some(it.address()) } else { None })?)
     }
 
-    fn cuGraphKernelNodeGetAttribute(node: Handle<Node>, id: CUlaunchAttributeID, value: Out<hints::Value>) {
+    fn cuGraphKernelNodeGetAttribute(node: Handle<Node>, id: CUlaunchAttributeID, value: Out<tuning::Value>) {
         let (node, is_cooperative) = kernel(node)?;
         match id {
-            CU_LAUNCH_ATTRIBUTE_COOPERATIVE => value.set(hints::number(is_cooperative.into())),
+            CU_LAUNCH_ATTRIBUTE_COOPERATIVE => value.set(tuning::number(is_cooperative.into())),
             CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION | CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE => {
-                value.set(hints::number(0))
+                value.set(tuning::number(0))
             }
-            _ => value.set(node.hints.lock().get(OF_LAUNCHES, id)?),
+            _ => value.set(node.tuning.lock().get(OF_LAUNCHES, id)?),
         }
     }
 
-    fn cuGraphKernelNodeSetAttribute(node: Handle<Node>, id: CUlaunchAttributeID, value: In<hints::Value>) {
+    fn cuGraphKernelNodeSetAttribute(node: Handle<Node>, id: CUlaunchAttributeID, value: In<tuning::Value>) {
         let (node, value) = (kernel(node)?.0, *value.get()?);
         match id {
             CU_LAUNCH_ATTRIBUTE_COOPERATIVE => node.set_cooperative(value[0] != 0),
             CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION | CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE => {
                 Err(Error::unsupported(format_args!("launch attribute {}", id.0)))
             }
-            _ => node.hints.lock().set(OF_LAUNCHES, id, value),
+            _ => node.tuning.lock().set(OF_LAUNCHES, id, value),
         }
     }
 
     fn cuGraphKernelNodeCopyAttributes(to: Handle<Node>, from: Handle<Node>) {
         let ((to, _), (from, is_cooperative)) = (kernel(to)?, kernel(from)?);
-        let hints = from.hints.lock().clone();
-        to.set_cooperative(is_cooperative).map(|()| *to.hints.lock() = hints)
+        let tuning = from.tuning.lock().clone();
+        to.set_cooperative(is_cooperative).map(|()| *to.tuning.lock() = tuning)
     }
 }
 
@@ -162,10 +163,10 @@ fn add(
     node: New,
     graph: Handle<Graph>,
     after: InArray<Handle<Node>>,
-    work: impl FnOnce() -> Result<Work>,
+    command: impl FnOnce() -> Result<Command>,
 ) -> Result {
     let (graph, after) = (GRAPHS.get(graph)?, dependencies(after, None)?);
-    node.make(|| Ok(graph.add(work()?, &after)?.handle))
+    node.make(|| Ok(graph.add(command()?, &after)?.handle))
 }
 
 fn add_any(
@@ -181,21 +182,22 @@ fn add_any(
     let inner = Handle::from_pointer(unsafe { given.__bindgen_anon_1.graph.graph });
     valid(given.type_ != CU_GRAPH_NODE_TYPE_GRAPH || inner != graph)?;
     // SAFETY: the structure is a copy of the program's.
-    let work = unsafe { given.to_work() }?;
-    if let Work::Allocate(memory) = &work {
+    let command = unsafe { given.to_command() }?;
+    if let Command::Allocate(memory) = &command {
         given.__bindgen_anon_1.alloc.dptr = memory.address();
         parameters.set(given)?;
     }
-    node.make(|| Ok(parent.add(work, &after)?.handle))
+    node.make(|| Ok(parent.add(command, &after)?.handle))
 }
 
-fn get<T>(node: Handle<Node>, part: impl FnOnce(&Work) -> Option<T>) -> Result<T> {
-    Ok(part(&NODES.get(node)?.work()).ok_or(CUDA_ERROR_INVALID_VALUE)?)
+fn get<T>(node: Handle<Node>, part: impl FnOnce(&Command) -> Option<T>) -> Result<T> {
+    Ok(part(&NODES.get(node)?.command()).ok_or(CUDA_ERROR_INVALID_VALUE)?)
 }
 
 /// A kernel's node, and whether it is cooperative.
 fn kernel(node: Handle<Node>) -> Result<(Arc<Node>, bool)> {
-    let is_cooperative =
-        |work: &_| if let Work::Kernel(it, _) = work { Some(it.cooperative) } else { None };
+    let is_cooperative = |command: &_| {
+        if let Command::Kernel(it, _) = command { Some(it.cooperative) } else { None }
+    };
     Ok((NODES.get(node)?, get(node, is_cooperative)?))
 }

@@ -9,54 +9,51 @@ use crate::{
         arguments::{In, InArray},
         geometry, launch, pool,
     },
-    context::Context,
-    device::Location,
-    error::{Error, Result, valid},
-    event::EVENTS,
-    function::Function,
-    graph::{self, GRAPHS, Graph, Owned},
-    handle::Handle,
+    base::{Error, Handle, Result, valid},
+    code::Function,
+    device::{Context, Location},
+    execution::{
+        Batch, Command, EVENTS, Launch,
+        graph::{GRAPHS, Graph, Owned},
+    },
     hip::Value,
-    launch::{Call, Launch},
-    transfer::{Source, Transfer},
-    values::Batch,
-    work::Work,
+    memory::{GraphMemory, Source, Transfer},
 };
 
 pub trait Parameters: Copy {
     /// # Safety
     /// The structure is the program's, and its pointers are as `cuda.h` describes them.
-    unsafe fn to_work(&self) -> Result<Work>;
+    unsafe fn to_command(&self) -> Result<Command>;
 
     /// `None` for work of another kind. The pointers last as long as the work does.
-    fn from_work(work: &Work) -> Option<Self>;
+    fn from_command(command: &Command) -> Option<Self>;
 }
 
-pub fn read<P: Parameters>(parameters: In<P>) -> Result<Work> {
+pub fn read<P: Parameters>(parameters: In<P>) -> Result<Command> {
     // SAFETY: only the program can have made an `In`.
-    unsafe { parameters.get()?.to_work() }
+    unsafe { parameters.get()?.to_command() }
 }
 
 /// The first revision is the start of the second, and the third is the same as the second.
 impl Parameters for CUDA_KERNEL_NODE_PARAMS_v1 {
-    unsafe fn to_work(&self) -> Result<Work> {
+    unsafe fn to_command(&self) -> Result<Command> {
         let mut longer = CUDA_KERNEL_NODE_PARAMS_v2::default();
         // SAFETY: the fields are the same as far as these go, and the caller vouches for them.
         unsafe {
             ptr::from_mut(&mut longer).cast::<Self>().write(*self);
-            longer.to_work()
+            longer.to_command()
         }
     }
 
-    fn from_work(work: &Work) -> Option<Self> {
+    fn from_command(command: &Command) -> Option<Self> {
         // SAFETY: as above.
-        CUDA_KERNEL_NODE_PARAMS_v2::from_work(work)
+        CUDA_KERNEL_NODE_PARAMS_v2::from_command(command)
             .map(|it| unsafe { std::mem::transmute_copy(&it) })
     }
 }
 
 impl Parameters for CUDA_KERNEL_NODE_PARAMS_v2 {
-    unsafe fn to_work(&self) -> Result<Work> {
+    unsafe fn to_command(&self) -> Result<Command> {
         let (handle, context) = match self.func.is_null() {
             true => (Handle::from_pointer(self.kern), Handle::from_pointer(self.ctx)),
             false => (Handle::from_pointer(self.func), Handle::NULL),
@@ -72,45 +69,42 @@ impl Parameters for CUDA_KERNEL_NODE_PARAMS_v2 {
         unsafe {
             let (separate, extra) =
                 (In::from_pointer(self.kernelParams), In::from_pointer(self.extra.cast()));
-            Work::kernel(
-                launch,
-                Call::new(&function, launch::arguments(&function, separate, extra)?)?,
-            )
+            Command::kernel(launch, launch::call(&function, separate, extra)?)
         }
     }
 
-    fn from_work(work: &Work) -> Option<Self> {
-        let Work::Kernel(launch, call) = work else { return None };
+    fn from_command(command: &Command) -> Option<Self> {
+        let Command::Kernel(launch, call) = command else { return None };
         let mut it = Self::default();
         [it.gridDimX, it.gridDimY, it.gridDimZ] = launch.grid;
         [it.blockDimX, it.blockDimY, it.blockDimZ] = launch.block;
         (it.func, it.ctx) =
-            (call.function.handle.pointer(), call.function.instance.context.handle.pointer());
-        it.kern = call.function.kernel().pointer();
+            (call.function().handle.pointer(), call.function().instance.context.handle.pointer());
+        it.kern = call.function().kernel().pointer();
         (it.sharedMemBytes, it.kernelParams) =
             (launch.shared_bytes, call.addresses().as_ptr().cast_mut());
         Some(it)
     }
 }
 
-fn transfer(transfer: Transfer) -> Result<Work> {
-    transfer.check().map(|()| Work::Transfer(transfer))
+fn transfer(transfer: Transfer) -> Result<Command> {
+    transfer.check().map(|()| Command::Transfer(transfer))
 }
 
 impl Parameters for CUDA_MEMCPY3D {
-    unsafe fn to_work(&self) -> Result<Work> {
+    unsafe fn to_command(&self) -> Result<Command> {
         // SAFETY: the structure is the program's.
         transfer(geometry::volume(unsafe { In::from_pointer(self) })?)
     }
 
-    fn from_work(work: &Work) -> Option<Self> {
-        let Work::Transfer(transfer) = work else { return None };
+    fn from_command(command: &Command) -> Option<Self> {
+        let Command::Transfer(transfer) = command else { return None };
         geometry::describe(*transfer)
     }
 }
 
 impl Parameters for CUDA_MEMSET_NODE_PARAMS {
-    unsafe fn to_work(&self) -> Result<Work> {
+    unsafe fn to_command(&self) -> Result<Command> {
         let value = match self.elementSize {
             1 => Value::Byte(self.value as u8),
             2 => Value::Half(self.value as u16),
@@ -120,8 +114,9 @@ impl Parameters for CUDA_MEMSET_NODE_PARAMS {
         transfer(Transfer::fill(self.dst, self.pitch, value, self.width, self.height)?)
     }
 
-    fn from_work(work: &Work) -> Option<Self> {
-        let &Work::Transfer(Transfer { to, from: Source::Repeated(value), extent }) = work else {
+    fn from_command(command: &Command) -> Option<Self> {
+        let &Command::Transfer(Transfer { to, from: Source::Repeated(value), extent }) = command
+        else {
             return None;
         };
         let (size, [width, height, _]) = (value.size(), extent);
@@ -147,34 +142,34 @@ impl Parameters for CUDA_MEMSET_NODE_PARAMS {
 pub struct Host(pub Option<extern "system" fn(usize)>, pub usize);
 
 impl Parameters for Host {
-    unsafe fn to_work(&self) -> Result<Work> {
-        Ok(Work::Host(self.0.ok_or(CUDA_ERROR_INVALID_VALUE)?, self.1))
+    unsafe fn to_command(&self) -> Result<Command> {
+        Ok(Command::Host(self.0.ok_or(CUDA_ERROR_INVALID_VALUE)?, self.1))
     }
 
-    fn from_work(work: &Work) -> Option<Self> {
-        let &Work::Host(function, data) = work else { return None };
+    fn from_command(command: &Command) -> Option<Self> {
+        let &Command::Host(function, data) = command else { return None };
         Some(Self(Some(function), data))
     }
 }
 
 impl Parameters for CUDA_BATCH_MEM_OP_NODE_PARAMS {
-    unsafe fn to_work(&self) -> Result<Work> {
+    unsafe fn to_command(&self) -> Result<Command> {
         let context = valid(self.flags == 0)
             .and(Context::named_or_current(Handle::from_pointer(self.ctx)))?;
         // SAFETY: the caller vouches for the array.
         let operations = unsafe { InArray::new(self.paramArray, self.count as usize) };
-        Batch::new(context, operations.get()?).map(Work::Values)
+        Batch::new(context, operations.get()?).map(Command::MemoryOperations)
     }
 
-    fn from_work(work: &Work) -> Option<Self> {
-        let Work::Values(batch) = work else { return None };
+    fn from_command(command: &Command) -> Option<Self> {
+        let Command::MemoryOperations(batch) = command else { return None };
         let (count, array) = (batch.operations.len() as u32, batch.operations.as_ptr().cast_mut());
         Some(Self { ctx: batch.context.handle.pointer(), count, paramArray: array, flags: 0 })
     }
 }
 
 impl Parameters for CUDA_MEM_ALLOC_NODE_PARAMS {
-    unsafe fn to_work(&self) -> Result<Work> {
+    unsafe fn to_command(&self) -> Result<Command> {
         let home = pool::home_of(&self.poolProps)?;
         let device = home.location.device()?.filter(|_| home.kind == CU_MEM_ALLOCATION_TYPE_PINNED);
         let device = device
@@ -187,11 +182,11 @@ impl Parameters for CUDA_MEM_ALLOC_NODE_PARAMS {
                 peer.reach(device)?;
             }
         }
-        graph::Memory::new(device, self.bytesize).map(Work::Allocate)
+        GraphMemory::new(device, self.bytesize).map(Command::Allocate)
     }
 
-    fn from_work(work: &Work) -> Option<Self> {
-        let Work::Allocate(memory) = work else { return None };
+    fn from_command(command: &Command) -> Option<Self> {
+        let Command::Allocate(memory) = command else { return None };
         let location: Location = memory.allocation.device.location();
         let mut it =
             Self { bytesize: memory.allocation.size, dptr: memory.address(), ..Self::default() };
@@ -202,42 +197,42 @@ impl Parameters for CUDA_MEM_ALLOC_NODE_PARAMS {
 }
 
 /// A node holds a clone of its child, unless the program hands the graph over.
-pub fn child(graph: Handle<Graph>, ownership: CUgraphChildGraphNodeOwnership) -> Result<Work> {
+pub fn child(graph: Handle<Graph>, ownership: CUgraphChildGraphNodeOwnership) -> Result<Command> {
     let graph = match ownership {
         CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE => GRAPHS.get(graph)?.duplicate()?,
         CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE => GRAPHS.get(graph)?,
         _ => return Err(CUDA_ERROR_INVALID_VALUE.into()),
     };
-    Ok(Work::Child(Arc::new(Owned::new(graph)?)))
+    Ok(Command::Child(Arc::new(Owned::new(graph)?)))
 }
 
 /// The structure for any kind of node. Those in its union begin as the ones above do.
 impl Parameters for CUgraphNodeParams {
-    unsafe fn to_work(&self) -> Result<Work> {
-        unsafe fn part<P: Parameters>(of: &CUgraphNodeParams) -> Result<Work> {
+    unsafe fn to_command(&self) -> Result<Command> {
+        unsafe fn part<P: Parameters>(of: &CUgraphNodeParams) -> Result<Command> {
             // SAFETY: the union holds a `P`, for which the caller vouches.
-            unsafe { (*ptr::from_ref(&of.__bindgen_anon_1).cast::<P>()).to_work() }
+            unsafe { (*ptr::from_ref(&of.__bindgen_anon_1).cast::<P>()).to_command() }
         }
         let it = &self.__bindgen_anon_1;
         // SAFETY: the type tells which member is set.
         unsafe {
             match self.type_ {
-                CU_GRAPH_NODE_TYPE_EMPTY => Ok(Work::Empty),
+                CU_GRAPH_NODE_TYPE_EMPTY => Ok(Command::Empty),
                 CU_GRAPH_NODE_TYPE_KERNEL => part::<CUDA_KERNEL_NODE_PARAMS_v2>(self),
-                CU_GRAPH_NODE_TYPE_MEMCPY => it.memcpy.copyParams.to_work(),
+                CU_GRAPH_NODE_TYPE_MEMCPY => it.memcpy.copyParams.to_command(),
                 CU_GRAPH_NODE_TYPE_MEMSET => part::<CUDA_MEMSET_NODE_PARAMS>(self),
                 CU_GRAPH_NODE_TYPE_HOST => part::<Host>(self),
                 CU_GRAPH_NODE_TYPE_GRAPH => {
                     child(Handle::from_pointer(it.graph.graph), it.graph.ownership)
                 }
                 CU_GRAPH_NODE_TYPE_WAIT_EVENT => {
-                    EVENTS.get(Handle::from_pointer(it.eventWait.event)).map(Work::Wait)
+                    EVENTS.get(Handle::from_pointer(it.eventWait.event)).map(Command::Wait)
                 }
                 CU_GRAPH_NODE_TYPE_EVENT_RECORD => {
-                    EVENTS.get(Handle::from_pointer(it.eventRecord.event)).map(Work::Record)
+                    EVENTS.get(Handle::from_pointer(it.eventRecord.event)).map(Command::Record)
                 }
                 CU_GRAPH_NODE_TYPE_MEM_ALLOC => part::<CUDA_MEM_ALLOC_NODE_PARAMS>(self),
-                CU_GRAPH_NODE_TYPE_MEM_FREE => graph::Memory::at(it.free.dptr).map(Work::Free),
+                CU_GRAPH_NODE_TYPE_MEM_FREE => GraphMemory::at(it.free.dptr).map(Command::Free),
                 CU_GRAPH_NODE_TYPE_BATCH_MEM_OP => part::<CUDA_BATCH_MEM_OP_NODE_PARAMS>(self),
                 CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL
                 | CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT
@@ -249,27 +244,31 @@ impl Parameters for CUgraphNodeParams {
         }
     }
 
-    fn from_work(work: &Work) -> Option<Self> {
-        fn part<P: Parameters>(to: &mut CUgraphNodeParams, work: &Work) -> Option<()> {
+    fn from_command(command: &Command) -> Option<Self> {
+        fn part<P: Parameters>(to: &mut CUgraphNodeParams, command: &Command) -> Option<()> {
             // SAFETY: the union has a member that begins with a `P`.
-            P::from_work(work)
+            P::from_command(command)
                 .map(|it| unsafe { ptr::from_mut(&mut to.__bindgen_anon_1).cast::<P>().write(it) })
         }
-        let mut all = Self { type_: work.kind(), ..Self::default() };
+        let mut all = Self { type_: command.kind(), ..Self::default() };
         let it = &mut all.__bindgen_anon_1;
-        match work {
-            Work::Empty => {}
-            Work::Kernel(..) => part::<CUDA_KERNEL_NODE_PARAMS_v2>(&mut all, work)?,
-            Work::Transfer(transfer) if transfer.is_fill() => {
-                part::<CUDA_MEMSET_NODE_PARAMS>(&mut all, work)?
+        match command {
+            Command::Empty => {}
+            Command::Kernel(..) => part::<CUDA_KERNEL_NODE_PARAMS_v2>(&mut all, command)?,
+            Command::Transfer(transfer) if transfer.is_fill() => {
+                part::<CUDA_MEMSET_NODE_PARAMS>(&mut all, command)?
             }
-            Work::Transfer(_) => it.memcpy.copyParams = Parameters::from_work(work)?,
-            Work::Host(..) => part::<Host>(&mut all, work)?,
-            Work::Record(event) | Work::Wait(event) => it.eventWait.event = event.handle.pointer(),
-            Work::Values(_) => part::<CUDA_BATCH_MEM_OP_NODE_PARAMS>(&mut all, work)?,
-            Work::Allocate(_) => part::<CUDA_MEM_ALLOC_NODE_PARAMS>(&mut all, work)?,
-            Work::Free(memory) => it.free.dptr = memory.address(),
-            Work::Child(child) => {
+            Command::Transfer(_) => it.memcpy.copyParams = Parameters::from_command(command)?,
+            Command::Host(..) => part::<Host>(&mut all, command)?,
+            Command::Record(event) | Command::Wait(event) => {
+                it.eventWait.event = event.handle.pointer()
+            }
+            Command::MemoryOperations(_) => {
+                part::<CUDA_BATCH_MEM_OP_NODE_PARAMS>(&mut all, command)?
+            }
+            Command::Allocate(_) => part::<CUDA_MEM_ALLOC_NODE_PARAMS>(&mut all, command)?,
+            Command::Free(memory) => it.free.dptr = memory.address(),
+            Command::Child(child) => {
                 let ownership = CU_GRAPH_CHILD_GRAPH_OWNERSHIP_INVALID;
                 it.graph =
                     CUDA_CHILD_GRAPH_NODE_PARAMS { graph: child.handle.pointer(), ownership };

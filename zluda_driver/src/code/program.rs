@@ -1,0 +1,111 @@
+//! A loaded image, apart from any context: its PTX, and what the compiler says is in it.
+
+use std::{ffi::CString, sync::Arc};
+
+use abi::{CodeObject, Variable, VariableKind, Variant};
+use cuda_types::*;
+use once_cell::sync::OnceCell;
+use rustc_hash::FxHashMap;
+
+use super::{function_attributes::Preferences, slow_compile_notice, variables::Variables};
+use crate::{
+    base::Result,
+    device::{Context, Device, Driver},
+};
+
+pub struct Program {
+    source: compile_service::Module,
+    /// 86 for `.target sm_86`.
+    pub architecture: u32,
+    pub kernels: Vec<Entry>,
+    pub variables: Vec<Variable>,
+    kernel_indices: FxHashMap<String, usize>,
+    managed: OnceCell<Variables>,
+}
+
+/// A kernel, and what the program has set for it on each device.
+pub struct Entry {
+    pub kernel: abi::Kernel,
+    pub name: CString,
+    preferences: Box<[Preferences]>,
+}
+
+impl Program {
+    pub fn new(image: &fatbin::Image) -> Result<Arc<Self>> {
+        let driver = Driver::get()?;
+        let ptx = image.select(driver.settings.compute_capability)?;
+        let source = compile_service::Module::new(ptx.into_owned());
+        let abi::ModuleSummary { architecture, kernels, variables } =
+            slow_compile_notice::announce("reading a module", || driver.compiler.summary(&source))?;
+        let kernel_indices = kernels.iter().map(|kernel| kernel.name.clone()).zip(0..).collect();
+        let kernels = kernels.into_iter().map(|kernel| Entry {
+            name: CString::new(&*kernel.name).expect("PTX ends at its first zero byte"),
+            kernel,
+            preferences: driver.devices.iter().map(|_| Preferences::default()).collect(),
+        });
+        let (kernels, managed) = (kernels.collect(), OnceCell::new());
+        Ok(Arc::new(Self { source, architecture, kernels, variables, kernel_indices, managed }))
+    }
+
+    pub fn kernel_index(&self, name: &str) -> Result<usize> {
+        Ok(*self.kernel_indices.get(name).ok_or(CUDA_ERROR_NOT_FOUND)?)
+    }
+
+    pub fn variable_index(&self, name: &str) -> Result<usize> {
+        let index =
+            self.variables.iter().position(|variable| variable.name.as_deref() == Some(name));
+        Ok(index.ok_or(CUDA_ERROR_NOT_FOUND)?)
+    }
+
+    pub fn constant_bytes(&self) -> u64 {
+        let constants = self.variables.iter().filter(|v| v.kind == VariableKind::Constant);
+        constants.map(|variable| variable.size).sum()
+    }
+
+    /// The managed variables, of which all contexts see the one copy.
+    pub fn managed(&self) -> Result<&Variables> {
+        self.managed.get_or_try_init(|| Variables::managed(&self.variables))
+    }
+
+    /// The address and size of a managed variable.
+    pub fn managed_variable(&self, name: &str) -> Result<(u64, usize)> {
+        let index = self.variable_index(name)?;
+        let address = self.managed()?.address(index).ok_or(CUDA_ERROR_NOT_FOUND)?;
+        Ok((address, self.variables[index].size as usize))
+    }
+
+    pub fn compile(&self, entry: &Entry, device: &Device, variant: Variant) -> Result<CodeObject> {
+        let (name, gpu) = (&entry.kernel.name, &device.gpu.architecture);
+        let (compiler, what) = (&Driver::get()?.compiler, format!("compiling kernel {name}"));
+        Ok(slow_compile_notice::announce(&what, || {
+            compiler.kernel(&self.source, name, gpu, variant)
+        })?)
+    }
+
+    /// The index of a kernel that the program is likely to launch in that context.
+    pub fn look_up(&self, name: &str, context: Option<&Context>) -> Result<usize> {
+        let (driver, index) = (Driver::get()?, self.kernel_index(name)?);
+        let guarded = context.is_some_and(|context| context.runtime().may_have_failed());
+        let variant =
+            Variant { guarded, ..Variant::plain(self.kernels[index].kernel.block.class(1)) };
+        let device = context.map_or(&driver.devices[0], |context| context.device);
+        driver.compiler.expect(&self.source, name, &device.gpu.architecture, variant);
+        Ok(index)
+    }
+}
+
+impl Entry {
+    pub fn preferences(&self, device: &Device) -> &Preferences {
+        &self.preferences[device.ordinal as usize]
+    }
+
+    pub fn argument_bytes(&self) -> usize {
+        self.kernel.parameters.last().map_or(0, |last| (last.offset + last.size) as usize)
+    }
+
+    /// The offset and size of a parameter.
+    pub fn parameter(&self, index: usize) -> Result<(usize, usize)> {
+        let parameter = self.kernel.parameters.get(index).ok_or(CUDA_ERROR_INVALID_VALUE)?;
+        Ok((parameter.offset as usize, parameter.size as usize))
+    }
+}

@@ -1,0 +1,82 @@
+//! Chooses the [`Variant`] of a kernel that a launch needs, and compiles and loads it on first use.
+
+use abi::Variant;
+use once_cell::sync::OnceCell;
+
+use super::Function;
+use crate::{base::Result, hip};
+
+/// The values that depend on the launch, among those that the driver writes into a code object before
+/// loading it. Launches that differ in these share one compiled variant, but each loads its own copy.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct LaunchImports {
+    /// Whether the code gets the address of the grid barrier, which a cooperative launch needs.
+    pub grid_barrier: bool,
+    /// For a slice of a grid, its first block along x. Otherwise zero.
+    pub first_block: u32,
+    /// For a slice of a grid, the width of the whole grid in blocks. Otherwise zero.
+    pub grid_width: u32,
+}
+
+/// The code that a function has loaded so far.
+#[derive(Default)]
+pub struct LoadedVariants {
+    /// The code for ordinary launches, which find it without a search. The first index says whether it
+    /// is for the largest block-size class, and the second whether it is guarded.
+    ordinary: [[OnceCell<hip::Code>; 2]; 2],
+    /// The code for all other launches.
+    others: boxcar::Vec<(Variant, LaunchImports, hip::Code)>,
+}
+
+impl Function {
+    /// The variant for an ordinary launch with blocks of `threads`.
+    pub fn variant(&self, threads: u32) -> Variant {
+        let max_threads = self.entry().kernel.block.class(threads);
+        let [unguarded, _] = self.ordinary(max_threads);
+        // The compiler guards code that can fail itself, even in the unguarded variant.
+        let guarded = self.instance.runtime.may_have_failed()
+            && !unguarded.get().is_some_and(|code| code.can_fail);
+        Variant { guarded, ..Variant::plain(max_threads) }
+    }
+
+    /// The code for an ordinary launch with blocks of `threads`.
+    pub fn code(&self, threads: u32) -> Result<&hip::Code> {
+        self.code_for(self.variant(threads), LaunchImports::default())
+    }
+
+    pub fn code_for(&self, variant: Variant, imports: LaunchImports) -> Result<&hip::Code> {
+        if !variant.piece && !variant.far && imports == LaunchImports::default() {
+            let code = &self.ordinary(variant.max_threads)[usize::from(variant.guarded)];
+            return code.get_or_try_init(|| self.load(variant, imports));
+        }
+        let others = &self.variants.others;
+        let index = match others.iter().find(|(_, it)| (it.0, it.1) == (variant, imports)) {
+            Some((index, _)) => index,
+            None => others.push((variant, imports, self.load(variant, imports)?)),
+        };
+        Ok(&others[index].2)
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.variants.ordinary.iter().flatten().any(|code| code.get().is_some())
+    }
+
+    /// Loads the code for every block-size class.
+    pub fn load_all(&self) -> Result {
+        self.code(1).and_then(|_| self.code(self.max_threads())).map(drop)
+    }
+
+    /// The unguarded and the guarded code for a block-size class.
+    fn ordinary(&self, max_threads: u32) -> &[OnceCell<hip::Code>; 2] {
+        &self.variants.ordinary[usize::from(max_threads == self.max_threads())]
+    }
+
+    fn load(&self, variant: Variant, imports: LaunchImports) -> Result<hip::Code> {
+        let mut object = self.instance.program.compile(self.entry(), self.device(), variant)?;
+        for import in &object.imports {
+            let value = self.instance.resolve(import.address, imports)?.to_le_bytes();
+            object.image[import.offset as usize..][..value.len()].copy_from_slice(&value);
+        }
+        self.device().gpu.outside_capture(|| hip::Code::load(object, &self.entry().name))
+    }
+}

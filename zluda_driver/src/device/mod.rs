@@ -1,0 +1,134 @@
+//! A GPU as CUDA programs see it.
+
+mod attributes;
+mod context;
+pub mod context_stack;
+pub mod driver;
+mod limits;
+mod location;
+mod runtime;
+pub mod tuning;
+mod visibility;
+
+use std::sync::{Arc, OnceLock};
+
+use cuda_types::*;
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+
+pub use self::{
+    context::{CONTEXTS, Context, StoredValue},
+    driver::Driver,
+    limits::{
+        ALIGNMENT, MAX_BLOCK, MAX_GRID, MAX_LINEAR_TEXELS, MAX_PLANES, REGISTERS_PER_BLOCK,
+        WARP_SIZE,
+    },
+    location::{Location, NO_DEVICE},
+    runtime::Runtime,
+    tuning::TuningAttributes,
+};
+use crate::{
+    base::{Result, require},
+    hip,
+};
+
+/// A GPU as CUDA programs see it. It lives as long as the process.
+pub struct Device {
+    pub ordinal: CUdevice,
+    pub gpu: hip::Gpu,
+    primary_context: OnceLock<Arc<Context>>,
+    private_stream: OnceCell<hip::Stream>,
+    last_cooperative: Mutex<Option<hip::Event>>,
+}
+
+impl Device {
+    pub fn new(ordinal: CUdevice, gpu: hip::Gpu) -> Self {
+        let (primary_context, private_stream, last_cooperative) = Default::default();
+        Self { ordinal, gpu, primary_context, private_stream, last_cooperative }
+    }
+
+    pub fn get(ordinal: CUdevice) -> Result<&'static Self> {
+        let devices = &Driver::get()?.devices;
+        let device = usize::try_from(ordinal).ok().and_then(|index| devices.get(index));
+        Ok(device.ok_or(CUDA_ERROR_INVALID_DEVICE)?)
+    }
+
+    /// Finds the device at `[domain:]bus:device[.function]`, in hexadecimal.
+    pub fn at_pci_address(text: &str) -> Result<&'static Self> {
+        let slot = text.split_once('.').map_or(text, |(slot, _)| slot);
+        let numbers: Option<Vec<_>> =
+            slot.split(':').map(|number| i32::from_str_radix(number, 16).ok()).collect();
+        let address = match numbers.as_deref() {
+            Some(&[bus, device]) => [0, bus, device],
+            Some(&[domain, bus, device]) => [domain, bus, device],
+            _ => return Err(CUDA_ERROR_INVALID_VALUE.into()),
+        };
+        let device = Driver::get()?.devices.iter().find(|device| device.pci_address() == address);
+        Ok(device.ok_or(CUDA_ERROR_INVALID_DEVICE)?)
+    }
+
+    /// Domain, bus and device.
+    pub fn pci_address(&self) -> [i32; 3] {
+        let properties = &self.gpu.properties;
+        [properties.pciDomainID, properties.pciBusID, properties.pciDeviceID]
+    }
+
+    pub fn can_reach(&self, peer: &Self) -> Result<bool> {
+        Ok(self.ordinal != peer.ordinal && self.gpu.can_reach(&peer.gpu)?)
+    }
+
+    /// Lets its kernels use a peer's memory, for good.
+    pub fn reach(&self, peer: &Self) -> Result {
+        require(self.can_reach(peer)?, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED)?;
+        self.gpu.reach(&peer.gpu)
+    }
+
+    pub fn location(&self) -> Location {
+        Location { kind: CU_MEM_LOCATION_TYPE_DEVICE, id: self.ordinal }
+    }
+
+    /// The most that a block can have, static and dynamic together. No opt-in is needed.
+    pub fn shared_bytes(&self) -> u32 {
+        self.gpu.properties.sharedMemPerBlock as u32
+    }
+
+    pub fn has_wide_waves(&self) -> bool {
+        self.gpu.properties.warpSize.cast_unsigned() > WARP_SIZE
+    }
+
+    pub fn multiprocessors(&self) -> u32 {
+        self.gpu.properties.multiProcessorCount.cast_unsigned()
+    }
+
+    /// A multiprocessor has a barrier for every 64 threads. HIP's figure is for the largest block.
+    pub fn max_resident_blocks(&self) -> u32 {
+        self.gpu.properties.maxThreadsPerMultiProcessor.cast_unsigned() / 64
+    }
+
+    /// Its handle is the same for the life of the process, whether or not it is retained.
+    pub fn primary_context(&'static self) -> &'static Arc<Context> {
+        self.primary_context.get_or_init(|| Context::primary(self))
+    }
+
+    /// Stands in for HIP's cooperative launch, which Polaris lacks. A grid that fits the GPU comes to
+    /// have all its blocks running, unless another such grid holds room and waits too.
+    pub fn emulate_cooperative_launch(
+        &self,
+        stream: &hip::Stream,
+        launch: impl FnOnce() -> Result,
+    ) -> Result {
+        let mut last = self.last_cooperative.lock();
+        last.iter().try_for_each(|event| stream.wait(event))?;
+        launch().and_then(|()| stream.mark()).map(|event| *last = Some(event))
+    }
+
+    /// Does the driver's own work to its end, neither waiting for the program's streams nor
+    /// entering their capture.
+    pub fn privately<T>(&self, work: impl FnOnce(&hip::Stream) -> Result<T>) -> Result<T> {
+        self.gpu.outside_capture(|| {
+            let stream = self.private_stream.get_or_try_init(|| hip::Stream::new(false, 0))?;
+            let result = work(stream);
+            stream.synchronize().and(result)
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! The host's side of the device runtime: the buffers through which a context's kernels fail, print
+//! and allocate. `abi::runtime` describes them.
+
+mod mailbox;
+mod printf;
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use abi::runtime::{Control, Failure, GridBarrier, Heap};
+use cuda_types::*;
+use once_cell::sync::OnceCell;
+
+use self::mailbox::Mailbox;
+use super::Device;
+use crate::{
+    base::{Error, Result, valid},
+    hip,
+};
+
+/// Each buffer is made when the first code that imports it is loaded.
+#[derive(Default)]
+pub struct Runtime {
+    control: OnceCell<hip::Memory>,
+    mailbox: OnceCell<Mailbox>,
+    heap: OnceCell<hip::Memory>,
+    grid_barrier: OnceCell<hip::Memory>,
+    may_have_failed: AtomicBool,
+}
+
+impl Runtime {
+    pub fn control(&self, device: &Device) -> Result<u64> {
+        let size = size_of::<Control>() as u64;
+        let make = || allocate(device, size, size, &[]);
+        self.control.get_or_try_init(make).map(hip::Memory::address)
+    }
+
+    pub fn grid_barrier(&self, device: &Device) -> Result<u64> {
+        let size = size_of::<GridBarrier>() as u64;
+        let make = || allocate(device, size, size, &(size as u32).to_le_bytes());
+        self.grid_barrier.get_or_try_init(make).map(hip::Memory::address)
+    }
+
+    pub fn mailbox(&self, device: &Device, bytes: usize) -> Result<u64> {
+        let make = || device.gpu.outside_capture(|| Mailbox::new(bytes));
+        self.mailbox.get_or_try_init(make).map(Mailbox::address)
+    }
+
+    pub fn heap(&self, device: &Device, bytes: usize) -> Result<u64> {
+        let make = || {
+            let (heap, size) = Heap::new(bytes as u64).ok_or(CUDA_ERROR_OUT_OF_MEMORY)?;
+            allocate(device, size, heap.bookkeeping_bytes(), &heap.words.to_le_bytes())
+        };
+        self.heap.get_or_try_init(make).map(hip::Memory::address)
+    }
+
+    /// A buffer keeps its size once it is made.
+    pub fn check_resizable(&self, limit: CUlimit) -> Result {
+        valid(match limit {
+            CU_LIMIT_PRINTF_FIFO_SIZE => self.mailbox.get().is_none(),
+            CU_LIMIT_MALLOC_HEAP_SIZE => self.heap.get().is_none(),
+            _ => true,
+        })
+    }
+
+    /// Notes the launch of a kernel that can fail. Later ones must look whether it did.
+    pub fn expect_failure(&self) {
+        self.may_have_failed.store(true, Relaxed);
+    }
+
+    pub fn may_have_failed(&self) -> bool {
+        self.may_have_failed.load(Relaxed)
+    }
+
+    /// Prints what kernels have written so far.
+    pub fn flush(&self) {
+        self.mailbox.get().into_iter().for_each(Mailbox::flush);
+    }
+
+    /// The error that a kernel has ended in. It stays for as long as the runtime does.
+    pub fn check(&self) -> Result {
+        let Some(failure) = self.mailbox.get().and_then(Mailbox::failure) else { return Ok(()) };
+        self.flush();
+        Err(match failure {
+            // It has printed its own message.
+            Failure::Assertion => CUDA_ERROR_ASSERT.into(),
+            Failure::Trap => Error::new(CUDA_ERROR_LAUNCH_FAILED, "a kernel has executed `trap`"),
+            Failure::OutsideSurface => {
+                Error::new(CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel has reached outside a surface")
+            }
+            Failure::TexelSize => Error::new(
+                CUDA_ERROR_NOT_SUPPORTED,
+                "a kernel has written part of a surface's texel, or reduced several at once, which \
+                 AMD's GPUs cannot do: give the array a format of the size that is written",
+            ),
+            Failure::InvalidCall => Error::new(
+                CUDA_ERROR_INVALID_PC,
+                "a kernel has called a pointer that is no function of that type in its module",
+            ),
+        })
+    }
+}
+
+/// Device memory that starts with `bytes`, and then holds zeros up to `initialised`.
+fn allocate(device: &Device, size: u64, initialised: u64, bytes: &[u8]) -> Result<hip::Memory> {
+    device.privately(|stream| {
+        let memory = hip::Memory::device(size as usize)?;
+        // SAFETY: the callers ask for no more than `size` bytes to be written.
+        unsafe { stream.initialise(memory.address(), initialised, bytes) }.map(|()| memory)
+    })
+}

@@ -1,0 +1,60 @@
+//! Attributes of streams and launches that tune NVIDIA's hardware, and change no result.
+
+use std::collections::BTreeMap;
+
+use cuda_types::*;
+
+use crate::base::{Result, valid};
+
+/// The bytes of a `CUlaunchAttributeValue`.
+pub type Value = [u32; 16];
+
+pub const OF_STREAMS: &[CUlaunchAttributeID] = &[
+    CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW,
+    CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY,
+    CU_LAUNCH_ATTRIBUTE_PRIORITY,
+    CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP,
+    CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN,
+    CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING,
+];
+
+pub const OF_LAUNCHES: &[CUlaunchAttributeID] = &[
+    CU_LAUNCH_ATTRIBUTE_IGNORE,
+    CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW,
+    CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY,
+    CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+    CU_LAUNCH_ATTRIBUTE_PRIORITY,
+    CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP,
+    CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN,
+    CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION,
+    CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+    CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING,
+    CU_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE,
+    CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE,
+];
+
+/// What the program has set, for it to read back.
+#[derive(Clone, Default)]
+pub struct TuningAttributes(BTreeMap<u32, Value>);
+
+impl TuningAttributes {
+    pub fn get(&self, known: &[CUlaunchAttributeID], id: CUlaunchAttributeID) -> Result<Value> {
+        let automatic = id == CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY;
+        let default = number(if automatic { CU_SYNC_POLICY_AUTO.0 } else { 0 });
+        valid(known.contains(&id)).map(|()| self.0.get(&id.0).copied().unwrap_or(default))
+    }
+
+    pub fn set(
+        &mut self,
+        known: &[CUlaunchAttributeID],
+        id: CUlaunchAttributeID,
+        value: Value,
+    ) -> Result {
+        valid(known.contains(&id)).map(|()| _ = self.0.insert(id.0, value))
+    }
+}
+
+pub fn number(number: u32) -> Value {
+    std::array::from_fn(|index| if index == 0 { number } else { 0 })
+}

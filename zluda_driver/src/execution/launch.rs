@@ -1,0 +1,120 @@
+//! Checks a kernel launch, chooses the code for it, and hands it to HIP.
+//!
+//! This is the end of a launch's path. It knows nothing of CUDA's streams or their capture, which
+//! [`Queue`](super::Queue) has dealt with.
+//!
+//! Once its kernel is loaded, an ordinary launch allocates nothing and takes no global lock. The one
+//! exception is a kernel with native float atomics, which takes a read lock on the address map.
+
+use abi::{BlockSize, Variant};
+use cuda_types::*;
+
+use crate::{
+    base::{Error, Result, require, valid},
+    code::{Call, Function, LaunchImports},
+    device::{MAX_BLOCK, MAX_GRID},
+    hip::{self, Code},
+    memory::Pointer,
+};
+
+/// The shape of a launch: all that the program chooses but the function and its arguments.
+#[derive(Clone, Copy)]
+pub struct Launch {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    /// Whether all its blocks must run at once, so that they can wait for each other.
+    pub cooperative: bool,
+}
+
+impl Launch {
+    /// Checks that the function can be launched in this shape, which compiles it if necessary.
+    pub fn check<'a>(&self, function: &'a Function) -> Result<&'a Code> {
+        let fits = |sizes: [u32; 3], limits: [u32; 3]| {
+            sizes.into_iter().zip(limits).all(|(size, limit)| (1..=limit).contains(&size))
+        };
+        valid(fits(self.grid, MAX_GRID) && fits(self.block, MAX_BLOCK))?;
+        let (threads, allowed) = (self.threads(), function.entry().kernel.block);
+        valid(threads <= allowed.max_threads())?;
+        valid(!matches!(allowed, BlockSize::Exactly(block) if block != self.block))?;
+        let code = function.code(threads)?;
+        if threads > code.max_threads() {
+            let message = format!(
+                "kernel {} has warps that wait for each other, so on this GPU a block of it has at \
+                 most {} threads, not {threads}",
+                function.entry().kernel.name,
+                code.max_threads()
+            );
+            return Err(Error::new(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, message));
+        }
+        valid(self.shared_bytes <= function.max_dynamic_shared_bytes(code))?;
+        if self.cooperative {
+            let each = function.resident_blocks(threads, self.shared_bytes as usize)?;
+            let room = each * function.device().multiprocessors();
+            let blocks: u64 = self.grid.into_iter().map(u64::from).product();
+            require(blocks <= room.into(), CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)?;
+        }
+        Ok(code)
+    }
+
+    fn threads(&self) -> u32 {
+        self.block.iter().product()
+    }
+
+    /// Puts the launch on a stream of the function's GPU.
+    pub fn dispatch(&self, call: Call, stream: &hip::Stream) -> Result {
+        let function = call.function();
+        let ordinary = self.check(function)?;
+        let (device, runtime) = (function.device(), &function.instance.runtime);
+        function.instance.references.update(device)?;
+        runtime.flush();
+
+        // The hardware's float atomics work only on device memory. If an argument points anywhere
+        // else, the launch needs the variant that uses compare-and-swap.
+        let far = !ordinary.device_memory_arguments.iter().all(|&offset| {
+            let pointer = Pointer::find(call.pointer_at(offset));
+            pointer.is_some_and(|it| it.allocation.is_device_memory_of(device))
+        });
+
+        // An AMD dispatch counts threads, not blocks, in 32 bits. A wider grid runs in slices.
+        let (width, most) = (self.grid[0], u32::MAX / (self.block[0] * ordinary.width_factor));
+        let is_sliced = width > most;
+        for first in (0..width).step_by(most as usize) {
+            let code = if far || is_sliced || self.cooperative {
+                let variant = Variant { piece: is_sliced, far, ..function.variant(self.threads()) };
+                let imports = LaunchImports {
+                    grid_barrier: self.cooperative,
+                    first_block: first,
+                    grid_width: if is_sliced { width } else { 0 },
+                };
+                function.code_for(variant, imports)?
+            } else {
+                ordinary
+            };
+            if code.can_fail {
+                runtime.expect_failure();
+            }
+            let grid = [most.min(width - first), self.grid[1], self.grid[2]];
+            Self { grid, ..*self }.dispatch_code(code, call, stream)?;
+        }
+        Ok(())
+    }
+
+    /// `code` is a variant of the call's function.
+    fn dispatch_code(&self, code: &Code, call: Call, stream: &hip::Stream) -> Result {
+        let Self { grid, block, shared_bytes, cooperative } = *self;
+        // SAFETY: the arguments of a `Call` cover its kernel's parameters, and it may run with them.
+        let launch = || unsafe { code.launch(grid, block, shared_bytes, stream, call.arguments()) };
+        let device = call.function().device();
+        if !cooperative {
+            launch()
+        } else if device.gpu.properties.cooperativeLaunch == 0 {
+            device.emulate_cooperative_launch(stream, launch)
+        } else {
+            // HIP's cooperative launch takes only separate arguments.
+            let saved = call.save();
+            // SAFETY: as above.
+            unsafe { code.launch_cooperative(grid, block, shared_bytes, stream, saved.addresses()) }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Waiting for a word of memory, and writing one, in a stream's order.
+//!
+//! HIP's own calls for this want special memory, so a kernel of ours does it.
+
+use std::{ptr, sync::Arc};
+
+use cuda_types::*;
+use once_cell::sync::OnceCell;
+
+use super::Launch;
+use crate::{
+    base::{Error, Result, valid},
+    code::{Call, Library, Program, SavedCall},
+    device::Context,
+    hip::Arguments,
+    memory::Pointer,
+};
+
+/// The kernel's operations are the four `CU_STREAM_WAIT_VALUE` conditions, and then this.
+const WRITE: u32 = 4;
+
+const ONE_THREAD: Launch =
+    Launch { grid: [1; 3], block: [1; 3], shared_bytes: 0, cooperative: false };
+
+pub struct Batch {
+    pub context: Arc<Context>,
+    /// As the program gave them, for it to read back.
+    pub operations: Vec<CUstreamBatchMemOpParams>,
+    calls: Vec<SavedCall>,
+}
+
+impl Batch {
+    pub fn new(
+        context: Arc<Context>,
+        operations: &[CUstreamBatchMemOpParams],
+    ) -> Result<Arc<Self>> {
+        valid((1..=256).contains(&operations.len()))?;
+        let calls = operations.iter().filter_map(|operation| call(&context, operation).transpose());
+        let calls = calls.collect::<Result<_>>()?;
+        Ok(Arc::new(Self { context, operations: operations.into(), calls }))
+    }
+
+    /// The kernel launch for each operation, in order.
+    pub fn launches(&self) -> impl Iterator<Item = (Launch, Call<'_>)> {
+        self.calls.iter().map(|call| (ONE_THREAD, call.as_call()))
+    }
+}
+
+/// `None` for a barrier, since each of the other operations is one.
+fn call(context: &Arc<Context>, operation: &CUstreamBatchMemOpParams) -> Result<Option<SavedCall>> {
+    // SAFETY: all members are plain numbers, and waits and writes have one layout.
+    let (fields, value) =
+        unsafe { (operation.waitValue, operation.waitValue.__bindgen_anon_1.value64) };
+    let wait = || match fields.flags {
+        condition @ ..WRITE => Ok(condition),
+        CU_STREAM_WAIT_VALUE_FLUSH.. => Err(Error::unsupported("flushing remote writes")),
+        _ => Err(CUDA_ERROR_INVALID_VALUE.into()),
+    };
+    let write = || valid(fields.flags <= CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER).map(|()| WRITE);
+    let (kind, bytes): (u32, u32) = match fields.operation {
+        CU_STREAM_MEM_OP_WAIT_VALUE_32 => (wait()?, 4),
+        CU_STREAM_MEM_OP_WAIT_VALUE_64 => (wait()?, 8),
+        CU_STREAM_MEM_OP_WRITE_VALUE_32 => (write()?, 4),
+        CU_STREAM_MEM_OP_WRITE_VALUE_64 => (write()?, 8),
+        CU_STREAM_MEM_OP_BARRIER => return Ok(None),
+        CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES | CU_STREAM_MEM_OP_ATOMIC_REDUCTION => {
+            return Err(Error::unsupported("a stream operation that flushes or reduces"));
+        }
+        _ => return Err(CUDA_ERROR_INVALID_VALUE.into()),
+    };
+    let pointer = Pointer::get(fields.address)?;
+    valid(fields.address.is_multiple_of(bytes.into()) && pointer.remaining() >= bytes.into())?;
+
+    static LIBRARY: OnceCell<Arc<Library>> = OnceCell::new();
+    let library = LIBRARY.get_or_try_init(|| {
+        Program::new(&fatbin::Image::parse(include_bytes!("memory_operations.ptx"))?)
+            .map(Library::new)
+    })?;
+    fn address<T>(value: &T) -> *mut std::ffi::c_void {
+        ptr::from_ref(value).cast_mut().cast()
+    }
+    let place = pointer.device_address();
+    let arguments = [address(&place), address(&value), address(&kind), address(&bytes)];
+    let module = library.module(context)?;
+    // SAFETY: these are the kernel's parameters, and the word is inside an allocation.
+    let call = unsafe { Call::new(module.function(0), Arguments::Separate(&arguments)) }?;
+    Ok(Some(call.save()))
+}

@@ -1,0 +1,115 @@
+//! What the program has said about ranges of managed memory. HIP hears it too, but may not keep it.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use cuda_types::*;
+
+use super::{Kind, Pointer};
+use crate::{
+    base::{Result, valid},
+    device::Location,
+    hip,
+};
+
+const PAGE: u64 = 4096;
+
+#[derive(Clone, Default)]
+pub struct Facts {
+    pub is_read_mostly: bool,
+    pub preferred: Option<Location>,
+    pub accessed_by: Vec<Location>,
+    pub prefetched_to: Option<Location>,
+}
+
+/// The facts that hold from each page on.
+#[derive(Default)]
+pub struct Advice(BTreeMap<u64, Facts>);
+
+impl Advice {
+    fn change(&mut self, pages: Range<u64>, change: impl Fn(&mut Facts)) {
+        for page in [pages.start, pages.end] {
+            let before = self.0.range(..=page).next_back().map(|it| it.1.clone());
+            self.0.insert(page, before.unwrap_or_default());
+        }
+        self.0.range_mut(pages).for_each(|(_, facts)| change(facts));
+    }
+}
+
+/// A range of managed memory.
+pub struct Managed {
+    pointer: Pointer,
+    size: usize,
+}
+
+impl Managed {
+    pub fn new(address: u64, size: usize) -> Result<Self> {
+        let pointer = Pointer::get(address)?;
+        valid(
+            pointer.allocation.kind == Kind::Managed
+                && (1..=pointer.remaining()).contains(&(size as u64)),
+        )?;
+        Ok(Self { pointer, size })
+    }
+
+    fn change(&self, change: impl Fn(&mut Facts)) {
+        self.pointer.allocation.advice.lock().change(self.pages(), change);
+    }
+
+    fn pages(&self) -> Range<u64> {
+        let start = self.pointer.device_address();
+        start / PAGE..(start + self.size as u64).div_ceil(PAGE)
+    }
+
+    pub fn advise(&self, advice: CUmem_advise, location: Location) -> Result {
+        let is_about_location = !matches!(
+            advice,
+            CU_MEM_ADVISE_SET_READ_MOSTLY
+                | CU_MEM_ADVISE_UNSET_READ_MOSTLY
+                | CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION
+        );
+        valid((1..=CU_MEM_ADVISE_UNSET_ACCESSED_BY.0).contains(&advice.0))?;
+        let device = if is_about_location { location.device()? } else { None };
+        self.change(|facts| match advice {
+            CU_MEM_ADVISE_SET_READ_MOSTLY => facts.is_read_mostly = true,
+            CU_MEM_ADVISE_UNSET_READ_MOSTLY => facts.is_read_mostly = false,
+            CU_MEM_ADVISE_SET_PREFERRED_LOCATION => facts.preferred = Some(location),
+            CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION => facts.preferred = None,
+            _ => {
+                facts.accessed_by.retain(|other| other.ordinal() != location.ordinal());
+                facts
+                    .accessed_by
+                    .extend((advice == CU_MEM_ADVISE_SET_ACCESSED_BY).then_some(location));
+            }
+        });
+        hip::advise(self.pointer.device_address(), self.size, advice, device.map(|it| &it.gpu));
+        Ok(())
+    }
+
+    /// Notes where the range is prefetched to, and asks HIP to move it if there is a `stream`.
+    pub fn prefetch(&self, stream: Option<&hip::Stream>, location: Location) -> Result {
+        let gpu = location.device()?.map(|device| &device.gpu);
+        self.change(|facts| facts.prefetched_to = Some(location));
+        if let Some(stream) = stream {
+            stream.prefetch(self.pointer.device_address(), self.size, gpu);
+        }
+        Ok(())
+    }
+
+    /// Those that hold for all of the range.
+    pub fn facts(&self) -> Facts {
+        let mut advice = self.pointer.allocation.advice.lock();
+        advice.change(self.pages(), |_| {});
+        let all = advice.0.range(self.pages()).map(|(_, facts)| facts.clone());
+        let common = all.reduce(|one, other| Facts {
+            is_read_mostly: one.is_read_mostly && other.is_read_mostly,
+            preferred: one.preferred.filter(|_| one.preferred == other.preferred),
+            prefetched_to: one.prefetched_to.filter(|_| one.prefetched_to == other.prefetched_to),
+            accessed_by: one
+                .accessed_by
+                .into_iter()
+                .filter(|it| other.accessed_by.contains(it))
+                .collect(),
+        });
+        common.unwrap_or_default()
+    }
+}

@@ -1,0 +1,232 @@
+//! Copies and fills, checked against the bounds of the allocations that they touch.
+
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use cuda_types::*;
+
+use super::{
+    Kind, Pointer,
+    texture::{ARRAYS, Array},
+};
+use crate::{
+    base::{Handle, Result, valid},
+    hip::{self, Extent, Rows, Side, Value},
+};
+
+/// One end of a copy, as the program describes it.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// Only [`Self::anywhere`] makes one that may be the program's own memory.
+    kind: CUmemorytype,
+    /// An address, or an array's handle.
+    base: u64,
+    pub start: Extent,
+    /// The bytes from one row to the next.
+    pub pitch: usize,
+    /// The rows from one layer to the next.
+    pub height: usize,
+}
+
+impl Place {
+    /// A place inside an allocation.
+    pub fn device(base: u64) -> Self {
+        Self { kind: CU_MEMORYTYPE_DEVICE, base, start: [0; 3], pitch: 0, height: 0 }
+    }
+
+    pub fn array(array: Handle<Array>) -> Self {
+        Self { kind: CU_MEMORYTYPE_ARRAY, ..Self::device(array.bits()) }
+    }
+
+    /// # Safety
+    /// Unless `base` is null or inside an allocation, the program has memory there for the whole of
+    /// the copy that the place is given to, whenever that runs.
+    pub unsafe fn anywhere(kind: CUmemorytype, base: u64) -> Self {
+        Self { kind, ..Self::device(base) }
+    }
+
+    pub fn laid_out(self, start: Extent, pitch: usize, height: usize) -> Self {
+        Self { start, pitch, height, ..self }
+    }
+
+    pub fn origin(self) -> (CUmemorytype, u64) {
+        (self.kind, self.base)
+    }
+
+    /// The address so many bytes, rows and layers from the start.
+    fn at(self, step: Extent) -> Result<u64> {
+        let address = || {
+            let [x, y, z] = [0, 1, 2].map(|axis| self.start[axis].checked_add(step[axis]));
+            let row = z?.checked_mul(self.height)?.checked_add(y?)?;
+            self.base.checked_add(row.checked_mul(self.pitch)?.checked_add(x?)? as u64)
+        };
+        Ok(address().ok_or(CUDA_ERROR_INVALID_VALUE)?)
+    }
+
+    fn check(self, [width, height, depth]: Extent) -> Result<End> {
+        if self.kind == CU_MEMORYTYPE_ARRAY {
+            let array = ARRAYS.get(Handle::from_bits(self.base))?;
+            return array
+                .check_region(self.start, [width, height, depth])
+                .map(|()| End::Array(array));
+        }
+        let fits = |axis: usize, length, room| self.start[axis].saturating_add(length) <= room;
+        valid(self.base != 0 && (height == 1 && depth == 1 || fits(0, width, self.pitch)))?;
+        valid(depth == 1 || fits(1, height, self.height))?;
+        let (first, end) = (self.at([0; 3])?, self.at([width, height - 1, depth - 1])?);
+        let Some(pointer) = Pointer::find(first) else {
+            return valid(self.kind != CU_MEMORYTYPE_DEVICE).map(|()| End::Pageable);
+        };
+        let is_scattered = pointer.remaining() < end - first;
+        valid(!is_scattered || pointer.is_mapped_up_to(end))?;
+        Ok(End::Allocated { pointer, is_scattered })
+    }
+
+    /// Its end of a copy to or from an array.
+    fn side(self, end: &End, extent: Extent) -> Result<Side<'_>> {
+        let rows = |address| Rows { address, pitch: self.pitch.max(extent[0]) };
+        let height = self.height.max(extent[1]);
+        Ok(match end {
+            End::Array(array) => Side::Array(&array.hip, self.start),
+            End::Allocated { pointer, .. } => Side::Device(rows(pointer.device_address()), height),
+            End::Pageable => Side::Host(rows(self.at([0; 3])?), height),
+        })
+    }
+}
+
+enum End {
+    Pageable,
+    Array(Arc<Array>),
+    /// It is scattered if it goes on into the mappings that follow.
+    Allocated {
+        pointer: Pointer,
+        is_scattered: bool,
+    },
+}
+
+impl End {
+    fn is_scattered(&self) -> bool {
+        matches!(self, Self::Allocated { is_scattered: true, .. })
+    }
+
+    /// The program may reuse pageable memory as soon as even an asynchronous call returns. Even a
+    /// synchronous call does not wait for work that the host cannot see.
+    fn must_be_awaited(&self, synchronous: bool) -> bool {
+        let Self::Allocated { pointer: Pointer { allocation, .. }, .. } = self else {
+            return matches!(self, Self::Pageable);
+        };
+        synchronous && (allocation.kind != Kind::Device || allocation.is_awaited.load(Relaxed))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub to: Place,
+    pub from: Source,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    Memory(Place),
+    Repeated(Value),
+}
+
+impl Transfer {
+    pub fn copy(to: Place, from: Place, extent: Extent) -> Self {
+        Self { to, from: Source::Memory(from), extent }
+    }
+
+    /// Fills `height` rows of `count` values, `pitch` bytes apart.
+    pub fn fill(to: u64, pitch: usize, value: Value, count: usize, height: usize) -> Result<Self> {
+        let size = value.size();
+        valid(to.is_multiple_of(size as u64) && (height == 1 || pitch.is_multiple_of(size)))?;
+        let extent = [count.checked_mul(size).ok_or(CUDA_ERROR_INVALID_VALUE)?, height, 1];
+        let to = Place::device(to).laid_out([0; 3], pitch, height);
+        Ok(Self { to, from: Source::Repeated(value), extent })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.extent.contains(&0)
+    }
+
+    pub fn is_fill(&self) -> bool {
+        matches!(self.from, Source::Repeated(_))
+    }
+
+    pub fn check(&self) -> Result {
+        valid(!self.is_empty()).and_then(|()| self.ends()).map(drop)
+    }
+
+    fn ends(&self) -> Result<(End, Option<End>)> {
+        let from = match self.from {
+            Source::Memory(place) => Some(place.check(self.extent)?),
+            Source::Repeated(_) => None,
+        };
+        Ok((self.to.check(self.extent)?, from))
+    }
+
+    /// Puts the transfer on a stream, and then calls `synchronize` if CUDA's rules say that the call
+    /// must wait. `is_synchronous` tells a call such as `cuMemcpy` from one such as `cuMemcpyAsync`.
+    pub fn run(
+        &self,
+        stream: &hip::Stream,
+        is_synchronous: bool,
+        synchronize: impl FnOnce() -> Result,
+    ) -> Result {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let (to, from) = self.ends()?;
+        let ends = || [&to].into_iter().chain(&from);
+        let [width, height, depth] = self.extent;
+        if let (Source::Memory(source), Some(from)) = (self.from, &from)
+            && ends().any(|end| matches!(end, End::Array(_)))
+        {
+            let (to, from) = (self.to.side(&to, self.extent)?, source.side(from, self.extent)?);
+            // SAFETY: as in `rectangle`. Freeing an array waits for the GPU too.
+            unsafe { stream.copy_texels(&to, &from, self.extent) }?;
+        } else if ends().any(End::is_scattered) {
+            (0..depth * height)
+                .try_for_each(|row| self.row_across_mappings(stream, row % height, row / height))?;
+        } else {
+            (0..depth).try_for_each(|z| self.rectangle(stream, [0, 0, z], width, height))?;
+        }
+        let must_wait = ends().any(|end| end.must_be_awaited(is_synchronous));
+        if must_wait { synchronize() } else { Ok(()) }
+    }
+
+    /// HIP takes each mapping for an allocation of its own.
+    fn row_across_mappings(&self, stream: &hip::Stream, y: usize, z: usize) -> Result {
+        let mut x = 0;
+        while x < self.extent[0] {
+            let room = |place: Place| {
+                place
+                    .at([x, y, z])
+                    .map(|at| Pointer::find(at).map_or(u64::MAX, |it| it.remaining()))
+            };
+            let mut width = room(self.to)?.min((self.extent[0] - x) as u64);
+            if let Source::Memory(from) = self.from {
+                width = width.min(room(from)?);
+            }
+            self.rectangle(stream, [x, y, z], width as usize, 1)?;
+            x += width as usize;
+        }
+        Ok(())
+    }
+
+    fn rectangle(&self, stream: &hip::Stream, at: Extent, width: usize, height: usize) -> Result {
+        let rows = |place: Place| place.at(at).map(|address| Rows { address, pitch: place.pitch });
+        let to = rows(self.to)?;
+        // SAFETY: `run` has checked the rows. An allocation is freed only after the GPU's work, and
+        // pageable memory, which the places' makers vouch for, is waited for.
+        unsafe {
+            match self.from {
+                Source::Memory(from) => stream.copy(to, rows(from)?, width, height),
+                Source::Repeated(value) => {
+                    let address = Pointer::get(to.address)?.device_address();
+                    stream.fill(Rows { address, ..to }, value, width / value.size(), height)
+                }
+            }
+        }
+    }
+}
