@@ -12,13 +12,14 @@ use serde::{Deserialize, Serialize};
 /// The largest block that CUDA allows.
 pub const MAX_BLOCK_THREADS: u32 = 1024;
 
-/// Blocks up to this size leave each thread the whole vector register file.
+/// Blocks up to this size leave each thread the whole vector register file. They are the small
+/// block-size class.
 const SMALL_BLOCK_THREADS: u32 = 256;
 
 /// The kernels and variables that a module defines.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModuleSummary {
-    /// 86 for `.target sm_86`.
+    /// The module's target: 86 for `.target sm_86`.
     pub architecture: u32,
     pub kernels: Vec<Kernel>,
     /// The `.global` and `.const` variables. The driver allocates them once for all kernels.
@@ -61,7 +62,8 @@ impl BlockSize {
         threads.min(MAX_BLOCK_THREADS)
     }
 
-    /// The thread limit to compile for, to launch blocks of `threads`.
+    /// The block-size class for blocks of `threads`, which is the thread limit to compile for. The
+    /// lower the limit, the more registers each thread may use.
     pub fn class(self, threads: u32) -> u32 {
         match self {
             Self::Any if threads <= SMALL_BLOCK_THREADS => SMALL_BLOCK_THREADS,
@@ -70,17 +72,21 @@ impl BlockSize {
     }
 }
 
-/// One of the ways in which a kernel can be compiled for a GPU.
+/// One of the ways in which a kernel can be compiled for a GPU. The driver chooses it at launch,
+/// and each variant has its own entry in the cache.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Variant {
-    /// A [class](BlockSize::class) of blocks.
+    /// The [block-size class](BlockSize::class).
     pub max_threads: u32,
-    /// Whether it does nothing once an earlier kernel has [failed](runtime::Failure). CUDA does not run
-    /// what is queued behind a failure, and here it could crash on results that were never written.
+    /// Whether the kernel starts by testing for an earlier kernel's [failure](runtime::Failure),
+    /// and does nothing if there was one. CUDA does not run what is queued behind a failure, and
+    /// such a kernel could crash on results that were never written.
     pub guarded: bool,
-    /// Whether it runs a piece of a grid that is too wide for one dispatch.
+    /// Whether the kernel runs one slice of a grid that is too wide for one dispatch. It then
+    /// imports [`Address::FirstBlock`] and [`Address::GridWidth`].
     pub piece: bool,
-    /// Whether one of its [near arguments](CodeObject::near_arguments) points outside the GPU's memory.
+    /// Whether one of the [`near_arguments`](CodeObject::near_arguments) points to something other
+    /// than this GPU's device memory. Float atomics then use compare-and-swap.
     pub far: bool,
 }
 
@@ -110,7 +116,7 @@ pub enum VariableKind {
     Global,
     Constant,
     Managed,
-    /// It holds a [`texture::Texture`], as does the next.
+    /// A `.texref`. Its memory holds a [`texture::Texture`], as does that of a `.surfref`.
     TextureReference,
     SurfaceReference,
 }
@@ -132,16 +138,19 @@ pub struct CodeObject {
     #[serde(with = "serde_bytes")]
     pub image: Vec<u8>,
     pub imports: Vec<Import>,
-    /// Whether it may end in a [`runtime::Failure`]. Kernels launched after it must then be guarded.
+    /// Whether the kernel may end in a [`runtime::Failure`]. Kernels launched after it must then be
+    /// guarded.
     pub can_fail: bool,
-    /// Whether each warp needs a wave of 64 lanes to itself. Blocks must then be launched twice as
-    /// wide, and so can have only half of [`MAX_BLOCK_THREADS`].
+    /// Whether each warp needs a 64-lane wave to itself. The driver then launches blocks twice as
+    /// wide, so a block can have only half of [`MAX_BLOCK_THREADS`].
     pub spreads_warps: bool,
-    /// The offsets of the pointers among its arguments that must be into the GPU's own memory.
+    /// The offsets of the pointer arguments that the code uses with the hardware's float atomics,
+    /// which work only on the GPU's device memory. If one points elsewhere, the launch needs the
+    /// [`far`](Variant::far) variant.
     pub near_arguments: Vec<u32>,
 }
 
-/// Eight bytes of a code object's image that must hold a device address.
+/// Eight bytes of a code object's image that the driver fills in before loading it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Import {
     pub offset: u64,
@@ -151,18 +160,19 @@ pub struct Import {
 /// An address, or a number, that only the driver knows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Address {
-    /// That of an entry of [`ModuleSummary::variables`].
+    /// The address of an entry of [`ModuleSummary::variables`].
     Variable(u32),
-    /// That of the context's [`runtime::Control`].
+    /// The address of the context's [`runtime::Control`].
     Control,
-    /// That of its [`runtime::Mailbox`].
+    /// The address of the context's [`runtime::Mailbox`].
     Mailbox,
-    /// That of its [`runtime::Heap`].
+    /// The address of the context's [`runtime::Heap`].
     Heap,
-    /// That of its [`runtime::GridBarrier`] in a cooperative launch, and otherwise zero.
+    /// The address of the context's [`runtime::GridBarrier`] in a cooperative launch, and otherwise
+    /// zero.
     GridBarrier,
-    /// For a [piece](Variant::piece), a number: its first block along x.
+    /// For a [slice of a grid](Variant::piece), the number of its first block along x.
     FirstBlock,
-    /// For a piece, a number: the blocks of the whole grid along x.
+    /// For a slice of a grid, the width of the whole grid in blocks.
     GridWidth,
 }

@@ -1,30 +1,34 @@
-//! The buffers through which kernels fail, print and allocate. A context has one of each, made when
-//! the first code that imports it is loaded. All start as zeros, but for the sizes.
+//! The layout of the buffers behind the device runtime: `trap`, `assert`, `printf`, `malloc` and
+//! the grid barrier. The compiler emits the code that uses them, and the driver allocates and reads
+//! them.
+//!
+//! A context has one of each, allocated when the first code that imports it is loaded. All fields
+//! but the sizes start as zero.
 
-/// In device memory, where atomics always work.
+/// The state that kernels update with atomics. It is in device memory, where atomics always work.
 #[repr(C)]
 pub struct Control {
     /// A [`Failure`]. Guarded kernels end at once when it is set.
     pub failure: u32,
-    /// How many bytes of the ring kernels have claimed so far, wrapping.
+    /// How many bytes of the [`Mailbox`]'s ring buffer kernels have claimed so far, wrapping.
     pub claimed: u32,
 }
 
-/// What `cooperative_groups` finds through `%envreg1` and `%envreg2`. One serves a context, since HIP
-/// runs one cooperative launch at a time.
+/// The workspace of a grid-wide barrier, which `cooperative_groups` finds through `%envreg1` and
+/// `%envreg2`. One is enough for a context, since HIP runs one cooperative launch at a time.
 #[repr(C)]
 pub struct GridBarrier {
     pub size: u32,
     pub arrivals: u32,
 }
 
-/// In pinned, coherent host memory, so that the driver looks at it without a copy. The bytes of the
-/// ring follow it.
+/// Carries failures and `printf` output from kernels to the driver. It is in pinned, coherent host
+/// memory, so the driver reads it without a copy. A ring buffer follows this header.
 ///
 /// The ring holds records, which may wrap around its end. A record is a `u32` header, a printf
-/// format with its zero byte, and for each argument an [`Argument`] byte and a value. The header
-/// is written last: it is the record's whole size, a multiple of 4, plus [`TO_STANDARD_ERROR`].
-/// The driver zeroes a record before it counts it as consumed.
+/// format with its zero byte, and for each argument an [`Argument`] byte and a value. The header is
+/// written last: it is the record's whole size, a multiple of 4, plus [`TO_STANDARD_ERROR`]. The
+/// driver zeroes a record before it counts it as consumed.
 #[repr(C)]
 pub struct Mailbox {
     /// A [`Failure`].
@@ -39,7 +43,7 @@ pub struct Mailbox {
 
 pub const TO_STANDARD_ERROR: u32 = 1;
 
-/// What follows in a record.
+/// The tag before each argument in a `printf` record.
 #[repr(u8)]
 pub enum Argument {
     /// Eight little-endian bytes: a `double`, a pointer, or an integer extended with zeros. A null
@@ -49,13 +53,13 @@ pub enum Argument {
     Text = 2,
 }
 
-/// Why a kernel stopped. 0 is none.
+/// Why a kernel stopped. In the buffers, zero means that none has.
 #[repr(u32)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Failure {
     Trap = 1,
     Assertion = 2,
-    /// A call through a pointer that is no function of the right type.
+    /// An indirect call whose target is not a function of the right type.
     InvalidCall = 3,
     OutsideSurface = 4,
     /// A write to a surface that AMD's instructions cannot make, since its texels have another size.
@@ -67,8 +71,8 @@ impl Failure {
         [Self::Trap, Self::Assertion, Self::InvalidCall, Self::OutsideSurface, Self::TexelSize];
 }
 
-/// The start of the device heap, in device memory. A bit for each granule follows it, and then the
-/// granules.
+/// The header of the heap behind `malloc` in kernels, in device memory. A bitmap with one bit for
+/// each granule follows it, and then the granules.
 #[repr(C, align(16))]
 pub struct Heap {
     /// The length of the bitmap in `u32`s, a multiple of 4.
@@ -82,7 +86,7 @@ pub struct Heap {
 impl Heap {
     pub const GRANULE_BYTES: u32 = 32;
 
-    /// The header of a heap that offers `bytes`, and the size of all of it.
+    /// The header of a heap that offers `bytes`, and the size of the whole allocation.
     pub fn new(bytes: u64) -> Option<(Self, u64)> {
         let word_bytes = u64::from(Self::GRANULE_BYTES * u32::BITS);
         let words = bytes.div_ceil(word_bytes).max(1).next_multiple_of(4);

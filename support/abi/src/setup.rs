@@ -1,5 +1,7 @@
-//! What the driver tells `carmine doctor`. It exports only CUDA's names, so this is a table of
-//! `cuGetExportTable`, private to one build.
+//! What the driver tells `carmine doctor` about HIP and the GPUs.
+//!
+//! The driver exports only CUDA's names, so this goes through a table of `cuGetExportTable`. The
+//! table is private to one build of Carmine.
 
 use std::ffi::c_char;
 
@@ -10,15 +12,16 @@ pub const TABLE: u128 = u128::from_be_bytes(*b"Carmine's set-up");
 #[repr(C)]
 pub struct Table {
     pub size: usize,
-    /// Starts the driver without printing, and writes a [`Setup`] as JSON to so many bytes.
+    /// Starts the driver without printing, and writes a [`Setup`] as JSON to a buffer of the given
+    /// size.
     pub describe: unsafe extern "system" fn(*mut c_char, usize) -> u32,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
-    /// The places in which it looks for HIP, in order.
+    /// The places in which the driver looks for HIP, in order.
     pub places: Vec<String>,
-    /// The version and the file of the one that it loaded.
+    /// The version and the file of the HIP that it loaded.
     pub hip: Option<String>,
     pub gpus: Vec<Gpu>,
     /// Why `cuInit` fails.

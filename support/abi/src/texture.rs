@@ -1,23 +1,24 @@
-//! The record behind a texture or a surface. The handle that a kernel gets is its address, and a
-//! `.texref` or `.surfref` is a variable that holds one.
+//! The record that describes a texture or a surface to a kernel. A texture object's handle is the
+//! address of its record, and a `.texref` or `.surfref` is a variable that holds one.
 //!
-//! HIP has no mipmaps, cubemaps or border colours, and one address mode for all axes. So each level is
-//! an image of its own, a cubemap is six layers, a line is a plane of one row, and the code filters by
-//! itself where HIP's sampler will not do.
+//! HIP has no mipmaps, cubemaps or border colours, and has one address mode for all axes. So each
+//! mipmap level is an image of its own, a cubemap is six layers, and a 1D texture is a 2D image of
+//! one row. Where HIP's sampler cannot do what the texture asks for, the kernel's code filters by
+//! itself.
 
 use bytemuck::{Pod, Zeroable};
 
-/// Enough for the widest image.
+/// The number of mipmap levels of the widest image.
 pub const MAX_LEVELS: usize = 15;
 
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct Texture {
-    /// AMD's descriptor. Its bits mean nothing to us.
+    /// AMD's sampler descriptor, as HIP made it. Carmine never interprets its bits.
     pub sampler: [u32; 4],
-    /// A sum of [`Flag`]s.
+    /// A combination of [`Flag`]s.
     pub flags: u32,
-    /// [`AddressMode`]s.
+    /// The [`AddressMode`] of each axis.
     pub address_modes: [u32; 3],
     pub border: [u32; 4],
     /// Where the texels are, if they are [`Flag::InMemory`].
@@ -27,16 +28,16 @@ pub struct Texture {
     /// OpenCL's numbers for the format, which PTX's queries give.
     pub channel_type: u32,
     pub channel_order: u32,
-    /// The textures or cubemaps of a layered one, and otherwise zero.
+    /// The number of layers of a layered texture or cubemap, and otherwise zero.
     pub layers: u32,
-    /// The planes of each image, if it is no volume.
+    /// The number of 2D planes in each image, unless the texture is 3D.
     pub planes: u32,
     /// Zero without a mipmap.
     pub level_count: u32,
     pub level_bias: f32,
     /// The least and the greatest level of detail. Both are within `levels`.
     pub level_limits: [f32; 2],
-    /// For a surface, AMD's descriptor of the image with each texel as plain words.
+    /// For a surface, AMD's image descriptor with each texel as untyped words.
     pub raw_image: [u32; 8],
     pub levels: [Level; MAX_LEVELS],
 }
@@ -44,13 +45,14 @@ pub struct Texture {
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct Level {
-    /// AMD's descriptor.
+    /// AMD's image descriptor.
     pub image: [u32; 8],
-    /// In texels, and 1 along an axis that is missing.
+    /// The size in texels, which is 1 along an axis that the texture does not have.
     pub size: [u32; 3],
-    /// The texels in a unit of each coordinate.
+    /// What turns a coordinate into texels: the size if coordinates are normalised, and otherwise
+    /// 1.
     pub scale: [f32; 3],
-    /// The units in a texel.
+    /// The reciprocal of `scale`.
     pub inverse: [f32; 3],
     pub padding: [u32; 3],
 }
@@ -59,22 +61,22 @@ pub struct Level {
 pub enum Flag {
     Texture = 1 << 0,
     Surface = 1 << 1,
-    /// It is plain memory, and has no image.
+    /// The texels are in linear memory, and there is no image.
     InMemory = 1 << 2,
-    /// The sampler has the right address modes and border.
+    /// The hardware's sampler has the right address modes and border colour.
     Native = 1 << 3,
-    /// It is native, and has one level.
+    /// The texture is [`Native`](Self::Native) and has one level, so one sample instruction serves.
     Simple = 1 << 4,
     Normalised = 1 << 5,
     BlendsTexels = 1 << 6,
     BlendsLevels = 1 << 7,
     Signed = 1 << 8,
     Float = 1 << 9,
-    /// Its integers are read as fractions of their range.
+    /// Integer texels are read as normalised floats.
     Fractions = 1 << 10,
 }
 
-/// With the numbers that `txq` gives.
+/// The discriminants are the numbers that `txq` gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum AddressMode {
     Wrap = 0,

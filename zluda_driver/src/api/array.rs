@@ -1,4 +1,4 @@
-//! Arrays and mipmaps, and copies of one row of them.
+//! The entry points for CUDA arrays and mipmaps, and for copies of one row of an array.
 
 use cuda_types::*;
 
@@ -58,30 +58,30 @@ implement! { after_init:
     }
 
     fn cuMemcpyHtoA_v2(to: Handle<Array>, offset: usize, from: Buffer, size: usize) {
-        Self::now(linear(row(to, offset)?, from.host(), size))
+        Self::transfer_sync(linear(row(to, offset)?, from.host(), size))
     }
 
     fn cuMemcpyHtoAAsync_v2(to: Handle<Array>, offset: usize, from: Buffer, size: usize, stream: Handle<Stream>) {
-        Self::on(stream, linear(row(to, offset)?, from.host(), size))
+        Self::transfer_async(stream, linear(row(to, offset)?, from.host(), size))
     }
 
     fn cuMemcpyAtoH_v2(to: Buffer, from: Handle<Array>, offset: usize, size: usize) {
-        Self::now(linear(to.host(), row(from, offset)?, size))
+        Self::transfer_sync(linear(to.host(), row(from, offset)?, size))
     }
 
     fn cuMemcpyAtoHAsync_v2(to: Buffer, from: Handle<Array>, offset: usize, size: usize, stream: Handle<Stream>) {
-        Self::on(stream, linear(to.host(), row(from, offset)?, size))
+        Self::transfer_async(stream, linear(to.host(), row(from, offset)?, size))
     }
 
     fn cuMemcpyDtoA_v2(to: Handle<Array>, offset: usize, from: Address, size: usize) {
-        Self::now(linear(row(to, offset)?, from.place(), size))
+        Self::transfer_sync(linear(row(to, offset)?, from.place(), size))
     }
 
     fn cuMemcpyAtoD_v2(to: Address, from: Handle<Array>, offset: usize, size: usize) {
-        Self::now(linear(to.place(), row(from, offset)?, size))
+        Self::transfer_sync(linear(to.place(), row(from, offset)?, size))
     }
 
     fn cuMemcpyAtoA_v2(to: Handle<Array>, to_offset: usize, from: Handle<Array>, from_offset: usize, size: usize) {
-        Self::now(linear(row(to, to_offset)?, row(from, from_offset)?, size))
+        Self::transfer_sync(linear(row(to, to_offset)?, row(from, from_offset)?, size))
     }
 }

@@ -1,4 +1,4 @@
-//! Stream capture.
+//! The entry points for stream capture.
 
 use std::sync::Arc;
 
@@ -50,8 +50,8 @@ implement! { after_init:
     }
 
     fn cuStreamGetCaptureInfo(stream: Handle<Stream>, status: Out<Status>, id: Out<u64>) {
-        Self::inspect(stream, status, |position| {
-            id.set_optional(position.capture.id);
+        Self::inspect(stream, status, |point| {
+            id.set_optional(point.capture.id);
             Ok(())
         })
     }
@@ -91,11 +91,12 @@ impl<const PER_THREAD: bool> Api<PER_THREAD> {
         Ok(Self::queue(stream)?.stream().cloned().ok_or(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)?)
     }
 
-    /// Unlike other uses of the legacy stream, this spoils no capture.
+    /// Reports a stream's capture status, and calls `read` if its capture is active. Unlike other
+    /// uses of the legacy stream, this query does not invalidate a capture.
     fn inspect(
         stream: Handle<Stream>,
         status: Out<Status>,
-        read: impl FnOnce(&capture::Position) -> Result,
+        read: impl FnOnce(&capture::CapturePoint) -> Result,
     ) -> Result {
         let queue = Self::queue(stream)?;
         status.set(CU_STREAM_CAPTURE_STATUS_NONE)?;
@@ -103,7 +104,7 @@ impl<const PER_THREAD: bool> Api<PER_THREAD> {
             let is_free = capture::behind_legacy_stream(&queue.context).is_empty();
             return require(is_free, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
         };
-        match &*stream.position.lock() {
+        match &*stream.capture_point.lock() {
             None => Ok(()),
             Some(it) if it.capture.check().is_err() => {
                 status.set(CU_STREAM_CAPTURE_STATUS_INVALIDATED)
@@ -115,33 +116,33 @@ impl<const PER_THREAD: bool> Api<PER_THREAD> {
     fn update(stream: Handle<Stream>, dependencies: Vec<Dependency>, flags: u32) -> Result {
         valid(flags <= CU_STREAM_SET_CAPTURE_DEPENDENCIES)?;
         let queue = Self::queue(stream)?;
-        let mut position = queue.stream().ok_or(CUDA_ERROR_ILLEGAL_STATE)?.position.lock();
-        let position = position.as_mut().ok_or(CUDA_ERROR_ILLEGAL_STATE)?;
-        position.capture.graph.check_dependencies(&dependencies)?;
+        let mut point = queue.stream().ok_or(CUDA_ERROR_ILLEGAL_STATE)?.capture_point.lock();
+        let point = point.as_mut().ok_or(CUDA_ERROR_ILLEGAL_STATE)?;
+        point.capture.graph.check_dependencies(&dependencies)?;
         if flags == CU_STREAM_SET_CAPTURE_DEPENDENCIES {
-            (position.nodes, position.edges) = Default::default();
+            (point.nodes, point.edges) = Default::default();
         }
-        position.depend_on(dependencies);
+        point.depend_on(dependencies);
         Ok(())
     }
 }
 
-/// The arrays stay until the next call on the stream.
+/// Answers a query about a capture. The arrays stay valid until the next call on the stream.
 fn describe(
     id: Out<u64>,
     graph: Out<Handle<Graph>>,
     nodes: Out<Nodes>,
     edges: Out<*const EdgeData>,
     count: Out<usize>,
-) -> impl FnOnce(&capture::Position) -> Result {
-    move |position| {
-        id.set_optional(position.capture.id);
-        graph.set_optional(position.capture.graph.handle);
-        nodes.set_optional(position.nodes.as_ptr());
-        edges.set_optional(position.edges.as_ptr());
-        count.set_optional(position.nodes.len());
+) -> impl FnOnce(&capture::CapturePoint) -> Result {
+    move |point| {
+        id.set_optional(point.capture.id);
+        graph.set_optional(point.capture.graph.handle);
+        nodes.set_optional(point.nodes.as_ptr());
+        edges.set_optional(point.edges.as_ptr());
+        count.set_optional(point.nodes.len());
         let is_lossy =
-            !nodes.is_null() && edges.is_null() && position.edges.iter().any(|it| *it != [0; 8]);
+            !nodes.is_null() && edges.is_null() && point.edges.iter().any(|it| *it != [0; 8]);
         require(!is_lossy, CUDA_ERROR_LOSSY_QUERY)
     }
 }

@@ -1,4 +1,4 @@
-//! Contexts.
+//! The entry points for contexts, primary contexts and peer access.
 
 use std::{ffi::c_void, sync::Arc};
 
@@ -150,7 +150,7 @@ implement! { after_init:
         Context::current().and(check_banks(banks))
     }
 
-    // Nothing persists in the cache.
+    // AMD's GPUs have no persisting lines in L2, so there is nothing to reset.
     fn cuCtxResetPersistingL2Cache() {
         Context::current().map(drop)
     }
@@ -180,10 +180,11 @@ implement! { after_init:
         Context::current()?.disable_peer(&*CONTEXTS.get(peer)?)
     }
 
-    // The legacy stream carries it, which delays later work more than the event needs.
+    // The legacy stream waits for all others and then records the event. That delays later work
+    // more than the event needs.
     fn cuCtxRecordEvent(context: Handle<Context>, event: Handle<Event>) {
         let (legacy, others) = Queue::all_of(&CONTEXTS.get(context)?)?;
-        others.iter().try_for_each(|other| legacy.hip().wait(&other.hip().mark()?))?;
+        others.iter().try_for_each(|other| legacy.hip().wait(&other.hip().record_new_event()?))?;
         EVENTS.get(event)?.record(&legacy, false)
     }
 

@@ -1,4 +1,4 @@
-//! Devices.
+//! The entry points that list devices and describe them.
 
 use std::ffi::c_char;
 
@@ -73,18 +73,18 @@ implement! { after_init:
     }
 
     fn cuDeviceCanAccessPeer(can_access: Out<i32>, device: CUdevice, peer: CUdevice) {
-        can_access.set(Device::get(device)?.can_reach(Device::get(peer)?)?.into())
+        can_access.set(Device::get(device)?.can_access(Device::get(peer)?)?.into())
     }
 
     fn cuDeviceGetP2PAttribute(value: Out<i32>, attribute: CUdevice_P2PAttribute, device: CUdevice, peer: CUdevice) {
         require(device != peer, CUDA_ERROR_INVALID_DEVICE)?;
-        let can_reach = Device::get(device)?.can_reach(Device::get(peer)?)?;
+        let can_access = Device::get(device)?.can_access(Device::get(peer)?)?;
         valid((1..=CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED.0).contains(&attribute.0))?;
-        value.set((can_reach && attribute == CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED).into())
+        value.set((can_access && attribute == CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED).into())
     }
 }
 
-// Only Windows gives adapters such an identifier, and its runtime does not start without it.
+// Only Windows gives adapters a LUID, and NVIDIA's runtime for Windows does not start without it.
 #[cfg(windows)]
 implement! { after_init:
     fn cuDeviceGetLuid(luid: Out<[c_char; 8]>, nodes: Out<u32>, device: CUdevice) {

@@ -1,8 +1,8 @@
-//! Every name of CUDA's driver: as an exported symbol, and in the table for `cuGetProcAddress`.
+//! Every function of CUDA's driver, as an exported symbol and as a row for `cuGetProcAddress`.
 //!
-//! `Api::name` is the function from an `implement!` block if there is one, since inherent items
-//! hide a trait's, and else the stub in [`Stubs`]. Each symbol is only a jump to it, so a library
-//! that interposes one of our names never gets between two of our functions.
+//! Each name has a default in the trait [`Stubs`]. An `implement!` block defines an inherent
+//! function of the same name, and Rust prefers that. So `Api::name` is the real function if there
+//! is one, and otherwise the stub.
 
 use std::ffi::c_void;
 
@@ -11,7 +11,7 @@ use cuda_types::*;
 use super::Api;
 use crate::base::Error;
 
-/// A function, or another word, that is handed to the program as it is.
+/// A function's address, or another machine word, that is handed to the program as it is.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Word(pub *const c_void);

@@ -1,4 +1,4 @@
-//! What programs ask about functions and kernels, and set on them.
+//! The entry points that query or configure functions and kernels, and those for occupancy.
 
 use std::ffi::c_char;
 
@@ -14,7 +14,8 @@ use crate::{
     device::{Context, Device},
 };
 
-/// Gives the dynamic shared memory that a block of so many threads needs.
+/// The program's callback, which gives the dynamic shared memory that a block of a given size
+/// needs.
 type SharedBytesForBlock = Option<extern "system" fn(i32) -> usize>;
 
 implement! { after_init:
@@ -163,7 +164,7 @@ fn unsigned(number: i32) -> Result<u32> {
     valid(number >= 0).map(|()| number.cast_unsigned())
 }
 
-/// The one flag is about a cache of Maxwell GPUs.
+/// The only flag is about a cache of Maxwell GPUs, so it is checked and has no effect.
 fn check_occupancy_flags(flags: u32) -> Result {
     valid(flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE)
 }

@@ -1,4 +1,4 @@
-//! Launches.
+//! The entry points that launch kernels, and the decoding of their arguments and attributes.
 
 use std::{ffi::c_void, sync::Arc};
 
@@ -131,7 +131,8 @@ unsafe fn packed_arguments(extra: In<'_, usize>) -> Result<Option<&[u8]>> {
     }
 }
 
-/// Gives the event that the attribute asks to have recorded. The kernel's end is early enough for each.
+/// Applies one launch attribute, and gives the event that it asks to have recorded, if any. CUDA
+/// lets such an event fire as late as the end of the kernel.
 fn apply(attribute: &CUlaunchAttribute, launch: &mut Launch) -> Result<Option<Arc<Event>>> {
     let value = &attribute.value;
     // SAFETY: the identifier tells which member of the union is set.

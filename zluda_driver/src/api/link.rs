@@ -1,11 +1,11 @@
-//! The linker.
+//! The entry points of the run-time linker.
 
 use cuda_types::*;
 use parking_lot::Mutex;
 
 use super::{
     arguments::{In, Out, Text},
-    jit::Options,
+    jit_options::Options,
     module,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 
 static LINKS: Table<Link> = HandleKind::Linker.table();
 
-/// Its options stay in use until it is destroyed.
+/// A linker with its options, which stay in use until the program destroys it.
 pub struct Link {
     handle: Handle<Link>,
     options: Options<'static>,

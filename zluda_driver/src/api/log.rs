@@ -1,4 +1,5 @@
-//! The driver's error messages, and the profiler's switches.
+//! The entry points that read the driver's log of errors, and those that start and stop the
+//! profiler.
 
 use std::{ffi::c_char, fs};
 

@@ -1,4 +1,4 @@
-//! Advice about managed memory.
+//! The entry points for advice about managed memory, and for prefetching it.
 
 use cuda_types::*;
 
@@ -10,7 +10,7 @@ use crate::{
     base::{Handle, Result, valid},
     device::{Location, NO_DEVICE},
     execution::Stream,
-    memory::{Facts, Managed, Pointer},
+    memory::{Managed, Pointer, RangeAttributes},
 };
 
 type Attribute = CUmem_range_attribute;
@@ -46,7 +46,7 @@ implement! { after_init:
         })
     }
 
-    // Discarded memory may hold anything, and so also what it did.
+    // Discarded memory may hold anything, so it may as well keep its contents.
     fn cuMemDiscardBatchAsync(
         addresses: In<u64>[count], sizes: In<usize>[count], count: usize, flags: u64,
         stream: Handle<Stream>,
@@ -54,7 +54,7 @@ implement! { after_init:
         Self::ranges(addresses, sizes, flags, stream).map(drop)
     }
 
-    // The host and all streams can always use managed memory, which is the most that this can allow.
+    // The host and all streams can always use managed memory here, which satisfies any attachment.
     fn cuStreamAttachMemAsync(stream: Handle<Stream>, address: Address, size: usize, flags: u32) {
         let (queue, pointer) = (Self::queue(stream)?, Pointer::get(address.0)?);
         valid(pointer.offset == 0 && [0, pointer.allocation.size].contains(&size))?;
@@ -67,19 +67,19 @@ implement! { after_init:
         value: Out<i32>[bytes / size_of::<i32>()], bytes: usize, attribute: Attribute, address: Address,
         size: usize,
     ) {
-        set_attribute(value, bytes, attribute, &Managed::new(address.0, size)?.facts())
+        set_attribute(value, bytes, attribute, &Managed::new(address.0, size)?.attributes())
     }
 
     fn cuMemRangeGetAttributes(
         values: In<Out<i32>>[count], bytes: In<usize>[count], attributes: In<Attribute>[count],
         count: usize, address: Address, size: usize,
     ) {
-        let facts = Managed::new(address.0, size)?.facts();
+        let range = Managed::new(address.0, size)?.attributes();
         let mut queries = values.get()?.iter().zip(bytes.get()?).zip(attributes.get()?);
         queries.try_for_each(|((&value, &bytes), &attribute)| {
             // SAFETY: the program gives the size of each value in `bytes`.
             let value = unsafe { value.with_length(|| bytes / size_of::<i32>()) };
-            set_attribute(value, bytes, attribute, &facts)
+            set_attribute(value, bytes, attribute, &range)
         })
     }
 }
@@ -108,7 +108,7 @@ fn set_attribute(
     value: OutArray<i32>,
     bytes: usize,
     attribute: Attribute,
-    facts: &Facts,
+    range: &RangeAttributes,
 ) -> Result {
     let ordinal = |location: Option<Location>| location.map_or(NO_DEVICE, Location::ordinal);
     let kind = |location: Option<Location>| location.map_or(0, |it| it.kind.0.cast_signed());
@@ -116,16 +116,16 @@ fn set_attribute(
     let number = match attribute {
         CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY => {
             valid(bytes > 0 && bytes.is_multiple_of(size_of::<i32>()))?;
-            let set = |index| value.at(index).set(ordinal(facts.accessed_by.get(index).copied()));
+            let set = |index| value.at(index).set(ordinal(range.accessed_by.get(index).copied()));
             return (0..bytes / size_of::<i32>()).try_for_each(set);
         }
-        CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY => facts.is_read_mostly.into(),
-        CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION => ordinal(facts.preferred),
-        CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_TYPE => kind(facts.preferred),
-        CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_ID => id(facts.preferred),
-        CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION => ordinal(facts.prefetched_to),
-        CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_TYPE => kind(facts.prefetched_to),
-        CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID => id(facts.prefetched_to),
+        CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY => range.is_read_mostly.into(),
+        CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION => ordinal(range.preferred),
+        CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_TYPE => kind(range.preferred),
+        CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_ID => id(range.preferred),
+        CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION => ordinal(range.prefetched_to),
+        CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_TYPE => kind(range.prefetched_to),
+        CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID => id(range.prefetched_to),
         _ => return Err(CUDA_ERROR_INVALID_VALUE.into()),
     };
     valid(bytes == size_of::<i32>()).and_then(|()| value.at(0).set(number))

@@ -1,4 +1,4 @@
-//! Allocations, and what programs ask about a pointer.
+//! The entry points that allocate and free memory, and those that describe a pointer.
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
@@ -107,12 +107,13 @@ implement! { after_init:
 
     fn cuPointerSetAttribute(value: In<u32>, attribute: CUpointer_attribute, address: Address) {
         valid(attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)?;
-        Pointer::get(address.0)?.allocation.is_awaited.store(*value.get()? != 0, Relaxed);
+        Pointer::get(address.0)?.allocation.sync_memops.store(*value.get()? != 0, Relaxed);
         Ok(())
     }
 }
 
-/// The context for a call that no capture would record.
+/// The current context, for a call that is not ordered in a stream and so is an error during a
+/// capture.
 fn context() -> Result<Arc<Context>> {
     Context::current().and_then(|context| capture::check_uncaptured_call().map(|()| context))
 }
@@ -164,7 +165,7 @@ unsafe fn set_attribute(
         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR => wide(pointer.map(|p| address.0 - p.offset)),
         CU_POINTER_ATTRIBUTE_RANGE_SIZE => wide(allocation.map(|a| a.size as u64)),
         CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE => wide(match allocation.map(|it| &it.owner) {
-            Some(Owner::Pool(loan)) => Some(loan.pool.handle.bits()),
+            Some(Owner::Pool(block)) => Some(block.pool.handle.bits()),
             _ => None,
         }),
         CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES => wide(match allocation.map(|it| &it.owner) {
@@ -185,7 +186,7 @@ unsafe fn set_attribute(
             narrow(allocation.map(|_| CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE.0))
         }
         CU_POINTER_ATTRIBUTE_SYNC_MEMOPS => {
-            narrow(allocation.map(|it| it.is_awaited.load(Relaxed).into()))
+            narrow(allocation.map(|it| it.sync_memops.load(Relaxed).into()))
         }
         CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE => {
             narrow(allocation.map(|it| it.is_exportable().into()))

@@ -1,7 +1,7 @@
-//! The C interface. Raw pointers and result codes stop here.
+//! The API layer: CUDA's C entry points. Raw pointers and result codes stop here.
 //!
-//! To add a function, write it in an `implement!` block of its area, under its exported name. That
-//! hides its stub in [`exports`], and serves its per-thread variant too.
+//! To add a function, write it under its exported name in an `implement!` block, in the file for
+//! its area. That replaces its stub in [`exports`], and serves its per-thread variant too.
 
 /// Defines entry points, in the syntax of [`c_api::implement`]. `$when` is [`any_time`] or
 /// [`after_init`].
@@ -21,26 +21,26 @@ mod array;
 mod capture;
 mod context;
 mod device;
+mod doctor_table;
+mod export_tables;
 mod exports;
 mod function;
-mod general;
-mod geometry;
 mod graph;
-mod jit;
+mod jit_options;
 mod launch;
+mod legacy_launch;
 mod link;
 mod log;
 mod managed;
 mod memory;
 mod module;
 mod pool;
-mod reference;
-mod setup;
 mod sharing;
-mod staged;
+mod startup;
 mod stream;
-mod tables;
+mod structured_copy;
 mod texture;
+mod texture_reference;
 mod transfer;
 #[cfg(feature = "validation")]
 mod validation;
@@ -51,7 +51,8 @@ use crate::{
     execution::{LEGACY_STREAM, PER_THREAD_STREAM, Queue, Stream},
 };
 
-/// Holds the entry points. With `PER_THREAD`, stream 0 is the calling thread's own.
+/// Holds the entry points. `PER_THREAD` is set for the `_ptds` and `_ptsz` variants, in which
+/// stream 0 is the calling thread's own stream and not the legacy stream.
 struct Api<const PER_THREAD: bool = false>;
 
 impl<const PER_THREAD: bool> Api<PER_THREAD> {

@@ -1,4 +1,4 @@
-//! Modules and libraries.
+//! The entry points that load modules and libraries, and look up their kernels and variables.
 
 use std::{fs, sync::Arc};
 
@@ -6,7 +6,7 @@ use cuda_types::*;
 
 use super::{
     arguments::{Image, In, Out, Text},
-    jit::Options,
+    jit_options::Options,
 };
 use crate::{
     base::{Error, Handle, Result, platform, valid},

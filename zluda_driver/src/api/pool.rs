@@ -1,4 +1,4 @@
-//! Allocation in a stream's order, and its pools.
+//! The entry points for stream-ordered allocation and memory pools.
 
 use cuda_types::*;
 
@@ -7,7 +7,7 @@ use crate::{
     base::{Error, Handle, Result, valid},
     device::{Device, Location},
     execution::Stream,
-    memory::{Home, POOLS, Pointer, Pool},
+    memory::{POOLS, Pointer, Pool, PoolSource},
 };
 
 implement! { after_init:
@@ -27,7 +27,7 @@ implement! { after_init:
 
     fn cuMemPoolCreate(pool: Out<Handle<Pool>>, properties: In<CUmemPoolProps>) {
         let properties = properties.get()?;
-        pool.make(|| Ok(Pool::new(home_of(properties)?, properties.maxSize)?.handle))
+        pool.make(|| Ok(Pool::new(source_of(properties)?, properties.maxSize)?.handle))
     }
 
     fn cuMemPoolDestroy(pool: Handle<Pool>) {
@@ -51,15 +51,15 @@ implement! { after_init:
     }
 
     fn cuMemGetDefaultMemPool(pool: Out<Handle<Pool>>, location: In<Location>, kind: CUmemAllocationType) {
-        pool.set(home(kind, *location.get()?).default_pool()?.handle)
+        pool.set(source(kind, *location.get()?).default_pool()?.handle)
     }
 
     fn cuMemGetMemPool(pool: Out<Handle<Pool>>, location: In<Location>, kind: CUmemAllocationType) {
-        pool.set(home(kind, *location.get()?).current_pool()?.handle)
+        pool.set(source(kind, *location.get()?).current_pool()?.handle)
     }
 
     fn cuMemSetMemPool(location: In<Location>, kind: CUmemAllocationType, pool: Handle<Pool>) {
-        home(kind, *location.get()?).set_pool(&*POOLS.get(pool)?)
+        source(kind, *location.get()?).set_pool(&*POOLS.get(pool)?)
     }
 
     fn cuMemPoolSetAccess(pool: Handle<Pool>, descriptions: In<CUmemAccessDesc>[count], count: usize) {
@@ -93,28 +93,28 @@ implement! { after_init:
             _ => {
                 let index = switch(attribute)?;
                 // SAFETY: the switches are `int`s.
-                unsafe { value.cast::<i32>() }.get().map(|&it| state.forbidden[index] = it == 0)
+                unsafe { value.cast::<i32>() }.get().map(|&it| state.reuse_forbidden[index] = it == 0)
             }
         }
     }
 }
 
-fn on_device(device: CUdevice) -> Result<Home> {
-    Ok(home(CU_MEM_ALLOCATION_TYPE_PINNED, Device::get(device)?.location()))
+fn on_device(device: CUdevice) -> Result<PoolSource> {
+    Ok(source(CU_MEM_ALLOCATION_TYPE_PINNED, Device::get(device)?.location()))
 }
 
-/// Only a device and a NUMA node have a number.
-fn home(kind: CUmemAllocationType, location: Location) -> Home {
+/// Only the location of a device or a NUMA node has an id, so any other id is cleared.
+fn source(kind: CUmemAllocationType, location: Location) -> PoolSource {
     let has_id =
         matches!(location.kind, CU_MEM_LOCATION_TYPE_DEVICE | CU_MEM_LOCATION_TYPE_HOST_NUMA);
-    Home { kind, location: Location { id: if has_id { location.id } else { 0 }, ..location } }
+    PoolSource { kind, location: Location { id: if has_id { location.id } else { 0 }, ..location } }
 }
 
-pub fn home_of(properties: &CUmemPoolProps) -> Result<Home> {
+pub fn source_of(properties: &CUmemPoolProps) -> Result<PoolSource> {
     if properties.handleTypes != CU_MEM_HANDLE_TYPE_NONE || properties.usage != 0 {
         return Err(Error::unsupported("a memory pool for sharing or decompression"));
     }
-    Ok(home(properties.allocType, properties.location.into()))
+    Ok(source(properties.allocType, properties.location.into()))
 }
 
 pub fn access(description: &CUmemAccessDesc) -> Result<(&'static Device, u32)> {
@@ -128,7 +128,7 @@ pub fn access(description: &CUmemAccessDesc) -> Result<(&'static Device, u32)> {
     Ok((device.ok_or(CUDA_ERROR_INVALID_VALUE)?, description.flags))
 }
 
-/// Which of the three switches for reuse it is.
+/// The index of one of the three `CU_MEMPOOL_ATTR_REUSE` attributes.
 fn switch(attribute: CUmemPool_attribute) -> Result<usize> {
     let known = 1..=CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES.0;
     valid(known.contains(&attribute.0)).map(|()| attribute.0 as usize - 1)
@@ -137,7 +137,8 @@ fn switch(attribute: CUmemPool_attribute) -> Result<usize> {
 /// # Safety
 /// `value` is null, or has room for the type that `cuda.h` gives the attribute.
 unsafe fn get_attribute(pool: &Pool, attribute: CUmemPool_attribute, value: Out<()>) -> Result {
-    // The program expects a stream that it has waited for to have done this.
+    // CUDA trims a pool whenever a stream is synchronised, so the program expects that to have
+    // happened.
     if attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT {
         pool.trim_to_threshold();
     }
@@ -153,10 +154,10 @@ unsafe fn get_attribute(pool: &Pool, attribute: CUmemPool_attribute, value: Out<
         CU_MEMPOOL_ATTR_USED_MEM_CURRENT => wide(state.used.now),
         CU_MEMPOOL_ATTR_USED_MEM_HIGH => wide(state.used.highest),
         CU_MEMPOOL_ATTR_MAX_POOL_SIZE => wide(pool.max_size as u64),
-        CU_MEMPOOL_ATTR_ALLOCATION_TYPE => narrow(pool.home.kind.0),
-        CU_MEMPOOL_ATTR_LOCATION_TYPE => narrow(pool.home.location.kind.0),
-        CU_MEMPOOL_ATTR_LOCATION_ID => narrow(pool.home.location.id.cast_unsigned()),
+        CU_MEMPOOL_ATTR_ALLOCATION_TYPE => narrow(pool.source.kind.0),
+        CU_MEMPOOL_ATTR_LOCATION_TYPE => narrow(pool.source.location.kind.0),
+        CU_MEMPOOL_ATTR_LOCATION_ID => narrow(pool.source.location.id.cast_unsigned()),
         CU_MEMPOOL_ATTR_EXPORT_HANDLE_TYPES | CU_MEMPOOL_ATTR_HW_DECOMPRESS_ENABLED => narrow(0),
-        _ => narrow((!state.forbidden[switch(attribute)?]).into()),
+        _ => narrow((!state.reuse_forbidden[switch(attribute)?]).into()),
     }
 }

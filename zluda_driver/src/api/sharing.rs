@@ -1,4 +1,5 @@
-//! Virtual memory management, and sharing between processes.
+//! The entry points for virtual memory management, and for sharing memory and events between
+//! processes.
 
 use std::ffi::c_int;
 
@@ -12,7 +13,7 @@ use crate::{
     base::{Error, Handle, Result, valid},
     device::{Context, Device, Location},
     execution::{EVENTS, Event},
-    hip::Ticket,
+    hip::IpcHandle,
     memory::{
         Allocation, Pointer,
         virtual_memory::{self, GRANULE, Mapping, PHYSICAL, Physical},
@@ -30,9 +31,9 @@ implement! { after_init:
         bytes.set(GRANULE)
     }
 
-    fn cuMemAddressReserve(address: Out<u64>, size: usize, alignment: usize, wish: Address, flags: u64) {
+    fn cuMemAddressReserve(address: Out<u64>, size: usize, alignment: usize, hint: Address, flags: u64) {
         valid(flags == 0)?;
-        address.make(|| virtual_memory::reserve(size, alignment, wish.0))
+        address.make(|| virtual_memory::reserve(size, alignment, hint.0))
     }
 
     fn cuMemAddressFree(address: Address, size: usize) {
@@ -95,25 +96,25 @@ implement! { after_init:
         memory.make(|| Physical::import(device, file as c_int))
     }
 
-    fn cuIpcGetMemHandle(ticket: Out<Ticket>, address: Address) {
-        ticket.make(|| Context::current().and(Pointer::get(address.0))?.allocation.export())
+    fn cuIpcGetMemHandle(ipc_handle: Out<IpcHandle>, address: Address) {
+        ipc_handle.make(|| Context::current().and(Pointer::get(address.0))?.allocation.export())
     }
 
-    fn cuIpcOpenMemHandle | cuIpcOpenMemHandle_v2(address: Out<u64>, ticket: Ticket, flags: u32) {
+    fn cuIpcOpenMemHandle | cuIpcOpenMemHandle_v2(address: Out<u64>, ipc_handle: IpcHandle, flags: u32) {
         valid(flags == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS)?;
-        address.make(|| Allocation::import(Context::current()?, ticket))
+        address.make(|| Allocation::import(Context::current()?, ipc_handle))
     }
 
     fn cuIpcCloseMemHandle(address: Address) {
         Pointer::get(address.0)?.allocation.close()
     }
 
-    fn cuIpcGetEventHandle(ticket: Out<Ticket>, event: Handle<Event>) {
-        ticket.make(|| EVENTS.get(event)?.export())
+    fn cuIpcGetEventHandle(ipc_handle: Out<IpcHandle>, event: Handle<Event>) {
+        ipc_handle.make(|| EVENTS.get(event)?.export())
     }
 
-    fn cuIpcOpenEventHandle(event: Out<Handle<Event>>, ticket: Ticket) {
-        event.make(|| Ok(Event::import(Context::current()?, ticket)?.handle))
+    fn cuIpcOpenEventHandle(event: Out<Handle<Event>>, ipc_handle: IpcHandle) {
+        event.make(|| Ok(Event::import(Context::current()?, ipc_handle)?.handle))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Streams and events.
+//! The entry points for streams, events, host functions and stream memory operations.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::{
         Context,
         tuning::{self, OF_STREAMS},
     },
-    execution::{Batch, Command, EVENTS, Event, Queue, Stream},
+    execution::{Command, EVENTS, Event, MemoryOperations, Queue, Stream},
 };
 
 type HostFunction = Option<extern "system" fn(usize)>;
@@ -88,7 +88,7 @@ implement! { after_init:
 
     fn cuStreamWaitEvent(stream: Handle<Stream>, event: Handle<Event>, flags: u32) {
         valid(flags <= CU_EVENT_WAIT_EXTERNAL)?;
-        EVENTS.get(event)?.delay(&Self::queue(stream)?, flags != 0)
+        EVENTS.get(event)?.make_wait(&Self::queue(stream)?, flags != 0)
     }
 
     fn cuStreamWaitValue32 | cuStreamWaitValue32_v2(stream: Handle<Stream>, word: Address, value: u32, flags: u32) {
@@ -127,7 +127,7 @@ implement! { after_init:
         call_on_host(&Self::queue(stream)?, function, data)
     }
 
-    // The mode says how the thread that runs the function waits for its turn.
+    // The mode says whether the thread that runs the function spins or sleeps, which HIP decides.
     fn cuLaunchHostFunc_v2(stream: Handle<Stream>, function: HostFunction, data: usize, mode: u32) {
         valid(mode <= CU_HOST_TASK_SPINWAIT.0)?;
         call_on_host(&Self::queue(stream)?, function, data)
@@ -186,5 +186,8 @@ fn operate(
 }
 
 fn submit_batch(queue: &Queue, operations: &[CUstreamBatchMemOpParams]) -> Result {
-    queue.submit(Command::MemoryOperations(Batch::new(Arc::clone(&queue.context), operations)?))
+    queue.submit(Command::MemoryOperations(MemoryOperations::new(
+        Arc::clone(&queue.context),
+        operations,
+    )?))
 }

@@ -1,4 +1,4 @@
-//! Texture and surface objects.
+//! The entry points for texture objects and surface objects.
 
 use cuda_types::*;
 

@@ -1,4 +1,6 @@
-//! The call by which NVIDIA's runtime decides whether to accept the driver.
+//! Answers the undocumented call by which NVIDIA's runtime decides whether to accept a driver. The
+//! answer is a keyed digest of facts that both sides know. The README's notice explains why this is
+//! a cargo feature.
 
 use std::process;
 
@@ -8,8 +10,8 @@ use md2::Md2;
 use super::{
     Api,
     arguments::Out,
+    export_tables::{RUNTIME, table},
     exports::Word,
-    tables::{RUNTIME, table},
 };
 use crate::{
     base::platform,

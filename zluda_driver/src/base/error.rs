@@ -1,4 +1,4 @@
-//! Failures: the code that the program gets, and the message that its user gets.
+//! The driver's error type: a result code for the program, and often a message for its user.
 
 use std::{
     ffi::{CStr, CString},

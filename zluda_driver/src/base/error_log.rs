@@ -1,4 +1,5 @@
-//! The latest error messages, for programs that ask for them.
+//! Keeps the latest error messages for `cuLogsDumpToMemory` and its relatives, and passes each to
+//! the program's callbacks.
 
 use std::{collections::VecDeque, ffi::CString, sync::Arc};
 
@@ -10,7 +11,7 @@ const KEPT: usize = 100;
 
 pub static LISTENERS: Table<Listener> = HandleKind::Listener.table();
 
-/// How many there have been, and the last ones.
+/// The number of messages so far, and the most recent ones.
 static MESSAGES: Mutex<(u32, VecDeque<Arc<str>>)> = Mutex::new((0, VecDeque::new()));
 
 pub struct Listener(pub Box<dyn Fn(CString) + Send + Sync>);
@@ -27,8 +28,8 @@ pub fn add(message: &Arc<str>) {
     }
 }
 
-/// The lines from a message on, and the number of the next. If they need more than `room` bytes, or
-/// are no longer kept, a line stands for the oldest.
+/// The messages from number `first` on, and the number that the next will have. If they need more
+/// than `room` bytes, or are not all kept, one line stands for the oldest.
 pub fn since(first: u32, room: usize) -> (String, u32) {
     const LOST: &str = "[earlier messages are left out]\n";
     let (count, kept) = &*MESSAGES.lock();

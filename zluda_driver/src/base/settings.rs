@@ -1,4 +1,4 @@
-//! What the user chooses through the environment.
+//! The settings that the driver reads from environment variables.
 
 use std::{env, path::PathBuf};
 
@@ -10,7 +10,7 @@ pub const HIP_LIBRARY: &str = "CARMINE_HIP_LIBRARY";
 const COMPUTE_CAPABILITY: &str = "CARMINE_COMPUTE_CAPABILITY";
 
 pub struct Settings {
-    /// 86 for 8.6.
+    /// The compute capability to report: 86 for 8.6.
     pub compute_capability: u32,
     pub launch_blocking: bool,
     pub eager_loading: bool,

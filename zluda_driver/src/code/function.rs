@@ -1,4 +1,7 @@
-//! Functions: a kernel in one context, compiled when its code is first needed.
+//! CUDA's functions. A function is one kernel of a module, in one context.
+//!
+//! Its code is in `variants`, its attributes in `function_attributes`, and its occupancy in
+//! `occupancy`.
 
 use std::sync::Arc;
 
@@ -24,7 +27,8 @@ pub struct Function {
     pub legacy_launch: Mutex<LegacyLaunch>,
 }
 
-/// What the launch calls from before CUDA 4 keep with a function.
+/// The block, shared memory and arguments that the launch calls from before CUDA 4 set on a
+/// function.
 #[derive(Default)]
 pub struct LegacyLaunch {
     pub block: [u32; 3],
@@ -45,8 +49,8 @@ impl Function {
         })
     }
 
-    /// Programs may pass a library's kernel for a function. It then stands for its function in
-    /// the context that `context` gives.
+    /// A program may pass a library's kernel in place of a function. That stands for the kernel's
+    /// function in the context that `context` gives.
     pub fn get_in(
         handle: Handle<Self>,
         context: impl FnOnce() -> Result<Arc<Context>>,
@@ -61,7 +65,8 @@ impl Function {
         Self::get_in(handle, Context::current)
     }
 
-    /// The library's kernel that it is the function of, or null.
+    /// The library's kernel that corresponds to this function, or null if its module is not from a
+    /// library.
     pub fn kernel(&self) -> Handle<Kernel> {
         LIBRARIES
             .get(self.instance.library)

@@ -13,7 +13,7 @@ use crate::{
 
 const MAX_REGISTERS_PER_THREAD: u32 = 255;
 
-/// The attributes that a program can set. Each is -1 until it does.
+/// The attributes that a program can set. Each is -1 until it is set.
 pub struct Preferences {
     max_dynamic_shared_bytes: AtomicI32,
     /// Only remembered: AMD's GPUs do not trade shared memory for cache.
@@ -27,7 +27,8 @@ impl Default for Preferences {
 }
 
 impl Preferences {
-    /// Compiles nothing, so a launch checks again with the kernel's static shared memory.
+    /// This compiles nothing, so it cannot count the kernel's static shared memory. A launch checks
+    /// the total.
     pub fn set(&self, device: &Device, attribute: CUfunction_attribute, value: i32) -> Result {
         let (preference, allowed) = match attribute {
             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => {
@@ -47,7 +48,7 @@ fn is_about_clusters(attribute: CUfunction_attribute) -> bool {
 }
 
 impl Function {
-    /// The function's own setting, or else its kernel's.
+    /// The value that was set on the function, or else the one set on its library's kernel.
     fn preference(&self, field: impl Fn(&Preferences) -> &AtomicI32) -> i32 {
         match field(&self.preferences).load(Relaxed) {
             -1 => field(self.entry().preferences(self.device())).load(Relaxed),
@@ -64,19 +65,20 @@ impl Function {
         self.preferences.set(self.device(), attribute, value)
     }
 
-    /// Describes the code for the largest blocks.
+    /// Attributes that depend on the code describe the variant for the largest block-size class.
     pub fn attribute(&self, attribute: CUfunction_attribute) -> Result<i32> {
         let program = &self.instance.program;
         let code = || self.code(self.max_threads());
         let unsigned = match attribute {
-            CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK if self.device().has_wide_waves() => {
+            CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK if self.device().has_wave64() => {
                 self.max_threads().min(code()?.max_threads())
             }
             CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK => self.max_threads(),
             CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES => code()?.static_shared_bytes,
             CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES => program.constant_bytes() as u32,
             CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES => code()?.local_bytes,
-            // Programs work out the largest block from this, by NVIDIA's limits.
+            // Programs divide NVIDIA's register file by this to find the largest block, so it is
+            // capped to allow the block that really fits.
             CU_FUNC_ATTRIBUTE_NUM_REGS => {
                 let threads = self.max_threads().next_multiple_of(4 * WARP_SIZE);
                 let limit = (REGISTERS_PER_BLOCK / threads / 8 * 8).min(MAX_REGISTERS_PER_THREAD);

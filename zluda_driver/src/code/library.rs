@@ -1,4 +1,4 @@
-//! Libraries and their kernels, which belong to no context and outlive a reset.
+//! CUDA's libraries and their kernels, which belong to no context and so outlive a reset.
 
 use std::sync::{Arc, OnceLock};
 

@@ -1,5 +1,7 @@
-//! Linking at run time. What it gives is the PTX of its units in one text, which the compiler links
-//! when that is loaded.
+//! The run-time linker behind `cuLinkCreate`.
+//!
+//! Its result is not a cubin. It is the PTX of all inputs in one text, which the compiler links
+//! when the program loads it as a module.
 
 use std::ffi::CString;
 
@@ -14,7 +16,7 @@ use crate::{
 #[derive(Default)]
 pub struct Linker {
     units: Vec<String>,
-    /// The program may use each until it destroys the linker.
+    /// The images that have been handed out. The program may use each until it destroys the linker.
     results: Vec<CString>,
 }
 
@@ -22,7 +24,8 @@ impl Linker {
     pub fn add(&mut self, kind: CUjitInputType, bytes: &[u8]) -> Result {
         match kind {
             CU_JIT_INPUT_NVVM => return Err(Error::unsupported("linking NVVM IR")),
-            // Programs add it whether they use it or not.
+            // Programs add NVIDIA's device runtime whether they use it or not, and the compiler has
+            // its own.
             CU_JIT_INPUT_LIBRARY
                 if String::from_utf8_lossy(bytes).contains(fatbin::DEVICE_RUNTIME) =>
             {

@@ -1,4 +1,4 @@
-//! Modules: a program, with its variables and functions in one context.
+//! CUDA's modules. A module is a [`Program`] in one context, with its own variables and functions.
 
 use std::sync::{Arc, OnceLock};
 
@@ -20,13 +20,15 @@ pub struct Module {
     functions: Box<[OnceLock<Arc<Function>>]>,
 }
 
-/// What a module shares with its functions.
+/// The state of a module that its functions share. It is apart from [`Module`], which holds the
+/// functions, so that they form no reference cycle.
 pub struct Instance {
     pub handle: Handle<Module>,
     /// Null for a module that the program loaded itself.
     pub library: Handle<Library>,
     pub context: Arc<Context>,
-    /// The context's, which a launch thus reaches without a lock. A reset replaces both.
+    /// The context's device runtime, kept here so that a launch reaches it without a lock. A reset
+    /// discards it together with the module.
     pub runtime: Arc<Runtime>,
     pub program: Arc<Program>,
     pub references: References,
@@ -92,7 +94,7 @@ impl Module {
             // A reset on another thread may have removed it first.
             let _ = FUNCTIONS.remove(function.handle);
         }
-        // HIP would unload code that is still running.
+        // Wait first, because HIP would unload code that is still running.
         let context = &self.instance.context;
         context.device.gpu.synchronize().map(|()| context.runtime().flush())
     }

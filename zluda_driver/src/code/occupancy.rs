@@ -23,7 +23,7 @@ impl Function {
         Ok(code.resident_blocks(threads, shared_bytes)?.min(self.device().max_resident_blocks()))
     }
 
-    /// The most dynamic shared memory with which so many blocks still fit on a multiprocessor.
+    /// The most dynamic shared memory with which `blocks` blocks still fit on a multiprocessor.
     pub fn spare_shared_bytes(&self, blocks: u32, threads: u32) -> Result<usize> {
         valid(blocks > 0 && self.resident_blocks(threads, 0)? >= blocks)?;
         let (mut fits, mut too_much) = (0, self.device().shared_bytes() as usize + 1);
@@ -38,8 +38,8 @@ impl Function {
         Ok(fits)
     }
 
-    /// The largest block, up to `limit` threads unless that is zero, that keeps the most threads
-    /// resident; and how many of them fill the device.
+    /// The block size that keeps the most threads resident, and how many such blocks fill the
+    /// device. Of equals it takes the largest. A `limit` of zero means none.
     pub fn best_block(
         &self,
         limit: u32,

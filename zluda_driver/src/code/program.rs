@@ -1,4 +1,5 @@
-//! A loaded image, apart from any context: its PTX, and what the compiler says is in it.
+//! A loaded image, which belongs to no context: its PTX, and the compiler's summary of its kernels
+//! and variables.
 
 use std::{ffi::CString, sync::Arc};
 
@@ -15,7 +16,7 @@ use crate::{
 
 pub struct Program {
     source: compile_service::Module,
-    /// 86 for `.target sm_86`.
+    /// The PTX's target: 86 for `.target sm_86`.
     pub architecture: u32,
     pub kernels: Vec<Entry>,
     pub variables: Vec<Variable>,
@@ -23,7 +24,7 @@ pub struct Program {
     managed: OnceCell<Variables>,
 }
 
-/// A kernel, and what the program has set for it on each device.
+/// One kernel of a program, with the attributes that have been set for it on each device.
 pub struct Entry {
     pub kernel: abi::Kernel,
     pub name: CString,
@@ -62,7 +63,7 @@ impl Program {
         constants.map(|variable| variable.size).sum()
     }
 
-    /// The managed variables, of which all contexts see the one copy.
+    /// The managed variables. All contexts share one copy of them.
     pub fn managed(&self) -> Result<&Variables> {
         self.managed.get_or_try_init(|| Variables::managed(&self.variables))
     }
@@ -82,7 +83,8 @@ impl Program {
         })?)
     }
 
-    /// The index of a kernel that the program is likely to launch in that context.
+    /// Finds a kernel's index by name. The program is likely to launch it soon, so the compiler may
+    /// start on it ahead of time.
     pub fn look_up(&self, name: &str, context: Option<&Context>) -> Result<usize> {
         let (driver, index) = (Driver::get()?, self.kernel_index(name)?);
         let guarded = context.is_some_and(|context| context.runtime().may_have_failed());

@@ -1,4 +1,5 @@
-//! Tells a user who is watching why the program has stopped.
+//! Prints a notice when compiling takes long, so that a user at a terminal knows why the program
+//! has paused.
 
 use std::{
     io::{self, IsTerminal, Write},

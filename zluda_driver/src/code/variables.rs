@@ -1,4 +1,5 @@
-//! The memory of a module's variables, which all its kernels share.
+//! Allocates and initialises a module's variables. Each kernel is a code object of its own, so the
+//! variables that they share cannot live in one.
 
 use std::{borrow::Cow, sync::Arc};
 
@@ -12,7 +13,8 @@ use crate::{
 };
 
 pub struct Variables {
-    /// In the order of the module's summary. `None` for those that are not placed yet.
+    /// The address of each variable, in the order of the module summary, or `None` if it is not
+    /// allocated yet.
     addresses: Vec<Option<u64>>,
     /// One for each variable, so that a copy is checked against that variable's bounds.
     allocations: Vec<Arc<Allocation>>,
@@ -52,7 +54,7 @@ impl Variables {
         if chosen.is_empty() {
             return Ok(());
         }
-        device.privately(|stream| {
+        device.on_private_stream(|stream| {
             let mut starts = Vec::new();
             for &(index, variable) in &chosen {
                 let slack = variable.alignment.saturating_sub(ALIGNMENT as u64);

@@ -1,4 +1,4 @@
-//! What a device says about itself. A feature reads as present only if its calls work.
+//! The values of `cuDeviceGetAttribute`. A feature reads as present only if its calls work.
 
 use cuda_types::*;
 
@@ -94,7 +94,8 @@ fn hardware_attribute(device: &Device, attribute: CUdevice_attribute) -> i32 {
     }
 }
 
-/// Every kind of array is one of HIP's planes, layers of planes or volumes.
+/// The size limits of textures and surfaces. Each kind of CUDA array is a 2D, layered 2D or 3D
+/// image of HIP's, and has that image's limits.
 fn image_limit(device: &Device, attribute: CUdevice_attribute) -> Option<i32> {
     let hip = &device.gpu.properties;
     let (side, [width, height, depth]) = (hip.maxTexture2D[0], hip.maxTexture3D);

@@ -1,7 +1,8 @@
-//! Contexts, and each thread's stack of them.
+//! CUDA's contexts: their life cycle, limits, peers and sticky errors.
 //!
-//! HIP has one context for each GPU, which frees nothing. So ours are our own: every object knows
-//! its context, and a reset removes the context's objects from their tables.
+//! HIP has only one context for each GPU, and destroying it frees nothing. So the driver keeps
+//! contexts itself. Every object records its context, and a reset removes that context's objects
+//! from their tables.
 
 use std::{
     mem,
@@ -53,7 +54,8 @@ pub type FreeObjects = fn(&Context);
 /// The state of a context that a reset puts back to its defaults.
 pub struct Options {
     pub id: u64,
-    /// These choose how a thread waits, which HIP decides for us.
+    /// The flags choose how a thread waits for the GPU. They are only remembered, since HIP decides
+    /// that.
     pub flags: u32,
     /// A preference only: AMD's GPUs do not trade shared memory for cache.
     pub cache: CUfunc_cache,
@@ -131,7 +133,8 @@ impl Context {
         context.enter().map(|()| context)
     }
 
-    /// Points this thread's HIP calls at the context's GPU, unless a kernel has failed on it.
+    /// Makes the context's GPU current in HIP for this thread. Fails if the context is inactive, or
+    /// has a sticky error.
     pub fn enter(&self) -> Result {
         require(self.is_active(), CUDA_ERROR_CONTEXT_IS_DESTROYED)?;
         self.runtime.read().check()?;
@@ -146,7 +149,7 @@ impl Context {
         require(peer.device.ordinal != self.device.ordinal, CUDA_ERROR_INVALID_DEVICE)?;
         let peers = &mut self.options.lock().peers;
         require(!peers.contains(&peer.handle), CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)?;
-        self.device.reach(peer.device).map(|()| peers.push(peer.handle))
+        self.device.enable_access_to(peer.device).map(|()| peers.push(peer.handle))
     }
 
     /// The GPU keeps its access, which other contexts and pools may rely on.
@@ -157,9 +160,9 @@ impl Context {
         Ok(())
     }
 
-    /// Ends a call that has waited for work, or asked after it: prints what kernels have written,
-    /// and puts their failure ahead of the call's own result.
-    pub fn settle(&self, waited: Result) -> Result {
+    /// Finishes a call that has waited for work or polled it. This prints the kernels' output, and
+    /// gives a kernel's failure in preference to the call's own result.
+    pub fn finish_wait(&self, waited: Result) -> Result {
         let runtime = self.runtime();
         runtime.flush();
         runtime.check().and(waited)
@@ -246,7 +249,8 @@ impl Context {
         Ok(self.references.as_ref().ok_or(CUDA_ERROR_INVALID_CONTEXT)?)
     }
 
-    /// They are the program's code, so none of our locks may be held.
+    /// The destructors are the program's code and may call the driver, so the caller must hold no
+    /// lock.
     fn run_destructors(&self) {
         let stored = mem::take(&mut *self.stored.write());
         stored.into_iter().for_each(|entry| (entry.destructor)());

@@ -1,4 +1,5 @@
-//! The state of the whole process: what `cuInit` sets up, and when it stops being usable.
+//! The driver's process-wide state: what `cuInit` sets up, and how it ends at exit or in a forked
+//! child.
 
 use std::{
     env::consts::EXE_SUFFIX,
@@ -25,7 +26,7 @@ pub const VERSION: i32 = 13050;
 
 static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
 
-/// What every call returns once HIP is out of reach, or zero.
+/// The error that every call returns once HIP cannot be used any more, or zero until then.
 static ENDED: AtomicU32 = AtomicU32::new(0);
 
 pub struct Driver {
@@ -65,7 +66,8 @@ impl Driver {
         extern "C" fn exiting() {
             ENDED.store(CUDA_ERROR_DEINITIALIZED.0, Relaxed);
         }
-        // A child has none of HIP's threads, and would wait for them for ever.
+        // A forked child has none of HIP's threads, and a call into HIP would wait for them for
+        // ever.
         extern "C" fn forked() {
             ENDED.store(CUDA_ERROR_NOT_INITIALIZED.0, Relaxed);
         }

@@ -1,4 +1,4 @@
-//! A GPU as CUDA programs see it.
+//! The device layer: the GPUs as CUDA programs see them, and the contexts on each.
 
 mod attributes;
 mod context;
@@ -73,26 +73,27 @@ impl Device {
         [properties.pciDomainID, properties.pciBusID, properties.pciDeviceID]
     }
 
-    pub fn can_reach(&self, peer: &Self) -> Result<bool> {
-        Ok(self.ordinal != peer.ordinal && self.gpu.can_reach(&peer.gpu)?)
+    pub fn can_access(&self, peer: &Self) -> Result<bool> {
+        Ok(self.ordinal != peer.ordinal && self.gpu.can_access(&peer.gpu)?)
     }
 
-    /// Lets its kernels use a peer's memory, for good.
-    pub fn reach(&self, peer: &Self) -> Result {
-        require(self.can_reach(peer)?, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED)?;
-        self.gpu.reach(&peer.gpu)
+    /// Lets this device's kernels use a peer's memory. That is never undone.
+    pub fn enable_access_to(&self, peer: &Self) -> Result {
+        require(self.can_access(peer)?, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED)?;
+        self.gpu.enable_access_to(&peer.gpu)
     }
 
     pub fn location(&self) -> Location {
         Location { kind: CU_MEM_LOCATION_TYPE_DEVICE, id: self.ordinal }
     }
 
-    /// The most that a block can have, static and dynamic together. No opt-in is needed.
+    /// The most shared memory that a block can have, static and dynamic together. No opt-in is
+    /// needed.
     pub fn shared_bytes(&self) -> u32 {
         self.gpu.properties.sharedMemPerBlock as u32
     }
 
-    pub fn has_wide_waves(&self) -> bool {
+    pub fn has_wave64(&self) -> bool {
         self.gpu.properties.warpSize.cast_unsigned() > WARP_SIZE
     }
 
@@ -110,8 +111,9 @@ impl Device {
         self.primary_context.get_or_init(|| Context::primary(self))
     }
 
-    /// Stands in for HIP's cooperative launch, which Polaris lacks. A grid that fits the GPU comes to
-    /// have all its blocks running, unless another such grid holds room and waits too.
+    /// Stands in for HIP's cooperative launch, which Polaris lacks, by running one such launch at a
+    /// time. All blocks of a grid that fits the GPU become resident in the end, unless another such
+    /// grid holds part of the GPU and is waiting too.
     pub fn emulate_cooperative_launch(
         &self,
         stream: &hip::Stream,
@@ -119,12 +121,12 @@ impl Device {
     ) -> Result {
         let mut last = self.last_cooperative.lock();
         last.iter().try_for_each(|event| stream.wait(event))?;
-        launch().and_then(|()| stream.mark()).map(|event| *last = Some(event))
+        launch().and_then(|()| stream.record_new_event()).map(|event| *last = Some(event))
     }
 
-    /// Does the driver's own work to its end, neither waiting for the program's streams nor
-    /// entering their capture.
-    pub fn privately<T>(&self, work: impl FnOnce(&hip::Stream) -> Result<T>) -> Result<T> {
+    /// Runs the driver's own GPU work and waits for it. The work is on a private stream, so it
+    /// neither waits for the program's streams nor enters their capture.
+    pub fn on_private_stream<T>(&self, work: impl FnOnce(&hip::Stream) -> Result<T>) -> Result<T> {
         self.gpu.outside_capture(|| {
             let stream = self.private_stream.get_or_try_init(|| hip::Stream::new(false, 0))?;
             let result = work(stream);

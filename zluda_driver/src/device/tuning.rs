@@ -1,4 +1,5 @@
-//! Attributes of streams and launches that tune NVIDIA's hardware, and change no result.
+//! The attributes of streams and launches that only tune NVIDIA's hardware. They change no result,
+//! so the driver just stores them for the program to read back.
 
 use std::collections::BTreeMap;
 
@@ -34,7 +35,7 @@ pub const OF_LAUNCHES: &[CUlaunchAttributeID] = &[
     CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE,
 ];
 
-/// What the program has set, for it to read back.
+/// The values that the program has set on one stream or one kernel node.
 #[derive(Clone, Default)]
 pub struct TuningAttributes(BTreeMap<u32, Value>);
 

@@ -1,7 +1,7 @@
-//! Which GPUs a program sees, and in what order.
+//! Decides which GPUs a program sees, and in what order.
 //!
-//! HIP obeys `CUDA_VISIBLE_DEVICES` too, but counts in its own order, in which an integrated GPU may be
-//! the first. So it is shown a list of all, and we choose.
+//! HIP obeys `CUDA_VISIBLE_DEVICES` too, but it counts in its own order, in which an integrated GPU
+//! may come first. So the driver starts HIP with all GPUs visible, and applies the variable itself.
 
 use std::{env, ffi::OsStr};
 

@@ -15,7 +15,7 @@ use crate::{
 impl Queue {
     /// Allocates from a pool in this stream's order.
     pub fn allocate(&self, pool: Arc<Pool>, size: usize) -> Result<u64> {
-        let (kind, device) = pool.home.memory()?;
+        let (kind, device) = pool.source.memory()?;
         if size == 0 {
             return Ok(0);
         }
@@ -36,9 +36,9 @@ impl Queue {
         match &allocation.owner {
             Owner::Graph => self.submit(Command::Free(GraphMemory::at(pointer.device_address())?)),
             _ if self.is_capturing()? => Err(CUDA_ERROR_INVALID_VALUE.into()),
-            Owner::Pool(loan) => {
+            Owner::Pool(block) => {
                 allocation.remove();
-                loan.release(self.hip(), self.id(), allocation.size)
+                block.release(self.hip(), self.id(), allocation.size)
             }
             Owner::Program(_) => free(pointer, &[Kind::Device, Kind::Managed]),
             _ => Err(CUDA_ERROR_INVALID_VALUE.into()),
@@ -56,5 +56,5 @@ pub fn free(pointer: Pointer, kinds: &[Kind]) -> Result {
     pointer.allocation.remove();
     // HIP frees the memory with the last reference, and waits for the GPU to do so.
     drop(pointer);
-    context.settle(Ok(()))
+    context.finish_wait(Ok(()))
 }

@@ -1,6 +1,7 @@
-//! Stream capture: work goes into a graph, and does not run.
+//! Stream capture, in which the commands on a stream become the nodes of a graph and do not run.
 //!
-//! HIP never learns of it, so the driver's own work, such as loading a kernel, cannot disturb it.
+//! HIP never learns of a capture. So the driver's own calls to HIP, such as loading a kernel,
+//! cannot disturb it.
 
 use std::{
     cell::Cell,
@@ -25,7 +26,7 @@ use crate::{
 
 static CAPTURES: Mutex<Vec<Arc<Capture>>> = Mutex::new(Vec::new());
 
-/// Whether there are any, so that other calls need not take the lock.
+/// Whether any capture is open, so that other calls need not take the lock.
 static ANY: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
@@ -41,14 +42,14 @@ pub struct Capture {
     earlier: Vec<Handle<Node>>,
     mode: CUstreamCaptureMode,
     thread: ThreadId,
-    /// The first is the one that began it.
+    /// The streams that take part. The first is the origin stream, which began the capture.
     streams: Mutex<Vec<Arc<Stream>>>,
     is_invalid: AtomicBool,
 }
 
-/// Where a stream or an event stands in a capture: what later work will depend on.
+/// Where a stream or an event stands in a capture: the nodes that the next command will depend on.
 #[derive(Clone)]
-pub struct Position {
+pub struct CapturePoint {
     pub capture: Arc<Capture>,
     pub nodes: Vec<Handle<Node>>,
     pub edges: Vec<EdgeData>,
@@ -62,8 +63,8 @@ impl Capture {
         dependencies: &[(Handle<Node>, EdgeData)],
     ) -> Result {
         check_mode(mode)?;
-        let mut position = stream.position.lock();
-        require(position.is_none(), CUDA_ERROR_ILLEGAL_STATE)?;
+        let mut point = stream.capture_point.lock();
+        require(point.is_none(), CUDA_ERROR_ILLEGAL_STATE)?;
         graph.iter().try_for_each(|graph| graph.check_dependencies(dependencies))?;
         let capture = Arc::new(Self {
             id: unique_id(),
@@ -76,7 +77,7 @@ impl Capture {
             is_invalid: AtomicBool::new(false),
         });
         let (nodes, edges) = dependencies.iter().copied().unzip();
-        *position = Some(Position { capture: Arc::clone(&capture), nodes, edges });
+        *point = Some(CapturePoint { capture: Arc::clone(&capture), nodes, edges });
         let mut captures = CAPTURES.lock();
         captures.push(capture);
         ANY.store(true, Relaxed);
@@ -84,8 +85,8 @@ impl Capture {
     }
 
     pub fn end(stream: &Stream) -> Result<Handle<Graph>> {
-        let position = stream.position.lock().clone();
-        let Position { capture, nodes, .. } = position.ok_or(CUDA_ERROR_ILLEGAL_STATE)?;
+        let point = stream.capture_point.lock().clone();
+        let CapturePoint { capture, nodes, .. } = point.ok_or(CUDA_ERROR_ILLEGAL_STATE)?;
         if capture.streams.lock()[0].handle != stream.handle {
             return Err(capture.fail(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED));
         }
@@ -98,18 +99,19 @@ impl Capture {
         outcome.map(|()| capture.graph.handle)
     }
 
-    /// Whether the work of the other streams leads to the first one's last nodes, or beyond them.
+    /// Whether every stream has joined the origin stream again: its last nodes are among `last` or
+    /// their ancestors.
     fn is_joined(&self, last: &[Handle<Node>]) -> bool {
         let reached = self.graph.with_ancestors(last);
         let streams = self.streams.lock().clone();
         let mut ends =
-            streams.iter().filter_map(|it| it.position.lock().clone()).flat_map(|it| it.nodes);
+            streams.iter().filter_map(|it| it.capture_point.lock().clone()).flat_map(|it| it.nodes);
         ends.all(|node| reached.contains(&node) || self.earlier.contains(&node))
     }
 
     fn close(&self, keeps_graph: bool) {
         let streams = std::mem::take(&mut *self.streams.lock());
-        streams.iter().for_each(|stream| *stream.position.lock() = None);
+        streams.iter().for_each(|stream| *stream.capture_point.lock() = None);
         if !keeps_graph && !self.is_borrowed {
             // The program may have destroyed it, against the rules.
             let _ = GRAPHS.remove(self.graph.handle);
@@ -127,14 +129,15 @@ impl Capture {
         require(!self.is_invalid.load(Relaxed), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)
     }
 
-    /// A call that breaks the rules also spoils the capture.
+    /// Invalidates the capture, as CUDA does when a call breaks the rules, and gives the call's
+    /// error.
     pub fn fail(&self, code: CUresult) -> Error {
         self.is_invalid.store(true, Relaxed);
         code.into()
     }
 }
 
-impl Position {
+impl CapturePoint {
     pub fn add(&mut self, command: Command) -> Result {
         self.capture.check()?;
         let dependencies: Vec<_> =
@@ -153,10 +156,10 @@ impl Position {
         }
     }
 
-    /// Makes a stream wait for this position, and so draws it into the capture.
-    pub fn draw_in(self, stream: &Arc<Stream>) -> Result {
+    /// Makes a stream wait for this point, which makes it part of the capture.
+    pub fn join(self, stream: &Arc<Stream>) -> Result {
         self.capture.check()?;
-        match &mut *stream.position.lock() {
+        match &mut *stream.capture_point.lock() {
             Some(own) if own.capture.id == self.capture.id => {
                 own.depend_on(self.nodes.into_iter().zip(self.edges));
             }
@@ -192,7 +195,8 @@ fn refuse(captures: Vec<Arc<Capture>>, code: CUresult) -> Result {
     failures.into_iter().next().map_or(Ok(()), Err)
 }
 
-/// The captures that work on a context's legacy stream would be ordered with.
+/// The captures that contain a blocking stream of the context. The legacy stream synchronises with
+/// those implicitly.
 pub fn behind_legacy_stream(context: &Context) -> Vec<Arc<Capture>> {
     with_stream(|stream| stream.context.handle == context.handle && stream.is_blocking())
 }
@@ -201,13 +205,14 @@ pub fn check_legacy_stream(context: &Context) -> Result {
     refuse(behind_legacy_stream(context), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
 }
 
-/// For a call that involves all the streams of a context.
+/// Refuses a call that involves all the streams of a context, if one of them is capturing.
 pub fn check_context(context: &Context) -> Result {
     let captures = with_stream(|stream| stream.context.handle == context.handle);
     refuse(captures, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
 }
 
-/// For a call such as an allocation, which the program might wrongly take to be captured.
+/// Refuses a call that is not ordered in a stream, such as `cuMemAlloc`, if the capture modes
+/// forbid it. The program might wrongly take such a call to be captured.
 pub fn check_uncaptured_call() -> Result {
     let forbids = |capture: &Capture| match (MODE.get(), capture.mode) {
         (CU_STREAM_CAPTURE_MODE_RELAXED, _) | (_, CU_STREAM_CAPTURE_MODE_RELAXED) => false,
@@ -217,7 +222,7 @@ pub fn check_uncaptured_call() -> Result {
     refuse(captures(forbids), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
 }
 
-/// Drops the captures whose first stream is gone.
+/// Closes the captures whose origin stream has been destroyed.
 pub fn close_abandoned() {
     let is_abandoned =
         |it: &Capture| it.streams.lock().first().is_some_and(|it| STREAMS.get(it.handle).is_err());

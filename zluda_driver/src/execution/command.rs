@@ -1,10 +1,10 @@
-//! What can be put on a stream, and so also be a node of a graph.
+//! The commands that can be put on a stream. A node of a graph holds one of the same commands.
 
 use std::sync::Arc;
 
 use cuda_types::*;
 
-use super::{Batch, Event, Launch, graph::Owned};
+use super::{Event, Launch, MemoryOperations, graph::OwnedGraph};
 use crate::{
     base::Result,
     code::{Call, SavedCall},
@@ -19,10 +19,10 @@ pub enum Command {
     Host(extern "system" fn(usize), usize),
     Record(Arc<Event>),
     Wait(Arc<Event>),
-    MemoryOperations(Arc<Batch>),
+    MemoryOperations(Arc<MemoryOperations>),
     Allocate(Arc<GraphMemory>),
     Free(Arc<GraphMemory>),
-    Child(Arc<Owned>),
+    Child(Arc<OwnedGraph>),
 }
 
 impl Command {

@@ -1,11 +1,12 @@
-//! Events.
+//! CUDA's events. Outside a capture an event is one of HIP's. Inside a capture it only marks a
+//! point for other streams to depend on.
 
 use std::sync::Arc;
 
 use cuda_types::*;
 use parking_lot::Mutex;
 
-use super::{Command, Queue, capture::Position};
+use super::{Command, Queue, capture::CapturePoint};
 use crate::{
     base::{Handle, HandleKind, Result, Table, require, valid},
     device::Context,
@@ -19,8 +20,8 @@ pub struct Event {
     pub context: Arc<Context>,
     pub hip: hip::Event,
     flags: u32,
-    /// Set if it was last recorded in a capture.
-    position: Mutex<Option<Position>>,
+    /// Set if the event was last recorded in a capture.
+    capture_point: Mutex<Option<CapturePoint>>,
 }
 
 impl Event {
@@ -34,48 +35,55 @@ impl Event {
     }
 
     fn new(context: Arc<Context>, flags: u32, hip: hip::Event) -> Arc<Self> {
-        EVENTS.insert(|handle| Self { handle, context, hip, flags, position: Mutex::new(None) })
+        EVENTS.insert(|handle| Self {
+            handle,
+            context,
+            hip,
+            flags,
+            capture_point: Mutex::new(None),
+        })
     }
 
-    pub fn export(&self) -> Result<hip::Ticket> {
+    pub fn export(&self) -> Result<hip::IpcHandle> {
         require(self.flags & CU_EVENT_INTERPROCESS != 0, CUDA_ERROR_INVALID_HANDLE)?;
         self.hip.export()
     }
 
-    pub fn import(context: Arc<Context>, ticket: hip::Ticket) -> Result<Arc<Self>> {
-        Ok(Self::new(context, CU_EVENT_DISABLE_TIMING, hip::Event::import(ticket)?))
+    pub fn import(context: Arc<Context>, ipc_handle: hip::IpcHandle) -> Result<Arc<Self>> {
+        Ok(Self::new(context, CU_EVENT_DISABLE_TIMING, hip::Event::import(ipc_handle)?))
     }
 
-    /// In a capture, an `external` record is a node, and any other only orders the captured work.
+    /// In a capture, an `external` record becomes a node. Any other record only orders the captured
+    /// work.
     pub fn record(self: Arc<Self>, queue: &Queue, external: bool) -> Result {
         queue.check_context(&self.context)?;
-        match (queue.position()?, external) {
+        match (queue.capture_point()?, external) {
             (Some(_), true) => queue.submit(Command::Record(self)),
             (None, true) => Err(CUDA_ERROR_ILLEGAL_STATE.into()),
-            (Some(position), false) => {
-                position.capture.check().map(|()| *self.position.lock() = Some(position))
+            (Some(point), false) => {
+                point.capture.check().map(|()| *self.capture_point.lock() = Some(point))
             }
-            (None, false) => self.mark(queue),
+            (None, false) => self.record_uncaptured(queue),
         }
     }
 
     /// Records it on a stream that is not capturing.
-    pub fn mark(&self, queue: &Queue) -> Result {
-        *self.position.lock() = None;
+    pub fn record_uncaptured(&self, queue: &Queue) -> Result {
+        *self.capture_point.lock() = None;
         queue.hip().record(&self.hip)
     }
 
     /// Makes later work on a stream wait for it.
-    pub fn delay(self: Arc<Self>, queue: &Queue, external: bool) -> Result {
-        let recorded = self.position.lock().clone().filter(|it| it.capture.is_open());
-        match (queue.position()?, recorded) {
+    pub fn make_wait(self: Arc<Self>, queue: &Queue, external: bool) -> Result {
+        let recorded = self.capture_point.lock().clone().filter(|it| it.capture.is_open());
+        match (queue.capture_point()?, recorded) {
             (None, _) if external => Err(CUDA_ERROR_ILLEGAL_STATE.into()),
             (Some(_), _) if external => queue.submit(Command::Wait(self)),
             (_, Some(recorded)) => match queue.stream() {
-                Some(stream) => recorded.draw_in(stream),
+                Some(stream) => recorded.join(stream),
                 None => Err(recorded.capture.fail(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)),
             },
-            // A graph cannot depend on work outside it, but need not on what is finished.
+            // A graph cannot depend on work outside it, unless that work has finished already.
             (Some(own), None) => {
                 self.hip.query().map_err(|_| own.capture.fail(CUDA_ERROR_STREAM_CAPTURE_ISOLATION))
             }
@@ -83,9 +91,10 @@ impl Event {
         }
     }
 
-    /// Its HIP event, unless that is older than a record in a capture.
+    /// The HIP event. This fails if the last record was in a capture, which HIP's event knows
+    /// nothing of.
     pub fn outside_capture(&self) -> Result<&hip::Event> {
-        match &*self.position.lock() {
+        match &*self.capture_point.lock() {
             Some(it) if it.capture.is_open() => Err(it.capture.fail(CUDA_ERROR_CAPTURED_EVENT)),
             Some(_) => Err(CUDA_ERROR_INVALID_VALUE.into()),
             None => Ok(&self.hip),
@@ -93,10 +102,10 @@ impl Event {
     }
 
     pub fn query(&self) -> Result {
-        self.context.settle(self.outside_capture()?.query())
+        self.context.finish_wait(self.outside_capture()?.query())
     }
 
     pub fn synchronize(&self) -> Result {
-        self.context.settle(self.outside_capture()?.synchronize())
+        self.context.finish_wait(self.outside_capture()?.synchronize())
     }
 }

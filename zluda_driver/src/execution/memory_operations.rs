@@ -1,6 +1,7 @@
-//! Waiting for a word of memory, and writing one, in a stream's order.
+//! Stream memory operations: `cuStreamWaitValue32`, `cuStreamWriteValue32` and their relatives.
 //!
-//! HIP's own calls for this want special memory, so a kernel of ours does it.
+//! HIP's own calls for these need specially allocated memory. So each operation is a launch of the
+//! one-thread kernel in `memory_operations.ptx`.
 
 use std::{ptr, sync::Arc};
 
@@ -22,20 +23,21 @@ const WRITE: u32 = 4;
 const ONE_THREAD: Launch =
     Launch { grid: [1; 3], block: [1; 3], shared_bytes: 0, cooperative: false };
 
-pub struct Batch {
+pub struct MemoryOperations {
     pub context: Arc<Context>,
-    /// As the program gave them, for it to read back.
+    /// The operations as the program gave them, for it to read back from a graph's node.
     pub operations: Vec<CUstreamBatchMemOpParams>,
     calls: Vec<SavedCall>,
 }
 
-impl Batch {
+impl MemoryOperations {
     pub fn new(
         context: Arc<Context>,
         operations: &[CUstreamBatchMemOpParams],
     ) -> Result<Arc<Self>> {
         valid((1..=256).contains(&operations.len()))?;
-        let calls = operations.iter().filter_map(|operation| call(&context, operation).transpose());
+        let calls =
+            operations.iter().filter_map(|operation| prepare(&context, operation).transpose());
         let calls = calls.collect::<Result<_>>()?;
         Ok(Arc::new(Self { context, operations: operations.into(), calls }))
     }
@@ -46,8 +48,12 @@ impl Batch {
     }
 }
 
-/// `None` for a barrier, since each of the other operations is one.
-fn call(context: &Arc<Context>, operation: &CUstreamBatchMemOpParams) -> Result<Option<SavedCall>> {
+/// The kernel call for one operation. A barrier needs none, since every other operation is a
+/// barrier too.
+fn prepare(
+    context: &Arc<Context>,
+    operation: &CUstreamBatchMemOpParams,
+) -> Result<Option<SavedCall>> {
     // SAFETY: all members are plain numbers, and waits and writes have one layout.
     let (fields, value) =
         unsafe { (operation.waitValue, operation.waitValue.__bindgen_anon_1.value64) };

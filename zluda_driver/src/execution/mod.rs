@@ -22,7 +22,7 @@ pub use self::{
     command::Command,
     event::{EVENTS, Event},
     launch::Launch,
-    memory_operations::Batch,
+    memory_operations::MemoryOperations,
     queue::Queue,
     stream::{LEGACY_STREAM, PER_THREAD_STREAM, STREAMS, Stream},
 };
@@ -37,7 +37,7 @@ use crate::{
 pub fn synchronize(context: &Context) -> Result {
     require(context.is_active(), CUDA_ERROR_CONTEXT_IS_DESTROYED)?;
     capture::check_context(context)?;
-    context.settle(context.device.gpu.synchronize())?;
+    context.finish_wait(context.device.gpu.synchronize())?;
     memory::trim_pools_of(context.device);
     Ok(())
 }

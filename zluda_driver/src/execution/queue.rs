@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::{
     Command, LEGACY_STREAM, Launch, PER_THREAD_STREAM, STREAMS, Stream,
-    capture::{self, Position},
+    capture::{self, CapturePoint},
     stream::per_thread_stream,
 };
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
     memory::Transfer,
 };
 
-/// Where a call puts its work. HIP's current GPU is the one that it is on.
+/// A stream, resolved for one call. Making one selects the stream's GPU in HIP.
 pub struct Queue {
     pub context: Arc<Context>,
     /// `None` for the legacy stream.
@@ -65,29 +65,31 @@ impl Queue {
         self.stream.as_ref().map_or(&self.context.legacy_stream_tuning, |stream| &stream.tuning)
     }
 
-    /// Where it stands in its capture. The legacy stream fails if that would involve it in one.
-    pub fn position(&self) -> Result<Option<Position>> {
+    /// Where the stream stands in its capture, if it is capturing. For the legacy stream this fails
+    /// if it would synchronise with a capture.
+    pub fn capture_point(&self) -> Result<Option<CapturePoint>> {
         match &self.stream {
-            Some(stream) => Ok(stream.position.lock().clone()),
+            Some(stream) => Ok(stream.capture_point.lock().clone()),
             None => capture::check_legacy_stream(&self.context).map(|()| None),
         }
     }
 
     pub fn is_capturing(&self) -> Result<bool> {
-        self.position().map(|position| position.is_some())
+        self.capture_point().map(|point| point.is_some())
     }
 
-    /// For a call that a graph cannot hold.
+    /// Fails, and invalidates the capture, if the stream is capturing. This is for calls that a
+    /// graph cannot hold.
     pub fn refuse_capture(&self) -> Result {
-        let refuse = |it: Position| Err(it.capture.fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED));
-        self.position()?.map_or(Ok(()), refuse)
+        let refuse = |it: CapturePoint| Err(it.capture.fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED));
+        self.capture_point()?.map_or(Ok(()), refuse)
     }
 
-    /// Captures the work, or runs it in its turn.
+    /// Adds the command to the stream's capture if there is one, and otherwise runs it.
     pub fn submit(&self, command: Command) -> Result {
         match &self.stream {
-            Some(stream) if let Some(position) = &mut *stream.position.lock() => {
-                return position.add(command);
+            Some(stream) if let Some(point) = &mut *stream.capture_point.lock() => {
+                return point.add(command);
             }
             Some(_) => {}
             None => capture::check_legacy_stream(&self.context)?,
@@ -118,7 +120,9 @@ impl Queue {
             &Command::Host(function, data) => {
                 self.call(move |earlier| earlier.into_iter().for_each(|()| function(data)))
             }
-            Command::Record(event) => self.in_context(&event.context, |queue| event.mark(queue)),
+            Command::Record(event) => {
+                self.in_context(&event.context, |queue| event.record_uncaptured(queue))
+            }
             Command::Wait(event) => self.hip().wait(&event.hip),
             Command::MemoryOperations(batch) => self.in_context(&batch.context, |queue| {
                 batch.launches().try_for_each(|(launch, call)| queue.run_kernel(&launch, call))
@@ -138,33 +142,38 @@ impl Queue {
         transfer.run(self.hip(), is_synchronous, || self.synchronize())
     }
 
-    /// Runs work in this stream's order that must be on a stream of some context's GPU.
+    /// Runs work that belongs to `context` in this stream's order. If that is another context, the
+    /// work goes on its legacy stream, between two events.
     fn in_context(&self, context: &Arc<Context>, work: impl FnOnce(&Self) -> Result) -> Result {
         if context.handle == self.context.handle {
             return work(self);
         }
-        let before = self.hip().mark()?;
+        let before = self.hip().record_new_event()?;
         let other = Self::legacy(context)?;
-        let after =
-            other.hip().wait(&before).and_then(|()| work(&other)).and_then(|()| other.hip().mark());
+        let after = other
+            .hip()
+            .wait(&before)
+            .and_then(|()| work(&other))
+            .and_then(|()| other.hip().record_new_event());
         self.context.enter()?;
         self.hip().wait(&after?)
     }
 
     pub fn query(&self) -> Result {
         self.refuse_capture()?;
-        self.context.settle(self.hip().query())
+        self.context.finish_wait(self.hip().query())
     }
 
     pub fn synchronize(&self) -> Result {
         self.refuse_capture()?;
-        self.context.settle(self.hip().synchronize())
+        self.context.finish_wait(self.hip().synchronize())
     }
 
-    /// Runs `function` on the host in its turn, with the outcome of the work before it.
+    /// Runs `function` on the host in the stream's order, and passes it the outcome of the earlier
+    /// work.
     pub fn call(&self, function: impl FnOnce(Result) + Send + 'static) -> Result {
         let context = Arc::clone(&self.context);
-        self.hip().call(move || function(context.settle(Ok(()))))
+        self.hip().call(move || function(context.finish_wait(Ok(()))))
     }
 
     pub fn id(&self) -> u64 {

@@ -1,11 +1,11 @@
-//! Streams: those that the program creates, and each context's default ones.
+//! CUDA's streams: those that the program creates, and each thread's per-thread default stream.
 
 use std::{cell::RefCell, sync::Arc};
 
 use cuda_types::*;
 use parking_lot::Mutex;
 
-use super::capture::{self, Position};
+use super::capture::{self, CapturePoint};
 use crate::{
     base::{Handle, HandleKind, Result, Table, unique_id, valid},
     device::{Context, Driver, TuningAttributes},
@@ -25,8 +25,8 @@ pub struct Stream {
     pub(super) flags: u32,
     pub(super) priority: i32,
     pub(super) hip: hip::Stream,
-    /// Set while it is capturing.
-    pub position: Mutex<Option<Position>>,
+    /// Set while the stream is capturing.
+    pub capture_point: Mutex<Option<CapturePoint>>,
     pub(super) tuning: Mutex<TuningAttributes>,
 }
 
@@ -35,7 +35,7 @@ impl Stream {
         valid(flags & !CU_STREAM_NON_BLOCKING == 0)?;
         let priority = priority.clamp(hip::Stream::HIGHEST_PRIORITY, 0);
         let hip = hip::Stream::new(flags == CU_STREAM_DEFAULT, priority)?;
-        let (id, (position, tuning)) = (unique_id(), Default::default());
+        let (id, (capture_point, tuning)) = (unique_id(), Default::default());
         Ok(STREAMS.insert(|handle| Self {
             handle,
             context,
@@ -43,7 +43,7 @@ impl Stream {
             flags,
             priority,
             hip,
-            position,
+            capture_point,
             tuning,
         }))
     }
@@ -64,7 +64,8 @@ thread_local! {
     static PER_THREAD_STREAMS: RefCell<PerThreadStreams> = const { RefCell::new(PerThreadStreams(Vec::new())) };
 }
 
-/// `None` while the thread exits: its streams have finished, and the legacy one stands in.
+/// Gives `None` while the thread is exiting. Its streams have finished by then, and the legacy
+/// stream stands in.
 pub(super) fn per_thread_stream(context: &Arc<Context>) -> Result<Option<Arc<Stream>>> {
     let stream = PER_THREAD_STREAMS.try_with(|own| {
         let handles = &mut own.borrow_mut().0;

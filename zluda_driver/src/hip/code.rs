@@ -1,4 +1,4 @@
-//! A kernel's code, loaded on a GPU.
+//! A kernel's code object, loaded on a GPU, and HIP's calls that launch it.
 
 use std::{
     ffi::{CStr, c_void},
@@ -17,7 +17,8 @@ pub struct Code {
     pub static_shared_bytes: u32,
     pub local_bytes: u32,
     pub can_fail: bool,
-    /// The threads that are launched for each of the program's.
+    /// How many times wider than the program's block the launched one is: 2 if each warp needs a
+    /// 64-lane wave to itself, and otherwise 1.
     pub width_factor: u32,
     pub device_memory_arguments: Vec<u32>,
     _module: Module,
@@ -30,16 +31,16 @@ unsafe impl Sync for Code {}
 
 struct Module {
     handle: hipModule_t,
-    /// HIP does not copy it.
+    /// HIP does not copy the image, so it must outlive the module.
     _image: Vec<u8>,
 }
 
 /// The values of a kernel's parameters.
 #[derive(Clone, Copy)]
 pub enum Arguments<'a> {
-    /// The address of each.
+    /// The address of each argument.
     Separate(&'a [*mut c_void]),
-    /// All of them, at their offsets.
+    /// All arguments in one buffer, each at its parameter's offset.
     Packed(&'a [u8]),
 }
 

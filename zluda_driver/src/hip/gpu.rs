@@ -10,10 +10,10 @@ use crate::base::Result;
 
 pub struct Gpu {
     pub(super) index: i32,
-    /// Whether HIP shows no other.
+    /// Whether this is the only GPU that HIP shows, and so is always the current one.
     is_alone: bool,
     pub name: String,
-    /// With its features, as in `gfx90a:sramecc+:xnack-`.
+    /// The name with its target features, as in `gfx90a:sramecc+:xnack-`.
     pub architecture: String,
     pub properties: hipDeviceProp_tR0600,
 }
@@ -43,7 +43,8 @@ impl Gpu {
         Ok(Self { index, is_alone, name, architecture, properties })
     }
 
-    /// Makes this the thread's current GPU. The program may use HIP too, so that is never assumed.
+    /// Makes this the thread's current GPU. The program may call HIP too, so the driver cannot
+    /// remember which is current.
     pub fn select(&self) -> Result {
         // SAFETY: takes no pointer.
         if self.is_alone { Ok(()) } else { unsafe { call!(hipSetDevice(self.index)) } }
@@ -65,14 +66,14 @@ impl Gpu {
             .is_ok_and(|it| it != 0)
     }
 
-    pub fn can_reach(&self, peer: &Self) -> Result<bool> {
+    pub fn can_access(&self, peer: &Self) -> Result<bool> {
         // SAFETY: the answer has a place to go.
         Ok(output(|to| unsafe { call!(hipDeviceCanAccessPeer(to, self.index, peer.index)) })? != 0)
     }
 
-    pub fn reach(&self, peer: &Self) -> Result {
+    pub fn enable_access_to(&self, peer: &Self) -> Result {
         // SAFETY: takes no pointer.
-        match self.meanwhile(|| unsafe { call!(hipDeviceEnablePeerAccess(peer.index, 0)) }) {
+        match self.while_selected(|| unsafe { call!(hipDeviceEnablePeerAccess(peer.index, 0)) }) {
             Err(error) if error.code == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED => Ok(()),
             result => result,
         }
@@ -101,7 +102,7 @@ impl Gpu {
     }
 
     /// Runs `work` with this as the current GPU, and then goes back to the one before.
-    pub fn meanwhile<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn while_selected<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         // SAFETY: the number has a place to go.
         let before = output(|to| unsafe { call!(hipGetDevice(to)) })?;
         let result = self.select().and_then(|()| work());

@@ -1,11 +1,11 @@
-//! HIP's arrays, and the descriptors of its textures.
+//! HIP's arrays, copies to and from them, and the image and sampler descriptors of its textures.
 
 use hip_runtime_sys::*;
 
 use super::{Format, Gpu, Number, Rows, Stream, output, report};
 use crate::base::Result;
 
-/// Bytes in a row, rows in a layer, and layers.
+/// The size of a 3D region, or a position in one: bytes along a row, rows, and layers.
 pub type Extent = [usize; 3];
 
 /// An image on the current GPU, in a layout that only the GPU knows.
@@ -38,7 +38,7 @@ impl Gpu {
 }
 
 impl Array {
-    /// A depth of 0 makes a plane.
+    /// A depth of 0 makes a 2D image.
     pub fn new(format: Format, [width, height, depth]: Extent, is_layered: bool) -> Result<Self> {
         // HIP never reads an array of 32-bit integers as fractions, whatever the view's format.
         let format =
@@ -59,9 +59,9 @@ impl Drop for Array {
 
 /// One end of a copy to or from an array.
 pub enum Side<'a> {
-    /// With x in bytes.
+    /// An array and the position in it.
     Array(&'a Array, Extent),
-    /// With the rows from one layer to the next.
+    /// Linear memory, and the number of rows from one layer to the next.
     Device(Rows, usize),
     Host(Rows, usize),
 }
@@ -105,17 +105,18 @@ pub enum Texels<'a> {
     Pitched(Rows, [usize; 2]),
 }
 
-/// How a texture is read. HIP has CUDA's numbers for the address mode, and one mode for all axes.
+/// How a texture is sampled. HIP has CUDA's numbers for the address modes, but one mode for all
+/// axes.
 #[derive(Default, Clone, Copy)]
-pub struct Reading {
+pub struct Sampling {
     pub address_mode: u32,
-    pub blends: bool,
+    pub interpolates: bool,
     pub normalised: bool,
     pub fractions: bool,
     pub srgb: bool,
 }
 
-/// A texture object of HIP's, which we keep for its descriptors.
+/// A texture object of HIP's. The driver keeps it only for its descriptors.
 pub struct View(hipTextureObject_t);
 
 // SAFETY: it does not change, and any thread may destroy it.
@@ -124,8 +125,8 @@ unsafe impl Send for View {}
 unsafe impl Sync for View {}
 
 impl View {
-    /// An array's own format may be another of the same size.
-    pub fn new(texels: &Texels, format: Format, reading: Reading) -> Result<Self> {
+    /// `format` may differ from the array's own, if its texels have the same size.
+    pub fn new(texels: &Texels, format: Format, sampling: Sampling) -> Result<Self> {
         let mut resource = hipResourceDesc::default();
         let view = hipResourceViewDesc {
             format: hipResourceViewFormat(format.view().0),
@@ -149,18 +150,18 @@ impl View {
             }
         };
         let how = hipTextureDesc {
-            addressMode: [hipTextureAddressMode(reading.address_mode); 3],
-            filterMode: hipTextureFilterMode(reading.blends.into()),
-            readMode: hipTextureReadMode(reading.fractions.into()),
-            sRGB: reading.srgb.into(),
-            normalizedCoords: reading.normalised.into(),
+            addressMode: [hipTextureAddressMode(sampling.address_mode); 3],
+            filterMode: hipTextureFilterMode(sampling.interpolates.into()),
+            readMode: hipTextureReadMode(sampling.fractions.into()),
+            sRGB: sampling.srgb.into(),
+            normalizedCoords: sampling.normalised.into(),
             ..Default::default()
         };
         // SAFETY: the object has a place to go, and HIP looks the memory up.
         output(|to| unsafe { call!(hipCreateTextureObject(to, &resource, &how, view)) }).map(Self)
     }
 
-    /// The image's and the sampler's.
+    /// The image descriptor and the sampler descriptor.
     pub fn descriptors(&self) -> ([u32; 8], [u32; 4]) {
         const SAMPLER_OFFSET: usize = 48;
         // SAFETY: HIP's headers promise kernels this layout, and the object is in host memory.

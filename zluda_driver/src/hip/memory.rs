@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use hip_runtime_sys::*;
 
-use super::{Gpu, Stream, Ticket, output, report};
+use super::{Gpu, IpcHandle, Stream, output, report};
 use crate::base::Result;
 
 /// Memory that the current GPU can reach. Releasing it waits for the GPU's work.
@@ -45,16 +45,16 @@ impl Memory {
         Ok(Self { address, release: unregister })
     }
 
-    pub fn export(&self) -> Result<Ticket> {
+    pub fn export(&self) -> Result<IpcHandle> {
         // SAFETY: the memory is live, and the handle has a place to go.
         let handle = output(|to| unsafe { call!(hipIpcGetMemHandle(to, self.address as _)) })?;
-        Ok(Ticket(handle.reserved))
+        Ok(IpcHandle(handle.reserved))
     }
 
     /// Opens another process's allocation.
-    pub fn import(ticket: Ticket) -> Result<(Self, usize)> {
+    pub fn import(ipc_handle: IpcHandle) -> Result<(Self, usize)> {
         let (handle, flags) =
-            (hipIpcMemHandle_t { reserved: ticket.0 }, hipIpcMemLazyEnablePeerAccess);
+            (hipIpcMemHandle_t { reserved: ipc_handle.0 }, hipIpcMemLazyEnablePeerAccess);
         // SAFETY: the address has a place to go.
         let address = output(|to| unsafe { call!(hipIpcOpenMemHandle(to, handle, flags)) })?;
         let memory = Self { address: address as u64, release: close };
@@ -104,8 +104,8 @@ fn index(gpu: Option<&Gpu>) -> i32 {
     gpu.map_or(-1, |gpu| gpu.index)
 }
 
-/// HIP has CUDA's numbers for advice. It refuses all where the system cannot move pages, which for a
-/// hint is no failure.
+/// HIP has CUDA's numbers for advice. It refuses all advice where the system cannot migrate pages,
+/// but advice is only a hint, so that is not an error.
 pub fn advise(address: u64, size: usize, advice: cuda_types::CUmem_advise, gpu: Option<&Gpu>) {
     // SAFETY: HIP only looks the range up.
     let _ =

@@ -1,4 +1,5 @@
-//! HIP, found at run time and wrapped in types that own what they stand for.
+//! The HIP layer: finds and loads AMD's HIP at run time, and wraps its objects in types that free
+//! them when dropped. HIP's raw pointers and result codes stop here.
 
 /// Calls a HIP function, and turns its result into ours.
 macro_rules! call {
@@ -25,16 +26,16 @@ use crate::base::{Error, Result, platform, settings};
 
 pub use code::{Arguments, Code};
 pub use gpu::Gpu;
-pub use image::{Array, Extent, Reading, Side, Texels, View};
+pub use image::{Array, Extent, Sampling, Side, Texels, View};
 pub use memory::{Memory, Rows, Value, advise};
-pub use sharing::{Addresses, Mapping, Physical, Ticket};
+pub use sharing::{Addresses, IpcHandle, Mapping, Physical};
 pub use stream::{Event, Stream};
 pub use texel_format::{Format, Number};
 
 static HIP: OnceLock<Hip> = OnceLock::new();
 
-/// HIP's errors that tell a CUDA program all there is to know. The numbers often agree, but some
-/// mean different things.
+/// The errors of HIP that have an exact counterpart in CUDA. The numbers cannot just be passed on,
+/// since some that are equal mean different things.
 const ERRORS: &[(hipError_t, CUresult)] = &[
     (hipErrorInvalidValue, CUDA_ERROR_INVALID_VALUE),
     (hipErrorInvalidConfiguration, CUDA_ERROR_INVALID_VALUE),
@@ -57,7 +58,7 @@ const ERRORS: &[(hipError_t, CUresult)] = &[
     (hipErrorInvalidContext, CUDA_ERROR_INVALID_CONTEXT),
 ];
 
-/// The HIP that the user chose, or else where one may be installed.
+/// The places to look for HIP: the library that the user chose, or else the usual ones.
 pub fn places(chosen: Option<PathBuf>) -> Vec<PathBuf> {
     let names = platform::HIP_NAMES.map(PathBuf::from);
     let installed = platform::hip_folder().map(|folder| names.each_ref().map(|it| folder.join(it)));
@@ -67,14 +68,15 @@ pub fn places(chosen: Option<PathBuf>) -> Vec<PathBuf> {
     )
 }
 
-/// The version and the file of the one that is loaded.
+/// The version and the file of the loaded HIP.
 pub fn describe() -> Option<String> {
     let path = platform::library_path(HIP.get()?.hipInit as _).unwrap_or_default();
     let (major, minor) = version();
     Some(format!("{major}.{minor}, {}", path.display()))
 }
 
-/// Unless the user chose one, this prefers a HIP that the process holds: two versions in one crash.
+/// Loads HIP. Unless the user chose a library, this prefers one that the process holds already,
+/// because two versions in one process crash.
 pub fn load(chosen: Option<PathBuf>) -> Result {
     let mut held = platform::HIP_NAMES.into_iter().filter(|_| chosen.is_none());
     let library = match held.find_map(platform::loaded_library) {
@@ -135,7 +137,7 @@ fn check(function: &str, result: hipError_t) -> Result {
     })
 }
 
-/// For a destructor, which has no caller to tell.
+/// Prints an error from a destructor, which has no caller to return it to.
 fn report(result: Result) {
     if let Err(error) = result {
         error.report();

@@ -10,29 +10,30 @@ use crate::base::Result;
 /// What another process needs to open an allocation or an event.
 #[repr(C)]
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Ticket(pub(super) [c_char; 64]);
+pub struct IpcHandle(pub(super) [c_char; 64]);
 
-/// Addresses that nothing is behind yet.
+/// A reserved range of virtual addresses.
 pub struct Addresses {
     pub start: u64,
     pub size: usize,
-    /// All that HIP has reserved, since it does not align.
+    /// The start and size of all that HIP has reserved. HIP ignores the alignment, so that may be
+    /// more.
     whole: (u64, usize),
 }
 
 impl Addresses {
-    pub fn reserve(size: usize, alignment: usize, wish: u64) -> Result<Self> {
-        let reserve = |whole: usize, wish: u64| {
+    pub fn reserve(size: usize, alignment: usize, hint: u64) -> Result<Self> {
+        let reserve = |whole: usize, hint: u64| {
             // SAFETY: the address has a place to go.
             let at =
-                output(|to| unsafe { call!(hipMemAddressReserve(to, whole, 0, wish as _, 0)) });
+                output(|to| unsafe { call!(hipMemAddressReserve(to, whole, 0, hint as _, 0)) });
             at.map(|at| Self {
                 start: (at as u64).next_multiple_of(alignment as u64),
                 size,
                 whole: (at as u64, whole),
             })
         };
-        match reserve(size, wish)? {
+        match reserve(size, hint)? {
             exact if exact.start == exact.whole.0 => Ok(exact),
             _ => reserve(size.saturating_add(alignment), 0),
         }
@@ -46,7 +47,7 @@ impl Drop for Addresses {
     }
 }
 
-/// Memory that has no address.
+/// Physical memory, which has no address until it is mapped.
 pub struct Physical(hipMemGenericAllocationHandle_t);
 
 // SAFETY: HIP's calls on it may come from any threads.
@@ -74,7 +75,7 @@ impl Physical {
     }
 
     pub fn import(mut file: c_int) -> Result<Self> {
-        // HIP has taken the address of the descriptor up to 7.0, and its value since.
+        // Up to 7.0, HIP takes the address of the file descriptor. Later versions take its value.
         let file =
             if super::version() < (7, 1) { (&raw mut file).cast() } else { file as usize as _ };
         let kind = hipMemHandleTypePosixFileDescriptor;

@@ -4,7 +4,7 @@ use std::{ffi::c_void, ptr};
 
 use hip_runtime_sys::*;
 
-use super::{Ticket, output, report};
+use super::{IpcHandle, output, report};
 use crate::base::Result;
 
 pub struct Stream(pub(super) hipStream_t);
@@ -46,8 +46,8 @@ impl Stream {
         unsafe { call!(hipEventRecord(event.0, self.0)) }
     }
 
-    /// An event for the work so far. The stream's GPU must be the current one.
-    pub fn mark(&self) -> Result<Event> {
+    /// A new event that completes with the work so far. The stream's GPU must be the current one.
+    pub fn record_new_event(&self) -> Result<Event> {
         let event = Event::new(false, false, false)?;
         self.record(&event).map(|()| event)
     }
@@ -88,22 +88,23 @@ unsafe impl Send for Event {}
 unsafe impl Sync for Event {}
 
 impl Event {
-    /// An event on the current GPU. Waiting for a `sleepy` one does not spin.
-    pub fn new(timed: bool, sleepy: bool, shared: bool) -> Result<Self> {
+    /// An event on the current GPU. With `blocking_sync`, a thread that waits for it sleeps and
+    /// does not spin.
+    pub fn new(timed: bool, blocking_sync: bool, shared: bool) -> Result<Self> {
         let timing = if timed { 0 } else { hipEventDisableTiming };
-        let waiting = if sleepy { hipEventBlockingSync } else { 0 };
+        let waiting = if blocking_sync { hipEventBlockingSync } else { 0 };
         let flags = timing | waiting | if shared { hipEventInterprocess } else { 0 };
         // SAFETY: the handle has a place to go.
         output(|to| unsafe { call!(hipEventCreateWithFlags(to, flags)) }).map(Self)
     }
 
-    pub fn export(&self) -> Result<Ticket> {
+    pub fn export(&self) -> Result<IpcHandle> {
         // SAFETY: the event is live, and the handle has a place to go.
-        Ok(Ticket(output(|to| unsafe { call!(hipIpcGetEventHandle(to, self.0)) })?.reserved))
+        Ok(IpcHandle(output(|to| unsafe { call!(hipIpcGetEventHandle(to, self.0)) })?.reserved))
     }
 
-    pub fn import(ticket: Ticket) -> Result<Self> {
-        let handle = hipIpcEventHandle_t { reserved: ticket.0 };
+    pub fn import(ipc_handle: IpcHandle) -> Result<Self> {
+        let handle = hipIpcEventHandle_t { reserved: ipc_handle.0 };
         // SAFETY: the event has a place to go.
         output(|to| unsafe { call!(hipIpcOpenEventHandle(to, handle)) }).map(Self)
     }

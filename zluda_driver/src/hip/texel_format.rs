@@ -1,4 +1,4 @@
-//! The formats of texels, by each of their names.
+//! Texel formats, and their numbers as array formats, as view formats and in OpenCL.
 
 use cuda_types::*;
 
@@ -13,7 +13,8 @@ pub enum Number {
 
 use Number::*;
 
-/// In the order of the formats for views, of which each of these has three.
+/// The channel types, in the order of `CUresourceViewFormat`. That has three formats for each: of
+/// one, two and four channels.
 const CHANNELS: [(CUarray_format, Number, u32); 8] = [
     (CU_AD_FORMAT_UNSIGNED_INT8, Unsigned, 1),
     (CU_AD_FORMAT_SIGNED_INT8, Signed, 1),
@@ -25,16 +26,17 @@ const CHANNELS: [(CUarray_format, Number, u32); 8] = [
     (CU_AD_FORMAT_FLOAT, Float, 4),
 ];
 
-/// From `CU_AD_FORMAT_UNORM_INT8X1` on, three for each.
+/// The normalised channel types, from `CU_AD_FORMAT_UNORM_INT8X1` on, again with three formats for
+/// each.
 const FRACTIONS: [(Number, u32); 4] = [(Unsigned, 1), (Unsigned, 2), (Signed, 1), (Signed, 2)];
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Format {
     pub number: Number,
-    /// Of a channel.
+    /// The size of one channel.
     pub bytes: u32,
     pub channels: u32,
-    /// Whether the format itself says that its integers stand for fractions.
+    /// Whether the format itself says that its integers are read as normalised floats.
     pub is_fraction: bool,
 }
 
@@ -65,7 +67,7 @@ impl Format {
         (self.bytes * self.channels) as usize
     }
 
-    /// Plain words of the same size.
+    /// The format of untyped words with the same texel size.
     pub fn raw(self) -> Self {
         let (all, bytes) = (self.bytes * self.channels, (self.bytes * self.channels).min(4));
         Self { number: Unsigned, bytes, channels: all / bytes, is_fraction: false }

@@ -11,7 +11,8 @@ use crate::{
     device::Context,
 };
 
-/// By first address. Registered memory is there twice if the GPU has another address for it.
+/// The allocations by start address. Registered memory is there twice if the GPU has another
+/// address for it.
 static ALLOCATIONS: RwLock<BTreeMap<u64, Arc<Allocation>>> = RwLock::new(BTreeMap::new());
 
 /// An address inside an allocation.
@@ -51,7 +52,7 @@ impl Pointer {
         self.allocation.size as u64 - self.offset
     }
 
-    /// Whether mappings follow each other from here to an address.
+    /// Whether virtual memory mappings follow each other without a gap from here to `end`.
     pub fn is_mapped_up_to(&self, end: u64) -> bool {
         let next = |it: &Self| Self::find(it.device_address() + it.remaining());
         let mut pointers = successors(Self::find(self.device_address()), next)

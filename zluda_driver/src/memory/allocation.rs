@@ -1,4 +1,4 @@
-//! Allocations, and the map that finds one from any address inside it.
+//! Allocations of every kind: device, managed, pinned and registered memory, and who owns each.
 
 use std::sync::{
     Arc,
@@ -8,7 +8,7 @@ use std::sync::{
 use cuda_types::*;
 use parking_lot::Mutex;
 
-use super::{POOLS, address_map, managed::Advice, pool::Loan, virtual_memory::Mapping};
+use super::{POOLS, address_map, managed::Advice, pool::PoolBlock, virtual_memory::Mapping};
 use crate::{
     base::{Error, Result, require, unique_id, valid},
     device::{Context, Device},
@@ -27,13 +27,13 @@ pub enum Kind {
 pub enum Owner {
     /// The program allocated it, and may free it.
     Program(Arc<Context>),
-    /// Another process allocated it, and the program has opened it so many times.
-    Process(Arc<Context>, hip::Ticket, Arc<AtomicU32>),
+    /// Another process allocated it. The count says how often the program has opened it.
+    Process(Arc<Context>, hip::IpcHandle, Arc<AtomicU32>),
     /// It holds a module's variables.
     Module(Arc<Context>),
     /// It holds managed variables, which all contexts share.
     Library,
-    Pool(Loan),
+    Pool(PoolBlock),
     Graph,
     Mapping(Arc<Mapping>),
 }
@@ -42,24 +42,25 @@ pub struct Allocation {
     pub kind: Kind,
     pub size: usize,
     pub id: u64,
-    /// Those that host memory was asked for with.
+    /// The flags that host memory was allocated or registered with.
     pub flags: u32,
     pub device: &'static Device,
     pub owner: Owner,
-    /// Whether every synchronous copy and fill waits for it.
-    pub is_awaited: AtomicBool,
+    /// `CU_POINTER_ATTRIBUTE_SYNC_MEMOPS`: whether a synchronous copy or fill always waits for its
+    /// end.
+    pub sync_memops: AtomicBool,
     pub advice: Mutex<Advice>,
-    /// The host's and the GPU's, which differ only for registered memory.
+    /// The host's address and the GPU's, which differ only for registered memory.
     pub(super) addresses: [u64; 2],
-    /// `None` if the owner holds it.
+    /// This is `None` if the owner, such as a pool, holds the memory.
     memory: Option<hip::Memory>,
 }
 
-/// New memory from HIP, for which the pools give up their spare blocks if they must.
+/// Allocates from HIP. If that fails, the pools release their free blocks, and it tries once more.
 pub fn obtain(device: &Device, kind: Kind, size: usize) -> Result<hip::Memory> {
     valid(size > 0)?;
     let attempt = || {
-        device.gpu.meanwhile(|| match kind {
+        device.gpu.while_selected(|| match kind {
             Kind::Device => hip::Memory::device(size),
             Kind::Managed => hip::Memory::managed(size),
             Kind::Pinned | Kind::Registered => hip::Memory::pinned(size),
@@ -114,13 +115,14 @@ impl Allocation {
         Ok(())
     }
 
-    /// Whether it is known to be in that GPU's own memory. Another process's may be on any.
+    /// Whether the allocation is known to be in that GPU's own memory. One from another process may
+    /// be on any GPU.
     pub fn is_device_memory_of(&self, device: &Device) -> bool {
         let is_foreign = matches!(self.owner, Owner::Process(..));
         self.kind == Kind::Device && self.device.ordinal == device.ordinal && !is_foreign
     }
 
-    /// Memory that its owner holds.
+    /// Records an allocation whose memory its owner holds.
     pub fn borrowed(
         device: &'static Device,
         kind: Kind,
@@ -131,7 +133,7 @@ impl Allocation {
         Self::new(device, kind, owner, address, size).publish()
     }
 
-    pub fn export(&self) -> Result<hip::Ticket> {
+    pub fn export(&self) -> Result<hip::IpcHandle> {
         self.memory
             .as_ref()
             .filter(|_| self.is_exportable())
@@ -143,10 +145,10 @@ impl Allocation {
         self.kind == Kind::Device && matches!(self.owner, Owner::Program(_))
     }
 
-    pub fn import(context: Arc<Context>, ticket: hip::Ticket) -> Result<u64> {
+    pub fn import(context: Arc<Context>, ipc_handle: hip::IpcHandle) -> Result<u64> {
         let reopen = |allocation: &Self| match &allocation.owner {
             Owner::Process(opener, opened, count)
-                if (opener.handle, *opened) == (context.handle, ticket) =>
+                if (opener.handle, *opened) == (context.handle, ipc_handle) =>
             {
                 count.fetch_add(1, Relaxed);
                 Some(allocation.address())
@@ -156,8 +158,8 @@ impl Allocation {
         if let Some(address) = address_map::find_map(reopen) {
             return Ok(address);
         }
-        let ((memory, size), device) = (hip::Memory::import(ticket)?, context.device);
-        let owner = Owner::Process(context, ticket, Arc::new(AtomicU32::new(1)));
+        let ((memory, size), device) = (hip::Memory::import(ipc_handle)?, context.device);
+        let owner = Owner::Process(context, ipc_handle, Arc::new(AtomicU32::new(1)));
         let plain = Self::new(device, Kind::Device, owner, memory.address(), size);
         Ok(Self { memory: Some(memory), ..plain }.publish().address())
     }
@@ -181,9 +183,9 @@ impl Allocation {
     }
 
     fn new(device: &'static Device, kind: Kind, owner: Owner, address: u64, size: usize) -> Self {
-        let (id, addresses, (flags, is_awaited, advice, memory)) =
+        let (id, addresses, (flags, sync_memops, advice, memory)) =
             (unique_id(), [address; 2], Default::default());
-        Self { kind, size, id, flags, device, owner, is_awaited, advice, addresses, memory }
+        Self { kind, size, id, flags, device, owner, sync_memops, advice, addresses, memory }
     }
 
     fn publish(self) -> Arc<Self> {
@@ -210,7 +212,8 @@ impl Allocation {
         matches!(self.kind, Kind::Pinned | Kind::Registered)
     }
 
-    /// Takes it off the map. The memory goes with the last reference, outside the map's lock.
+    /// Takes the allocation off the address map. The memory is freed with the last reference,
+    /// outside the map's lock.
     pub fn remove(&self) {
         address_map::remove(self);
     }

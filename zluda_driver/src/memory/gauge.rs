@@ -2,7 +2,7 @@
 
 use crate::base::{Result, valid};
 
-/// A number of bytes, and the highest that it has been.
+/// A number of bytes, and its high-water mark.
 #[derive(Default)]
 pub struct Gauge {
     pub now: u64,
@@ -19,7 +19,7 @@ impl Gauge {
         self.now -= bytes as u64;
     }
 
-    /// A program may only set the mark to zero.
+    /// Resets the high-water mark. CUDA lets a program ask for that only with the value zero.
     pub fn reset(&mut self, value: u64) -> Result {
         valid(value == 0).map(|()| self.highest = self.now)
     }

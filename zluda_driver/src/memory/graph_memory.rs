@@ -1,5 +1,5 @@
-//! The memory of allocation nodes. Each node has its own for as long as it exists, and a launch only
-//! marks it as in use.
+//! The memory of a graph's allocation nodes. Each node has memory of its own for as long as it
+//! exists, and a launch only marks that as in use.
 
 use std::{
     collections::BTreeMap,
@@ -18,13 +18,13 @@ use crate::{
     device::Device,
 };
 
-/// The second reference keeps memory that is in use beyond the life of its graph.
+/// The strong reference is set while the memory is in use, which may outlast its graph.
 type Entry = (Weak<GraphMemory>, Option<Arc<GraphMemory>>);
 
-/// By address.
+/// All graph memory, by address.
 static ALL: Mutex<BTreeMap<u64, Entry>> = Mutex::new(BTreeMap::new());
 
-/// A device's bytes of graph memory.
+/// How much graph memory a device has in use and reserved.
 #[derive(Default)]
 pub struct GraphUsage {
     pub used: Gauge,

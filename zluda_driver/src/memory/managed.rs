@@ -1,4 +1,5 @@
-//! What the program has said about ranges of managed memory. HIP hears it too, but may not keep it.
+//! Advice and prefetches for ranges of managed memory. HIP gets them too, but may not keep them, so
+//! the driver records them for the program to read back.
 
 use std::{collections::BTreeMap, ops::Range};
 
@@ -14,24 +15,24 @@ use crate::{
 const PAGE: u64 = 4096;
 
 #[derive(Clone, Default)]
-pub struct Facts {
+pub struct RangeAttributes {
     pub is_read_mostly: bool,
     pub preferred: Option<Location>,
     pub accessed_by: Vec<Location>,
     pub prefetched_to: Option<Location>,
 }
 
-/// The facts that hold from each page on.
+/// Maps a page to the attributes that hold from it up to the next entry.
 #[derive(Default)]
-pub struct Advice(BTreeMap<u64, Facts>);
+pub struct Advice(BTreeMap<u64, RangeAttributes>);
 
 impl Advice {
-    fn change(&mut self, pages: Range<u64>, change: impl Fn(&mut Facts)) {
+    fn change(&mut self, pages: Range<u64>, change: impl Fn(&mut RangeAttributes)) {
         for page in [pages.start, pages.end] {
             let before = self.0.range(..=page).next_back().map(|it| it.1.clone());
             self.0.insert(page, before.unwrap_or_default());
         }
-        self.0.range_mut(pages).for_each(|(_, facts)| change(facts));
+        self.0.range_mut(pages).for_each(|(_, it)| change(it));
     }
 }
 
@@ -51,7 +52,7 @@ impl Managed {
         Ok(Self { pointer, size })
     }
 
-    fn change(&self, change: impl Fn(&mut Facts)) {
+    fn change(&self, change: impl Fn(&mut RangeAttributes)) {
         self.pointer.allocation.advice.lock().change(self.pages(), change);
     }
 
@@ -61,23 +62,22 @@ impl Managed {
     }
 
     pub fn advise(&self, advice: CUmem_advise, location: Location) -> Result {
-        let is_about_location = !matches!(
+        let has_location = !matches!(
             advice,
             CU_MEM_ADVISE_SET_READ_MOSTLY
                 | CU_MEM_ADVISE_UNSET_READ_MOSTLY
                 | CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION
         );
         valid((1..=CU_MEM_ADVISE_UNSET_ACCESSED_BY.0).contains(&advice.0))?;
-        let device = if is_about_location { location.device()? } else { None };
-        self.change(|facts| match advice {
-            CU_MEM_ADVISE_SET_READ_MOSTLY => facts.is_read_mostly = true,
-            CU_MEM_ADVISE_UNSET_READ_MOSTLY => facts.is_read_mostly = false,
-            CU_MEM_ADVISE_SET_PREFERRED_LOCATION => facts.preferred = Some(location),
-            CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION => facts.preferred = None,
+        let device = if has_location { location.device()? } else { None };
+        self.change(|it| match advice {
+            CU_MEM_ADVISE_SET_READ_MOSTLY => it.is_read_mostly = true,
+            CU_MEM_ADVISE_UNSET_READ_MOSTLY => it.is_read_mostly = false,
+            CU_MEM_ADVISE_SET_PREFERRED_LOCATION => it.preferred = Some(location),
+            CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION => it.preferred = None,
             _ => {
-                facts.accessed_by.retain(|other| other.ordinal() != location.ordinal());
-                facts
-                    .accessed_by
+                it.accessed_by.retain(|other| other.ordinal() != location.ordinal());
+                it.accessed_by
                     .extend((advice == CU_MEM_ADVISE_SET_ACCESSED_BY).then_some(location));
             }
         });
@@ -88,19 +88,19 @@ impl Managed {
     /// Notes where the range is prefetched to, and asks HIP to move it if there is a `stream`.
     pub fn prefetch(&self, stream: Option<&hip::Stream>, location: Location) -> Result {
         let gpu = location.device()?.map(|device| &device.gpu);
-        self.change(|facts| facts.prefetched_to = Some(location));
+        self.change(|it| it.prefetched_to = Some(location));
         if let Some(stream) = stream {
             stream.prefetch(self.pointer.device_address(), self.size, gpu);
         }
         Ok(())
     }
 
-    /// Those that hold for all of the range.
-    pub fn facts(&self) -> Facts {
+    /// The attributes that hold for all of the range.
+    pub fn attributes(&self) -> RangeAttributes {
         let mut advice = self.pointer.allocation.advice.lock();
         advice.change(self.pages(), |_| {});
-        let all = advice.0.range(self.pages()).map(|(_, facts)| facts.clone());
-        let common = all.reduce(|one, other| Facts {
+        let all = advice.0.range(self.pages()).map(|(_, it)| it.clone());
+        let common = all.reduce(|one, other| RangeAttributes {
             is_read_mostly: one.is_read_mostly && other.is_read_mostly,
             preferred: one.preferred.filter(|_| one.preferred == other.preferred),
             prefetched_to: one.prefetched_to.filter(|_| one.prefetched_to == other.prefetched_to),

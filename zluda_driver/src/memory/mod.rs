@@ -18,8 +18,8 @@ pub use self::{
     address_map::Pointer,
     allocation::{Allocation, Kind, Owner},
     graph_memory::{GraphMemory, GraphUsage},
-    managed::{Facts, Managed},
-    pool::{Home, POOLS, Pool, trim_pools_of},
+    managed::{Managed, RangeAttributes},
+    pool::{POOLS, Pool, PoolSource, trim_pools_of},
     transfer::{Place, Source, Transfer},
 };
 use crate::device::Context;

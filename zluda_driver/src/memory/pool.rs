@@ -1,7 +1,8 @@
-//! Pools for allocations in a stream's order.
+//! Memory pools, for stream-ordered allocation.
 //!
-//! They are ours, over HIP's plain allocations. Giving memory back to HIP waits for the whole GPU, so
-//! a pool does that only where the program waits anyway, asks for it, or has run out.
+//! The driver keeps the pools itself, over HIP's plain allocations. Freeing memory in HIP waits for
+//! the whole GPU. So a pool does that only when the program waits anyway, asks for a trim, or has
+//! run out of memory.
 
 use std::{
     collections::BTreeMap,
@@ -23,19 +24,19 @@ use crate::{
 
 pub static POOLS: Table<Pool> = HandleKind::Pool.table();
 
-/// A kind of memory in a place, its default pool, and the one that is set.
-type Choice = (Home, Arc<Pool>, Handle<Pool>);
+/// A source of memory, its default pool, and the pool that the program has made current for it.
+type Choice = (PoolSource, Arc<Pool>, Handle<Pool>);
 
 static CHOSEN: Mutex<Vec<Choice>> = Mutex::new(Vec::new());
 
 /// What a pool allocates, and where.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Home {
+pub struct PoolSource {
     pub kind: CUmemAllocationType,
     pub location: Location,
 }
 
-impl Home {
+impl PoolSource {
     /// The kind of memory, and the device that allocates it.
     pub fn memory(self) -> Result<(Kind, &'static Device)> {
         let is_nowhere = self.location.kind == CU_MEM_LOCATION_TYPE_NONE;
@@ -71,13 +72,13 @@ impl Home {
     }
 
     pub fn set_pool(self, pool: &Pool) -> Result {
-        valid(pool.home == self).and_then(|()| self.chosen(|_, current| *current = pool.handle))
+        valid(pool.source == self).and_then(|()| self.chosen(|_, current| *current = pool.handle))
     }
 }
 
 pub struct Pool {
     pub handle: Handle<Pool>,
-    pub home: Home,
+    pub source: PoolSource,
     /// Zero for no limit.
     pub max_size: usize,
     /// A bit for each device that has been given access.
@@ -87,46 +88,46 @@ pub struct Pool {
 
 #[derive(Default)]
 pub struct State {
-    /// By size, and then in the order of their freeing.
-    spare: BTreeMap<(usize, u64), Spare>,
+    /// The free blocks, by size and then in the order in which they were freed.
+    free_blocks: BTreeMap<(usize, u64), FreeBlock>,
     pub used: Gauge,
     pub reserved: Gauge,
     pub release_threshold: u64,
     /// The three `CU_MEMPOOL_ATTR_REUSE` switches, inverted.
-    pub forbidden: [bool; 3],
+    pub reuse_forbidden: [bool; 3],
 }
 
 /// A block that was freed on a stream.
-struct Spare {
+struct FreeBlock {
     memory: Arc<hip::Memory>,
     stream: u64,
     freed: hip::Event,
 }
 
-/// What an allocation knows of its block.
+/// The block behind an allocation from a pool.
 #[derive(Clone)]
-pub struct Loan {
+pub struct PoolBlock {
     pub pool: Arc<Pool>,
     capacity: usize,
     memory: Arc<hip::Memory>,
 }
 
 impl Pool {
-    pub fn new(home: Home, max_size: usize) -> Result<Arc<Self>> {
-        home.memory()?;
+    pub fn new(source: PoolSource, max_size: usize) -> Result<Arc<Self>> {
+        source.memory()?;
         let (peers, state) = Default::default();
-        Ok(POOLS.insert(|handle| Self { handle, home, max_size, peers, state }))
+        Ok(POOLS.insert(|handle| Self { handle, source, max_size, peers, state }))
     }
 
-    /// Its memory goes with its last allocation.
+    /// Ends the pool's handle. Its memory is freed when its last allocation is.
     pub fn destroy(&self) -> Result {
-        valid(self.home.default_pool()?.handle != self.handle)?;
+        valid(self.source.default_pool()?.handle != self.handle)?;
         POOLS.remove(self.handle).map(drop)
     }
 
     /// Allocates for the stream with that id, which may reuse at once what it has freed itself.
     pub fn allocate(self: Arc<Self>, stream: u64, size: usize) -> Result<u64> {
-        let (kind, device) = self.home.memory()?;
+        let (kind, device) = self.source.memory()?;
         let rounded = size.checked_next_multiple_of(ALIGNMENT).ok_or(CUDA_ERROR_OUT_OF_MEMORY)?;
         let (capacity, memory) = match self.reuse(stream, rounded) {
             Some(block) => block,
@@ -134,19 +135,21 @@ impl Pool {
         };
         self.state.lock().used.add(size);
         let address = memory.address();
-        let owner = Owner::Pool(Loan { pool: self, capacity, memory });
+        let owner = Owner::Pool(PoolBlock { pool: self, capacity, memory });
         Ok(Allocation::borrowed(device, kind, owner, address, size).address())
     }
 
-    /// A block of up to twice the size, if the stream's order or the passing of time makes it safe.
+    /// Takes a free block of up to twice the size. That is safe if the same stream freed it, or if
+    /// the stream that did has finished with it.
     fn reuse(&self, stream: u64, size: usize) -> Option<(usize, Arc<hip::Memory>)> {
         let mut state = self.state.lock();
-        let [_, must_not_look, _] = state.forbidden;
-        let mut fitting = state.spare.range((size, 0)..=(size.saturating_mul(2), u64::MAX));
-        let is_safe =
-            |it: &Spare| it.stream == stream || !must_not_look && it.freed.query().is_ok();
-        let (&key, _) = fitting.find(|(_, spare)| is_safe(spare))?;
-        state.spare.remove(&key).map(|spare| (key.0, spare.memory))
+        let [_, is_opportunistic_reuse_forbidden, _] = state.reuse_forbidden;
+        let mut fitting = state.free_blocks.range((size, 0)..=(size.saturating_mul(2), u64::MAX));
+        let is_safe = |it: &FreeBlock| {
+            it.stream == stream || !is_opportunistic_reuse_forbidden && it.freed.query().is_ok()
+        };
+        let (&key, _) = fitting.find(|(_, free)| is_safe(free))?;
+        state.free_blocks.remove(&key).map(|free| (key.0, free.memory))
     }
 
     fn grow(&self, kind: Kind, device: &Device, size: usize) -> Result<Arc<hip::Memory>> {
@@ -160,17 +163,17 @@ impl Pool {
         Ok(Arc::new(memory))
     }
 
-    /// Gives blocks back until at most so many bytes are reserved. Unless it may `wait`, only those
-    /// whose streams are done with them.
+    /// Releases free blocks to HIP until at most `bytes` are reserved. Unless it may `wait`, it
+    /// releases only those that their streams have finished with.
     pub fn trim(&self, bytes: u64, wait: bool) {
         let mut state = self.state.lock();
-        let State { spare, reserved, .. } = &mut *state;
-        let goes = |&(size, _): &(usize, u64), block: &mut Spare| {
+        let State { free_blocks, reserved, .. } = &mut *state;
+        let goes = |&(size, _): &(usize, u64), block: &mut FreeBlock| {
             let goes = reserved.now > bytes && (wait || block.freed.query().is_ok());
             reserved.subtract(if goes { size } else { 0 });
             goes
         };
-        let released: Vec<_> = spare.extract_if(.., goes).collect();
+        let released: Vec<_> = free_blocks.extract_if(.., goes).collect();
         drop(state);
         released.iter().for_each(|(_, block)| drop(block.freed.synchronize()));
     }
@@ -181,11 +184,11 @@ impl Pool {
     }
 
     pub fn set_access(&self, peer: &Device, is_allowed: bool) -> Result {
-        let ((kind, own), bit) = (self.home.memory()?, 1 << peer.ordinal);
+        let ((kind, own), bit) = (self.source.memory()?, 1 << peer.ordinal);
         if kind == Kind::Device && own.ordinal == peer.ordinal {
             return valid(is_allowed);
         } else if kind == Kind::Device && is_allowed {
-            peer.reach(own).map_err(|_| CUDA_ERROR_INVALID_DEVICE)?;
+            peer.enable_access_to(own).map_err(|_| CUDA_ERROR_INVALID_DEVICE)?;
         }
         self.peers.update(
             Relaxed,
@@ -196,22 +199,22 @@ impl Pool {
     }
 
     pub fn has_access(&self, location: Location) -> Result<bool> {
-        let kind = self.home.memory()?.0;
+        let kind = self.source.memory()?.0;
         Ok(match location.device()? {
-            _ if location == self.home.location || kind == Kind::Managed => true,
+            _ if location == self.source.location || kind == Kind::Managed => true,
             Some(device) => self.peers.load(Relaxed) >> device.ordinal & 1 != 0,
             None => kind != Kind::Device,
         })
     }
 }
 
-impl Loan {
+impl PoolBlock {
     /// Gives the block back to its pool, for use after the work that is on a stream so far.
     pub fn release(&self, stream: &hip::Stream, stream_id: u64, size: usize) -> Result {
         let memory = Arc::clone(&self.memory);
-        let spare = Spare { memory, stream: stream_id, freed: stream.mark()? };
+        let free = FreeBlock { memory, stream: stream_id, freed: stream.record_new_event()? };
         let mut state = self.pool.state.lock();
-        state.spare.insert((self.capacity, unique_id()), spare);
+        state.free_blocks.insert((self.capacity, unique_id()), free);
         state.used.subtract(size);
         Ok(())
     }
@@ -219,6 +222,6 @@ impl Loan {
 
 /// Trims each pool of a device to its release threshold.
 pub fn trim_pools_of(device: &Device) {
-    let own = POOLS.all().into_iter().filter(|pool| pool.home.location == device.location());
+    let own = POOLS.all().into_iter().filter(|pool| pool.source.location == device.location());
     own.for_each(|pool| pool.trim_to_threshold());
 }

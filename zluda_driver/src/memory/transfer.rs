@@ -52,7 +52,7 @@ impl Place {
         (self.kind, self.base)
     }
 
-    /// The address so many bytes, rows and layers from the start.
+    /// The address that lies `step` bytes, rows and layers from the start.
     fn at(self, step: Extent) -> Result<u64> {
         let address = || {
             let [x, y, z] = [0, 1, 2].map(|axis| self.start[axis].checked_add(step[axis]));
@@ -81,7 +81,7 @@ impl Place {
         Ok(End::Allocated { pointer, is_scattered })
     }
 
-    /// Its end of a copy to or from an array.
+    /// This place as one side of a copy to or from an array.
     fn side(self, end: &End, extent: Extent) -> Result<Side<'_>> {
         let rows = |address| Rows { address, pitch: self.pitch.max(extent[0]) };
         let height = self.height.max(extent[1]);
@@ -96,7 +96,8 @@ impl Place {
 enum End {
     Pageable,
     Array(Arc<Array>),
-    /// It is scattered if it goes on into the mappings that follow.
+    /// A range in an allocation. It is scattered if it runs on into the virtual memory mappings
+    /// that follow.
     Allocated {
         pointer: Pointer,
         is_scattered: bool,
@@ -108,13 +109,14 @@ impl End {
         matches!(self, Self::Allocated { is_scattered: true, .. })
     }
 
-    /// The program may reuse pageable memory as soon as even an asynchronous call returns. Even a
-    /// synchronous call does not wait for work that the host cannot see.
+    /// Whether the call must wait for the copy, by CUDA's rules. Even an asynchronous call waits
+    /// for pageable memory, which the program may reuse at once. Even a synchronous call does not
+    /// wait for device memory, which the host cannot see.
     fn must_be_awaited(&self, synchronous: bool) -> bool {
         let Self::Allocated { pointer: Pointer { allocation, .. }, .. } = self else {
             return matches!(self, Self::Pageable);
         };
-        synchronous && (allocation.kind != Kind::Device || allocation.is_awaited.load(Relaxed))
+        synchronous && (allocation.kind != Kind::Device || allocation.sync_memops.load(Relaxed))
     }
 }
 
@@ -195,7 +197,8 @@ impl Transfer {
         if must_wait { synchronize() } else { Ok(()) }
     }
 
-    /// HIP takes each mapping for an allocation of its own.
+    /// HIP treats each mapping as an allocation of its own, so a row is copied one mapping at a
+    /// time.
     fn row_across_mappings(&self, stream: &hip::Stream, y: usize, z: usize) -> Result {
         let mut x = 0;
         while x < self.extent[0] {

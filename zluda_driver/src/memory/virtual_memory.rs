@@ -1,4 +1,5 @@
-//! Address ranges, physical memory, and the mappings between them. HIP checks little of this.
+//! Virtual memory management: reserved address ranges, physical memory, and the mappings between
+//! them. HIP checks few of CUDA's rules for these, so the driver does.
 
 use std::{
     collections::BTreeMap,
@@ -19,7 +20,7 @@ use crate::{
     hip,
 };
 
-/// NVIDIA's, which some programs assume. It is a multiple of HIP's.
+/// The granularity of NVIDIA's driver, which some programs assume. It is a multiple of HIP's.
 pub const GRANULE: usize = 2 << 20;
 
 static RANGES: Mutex<BTreeMap<u64, hip::Addresses>> = Mutex::new(BTreeMap::new());
@@ -48,10 +49,10 @@ fn check_range(address: u64, size: usize) -> Result<u64> {
     Ok(address.checked_add(size as u64).ok_or(CUDA_ERROR_INVALID_VALUE)?)
 }
 
-pub fn reserve(size: usize, alignment: usize, wish: u64) -> Result<u64> {
-    check_range(wish, size)?;
+pub fn reserve(size: usize, alignment: usize, hint: u64) -> Result<u64> {
+    check_range(hint, size)?;
     valid(alignment == 0 || alignment.is_power_of_two())?;
-    let range = hip::Addresses::reserve(size, alignment.max(GRANULE), wish)?;
+    let range = hip::Addresses::reserve(size, alignment.max(GRANULE), hint)?;
     let start = range.start;
     RANGES.lock().insert(start, range);
     Ok(start)
@@ -137,7 +138,7 @@ impl Mapping {
         }
     }
 
-    /// Those that make up a range, with no gap and nothing left over.
+    /// The mappings that make up a range exactly, with no gap and nothing left over.
     pub fn all(mut address: u64, size: usize) -> Result<Vec<Arc<Self>>> {
         let (end, mut mappings) = (check_range(address, size)?, Vec::new());
         while address < end {
@@ -160,7 +161,8 @@ impl Mapping {
     }
 
     pub fn unmap(&self) -> Result {
-        // NVIDIA's driver may wait too, and a GPU that touches it afterwards would end the process.
+        // Wait first, since a kernel that touched the range afterwards would end the process.
+        // NVIDIA's driver may wait too.
         self.physical.device.gpu.synchronize()?;
         Pointer::get(self.hip.start)?.allocation.remove();
         self.physical.release()

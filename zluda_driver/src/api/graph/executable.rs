@@ -1,4 +1,4 @@
-//! Executable graphs.
+//! The entry points that instantiate, update and launch executable graphs.
 
 use std::ffi::c_char;
 
@@ -66,7 +66,7 @@ implement! { after_init:
         EXECUTABLES.get(graph)?.launch(&Self::queue(stream)?)
     }
 
-    // Its kernels were loaded when their nodes were made.
+    // There is nothing to upload, because each kernel was loaded when its node was made.
     fn cuGraphUpload(graph: Handle<Executable>, stream: Handle<Stream>) {
         EXECUTABLES.get(graph).and(Self::queue(stream)?.refuse_capture())
     }

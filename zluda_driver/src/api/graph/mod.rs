@@ -1,4 +1,4 @@
-//! Graphs: their shape, and the objects and memory that they hold.
+//! The entry points for graphs and their edges, for user objects, and for graph memory.
 
 mod executable;
 mod nodes;
@@ -40,7 +40,7 @@ implement! { after_init:
         id.set(GRAPHS.get(graph)?.id)
     }
 
-    // The flags ask for details, of which we always give the same.
+    // The flags choose the level of detail. There is only one here.
     fn cuGraphDebugDotPrint(graph: Handle<Graph>, path: Text, _flags: u32) {
         let text = GRAPHS.get(graph)?.to_dot();
         Ok(fs::write(platform::path(path.bytes()?), text).map_err(|_| CUDA_ERROR_OPERATING_SYSTEM)?)
@@ -166,7 +166,7 @@ implement! { after_init:
         }
     }
 
-    // Memory goes back with its node, so none is spare.
+    // A node's memory is freed with the node, so there is never any to trim.
     fn cuDeviceGraphMemTrim(device: CUdevice) {
         Device::get(device).map(drop)
     }

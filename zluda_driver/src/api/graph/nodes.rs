@@ -1,4 +1,4 @@
-//! Adding nodes, and their parameters.
+//! The entry points that add nodes to a graph, and get or set their parameters.
 
 use std::sync::Arc;
 
@@ -41,7 +41,8 @@ macro_rules! with_parameters {
     };
 }
 
-// Adding a copy or a fill also takes a context, which its addresses tell us.
+// The calls that add a copy or a fill have one more parameter, a context. The addresses make it
+// redundant.
 with_parameters! {
     CUDA_KERNEL_NODE_PARAMS_v1: cuGraphAddKernelNode cuGraphKernelNodeGetParams cuGraphKernelNodeSetParams;
     CUDA_KERNEL_NODE_PARAMS_v2: cuGraphAddKernelNode_v2 cuGraphKernelNodeGetParams_v2 cuGraphKernelNodeSetParams_v2;

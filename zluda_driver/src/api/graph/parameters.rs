@@ -1,4 +1,4 @@
-//! Between the structures that describe nodes, and the work that they stand for.
+//! Converts between CUDA's structures of node parameters and the driver's [`Command`]s.
 
 use std::{ptr, sync::Arc};
 
@@ -7,14 +7,14 @@ use cuda_types::*;
 use crate::{
     api::{
         arguments::{In, InArray},
-        geometry, launch, pool,
+        launch, pool, structured_copy,
     },
     base::{Error, Handle, Result, valid},
     code::Function,
     device::{Context, Location},
     execution::{
-        Batch, Command, EVENTS, Launch,
-        graph::{GRAPHS, Graph, Owned},
+        Command, EVENTS, Launch, MemoryOperations,
+        graph::{GRAPHS, Graph, OwnedGraph},
     },
     hip::Value,
     memory::{GraphMemory, Source, Transfer},
@@ -25,7 +25,8 @@ pub trait Parameters: Copy {
     /// The structure is the program's, and its pointers are as `cuda.h` describes them.
     unsafe fn to_command(&self) -> Result<Command>;
 
-    /// `None` for work of another kind. The pointers last as long as the work does.
+    /// Gives `None` for a command of another kind. The pointers in the result live as long as the
+    /// command.
     fn from_command(command: &Command) -> Option<Self>;
 }
 
@@ -34,7 +35,7 @@ pub fn read<P: Parameters>(parameters: In<P>) -> Result<Command> {
     unsafe { parameters.get()?.to_command() }
 }
 
-/// The first revision is the start of the second, and the third is the same as the second.
+/// The first revision of the structure is a prefix of the second, and the third equals the second.
 impl Parameters for CUDA_KERNEL_NODE_PARAMS_v1 {
     unsafe fn to_command(&self) -> Result<Command> {
         let mut longer = CUDA_KERNEL_NODE_PARAMS_v2::default();
@@ -94,12 +95,12 @@ fn transfer(transfer: Transfer) -> Result<Command> {
 impl Parameters for CUDA_MEMCPY3D {
     unsafe fn to_command(&self) -> Result<Command> {
         // SAFETY: the structure is the program's.
-        transfer(geometry::volume(unsafe { In::from_pointer(self) })?)
+        transfer(structured_copy::volume(unsafe { In::from_pointer(self) })?)
     }
 
     fn from_command(command: &Command) -> Option<Self> {
         let Command::Transfer(transfer) = command else { return None };
-        geometry::describe(*transfer)
+        structured_copy::describe(*transfer)
     }
 }
 
@@ -158,7 +159,7 @@ impl Parameters for CUDA_BATCH_MEM_OP_NODE_PARAMS {
             .and(Context::named_or_current(Handle::from_pointer(self.ctx)))?;
         // SAFETY: the caller vouches for the array.
         let operations = unsafe { InArray::new(self.paramArray, self.count as usize) };
-        Batch::new(context, operations.get()?).map(Command::MemoryOperations)
+        MemoryOperations::new(context, operations.get()?).map(Command::MemoryOperations)
     }
 
     fn from_command(command: &Command) -> Option<Self> {
@@ -170,8 +171,9 @@ impl Parameters for CUDA_BATCH_MEM_OP_NODE_PARAMS {
 
 impl Parameters for CUDA_MEM_ALLOC_NODE_PARAMS {
     unsafe fn to_command(&self) -> Result<Command> {
-        let home = pool::home_of(&self.poolProps)?;
-        let device = home.location.device()?.filter(|_| home.kind == CU_MEM_ALLOCATION_TYPE_PINNED);
+        let source = pool::source_of(&self.poolProps)?;
+        let device =
+            source.location.device()?.filter(|_| source.kind == CU_MEM_ALLOCATION_TYPE_PINNED);
         let device = device
             .ok_or_else(|| Error::unsupported("a graph's allocation of host or managed memory"))?;
         // SAFETY: the caller vouches for the array.
@@ -179,7 +181,7 @@ impl Parameters for CUDA_MEM_ALLOC_NODE_PARAMS {
         for description in descriptions.get()? {
             let (peer, _) = pool::access(description)?;
             if peer.ordinal != device.ordinal {
-                peer.reach(device)?;
+                peer.enable_access_to(device)?;
             }
         }
         GraphMemory::new(device, self.bytesize).map(Command::Allocate)
@@ -203,10 +205,11 @@ pub fn child(graph: Handle<Graph>, ownership: CUgraphChildGraphNodeOwnership) ->
         CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE => GRAPHS.get(graph)?,
         _ => return Err(CUDA_ERROR_INVALID_VALUE.into()),
     };
-    Ok(Command::Child(Arc::new(Owned::new(graph)?)))
+    Ok(Command::Child(Arc::new(OwnedGraph::new(graph)?)))
 }
 
-/// The structure for any kind of node. Those in its union begin as the ones above do.
+/// The structure for any kind of node. Each member of its union begins with one of the structures
+/// above.
 impl Parameters for CUgraphNodeParams {
     unsafe fn to_command(&self) -> Result<Command> {
         unsafe fn part<P: Parameters>(of: &CUgraphNodeParams) -> Result<Command> {

@@ -1,4 +1,4 @@
-//! Linux with glibc.
+//! The operating system's part of the driver, for Linux with glibc.
 
 use std::{
     ffi::{CStr, OsStr, c_void},

@@ -1,4 +1,5 @@
-//! All that depends on the operating system.
+//! The parts of the driver that depend on the operating system. Each system's file defines the same
+//! items.
 
 #[cfg_attr(unix, path = "linux.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

@@ -1,4 +1,4 @@
-//! Windows.
+//! The operating system's part of the driver, for Windows.
 
 use std::{
     env,

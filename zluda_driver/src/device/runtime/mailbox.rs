@@ -1,4 +1,5 @@
-//! Reads the pinned memory in which kernels leave their failures and their output.
+//! Reads the mailbox: the pinned host memory in which kernels leave their failures and `printf`
+//! output.
 
 use std::{
     mem::offset_of,
@@ -23,7 +24,8 @@ use crate::{
 
 const WORD: usize = size_of::<u32>();
 
-/// A failed assertion's message fits in the least, and positions in the most fit in 32 bits.
+/// The least and the greatest size of the ring buffer. A failed assertion's message fits in the
+/// least, and positions in the greatest fit in 32 bits.
 const CAPACITY: (usize, usize) = (1 << 16, 1 << 30);
 
 pub struct Mailbox {

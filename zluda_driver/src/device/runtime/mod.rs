@@ -1,5 +1,5 @@
-//! The host's side of the device runtime: the buffers through which a context's kernels fail, print
-//! and allocate. `abi::runtime` describes them.
+//! The host's side of the device runtime, which serves `trap`, `assert`, `printf`, `malloc` and the
+//! grid barrier in kernels. `abi::runtime` has the layout of its buffers.
 
 mod mailbox;
 mod printf;
@@ -17,7 +17,7 @@ use crate::{
     hip,
 };
 
-/// Each buffer is made when the first code that imports it is loaded.
+/// The buffers of one context. Each is allocated when the first code that imports it is loaded.
 #[derive(Default)]
 pub struct Runtime {
     control: OnceCell<hip::Memory>,
@@ -62,7 +62,8 @@ impl Runtime {
         })
     }
 
-    /// Notes the launch of a kernel that can fail. Later ones must look whether it did.
+    /// Notes the launch of a kernel that can fail. All later launches in the context use guarded
+    /// variants.
     pub fn expect_failure(&self) {
         self.may_have_failed.store(true, Relaxed);
     }
@@ -76,7 +77,7 @@ impl Runtime {
         self.mailbox.get().into_iter().for_each(Mailbox::flush);
     }
 
-    /// The error that a kernel has ended in. It stays for as long as the runtime does.
+    /// The context's sticky error, if a kernel has failed. It stays until the context is reset.
     pub fn check(&self) -> Result {
         let Some(failure) = self.mailbox.get().and_then(Mailbox::failure) else { return Ok(()) };
         self.flush();
@@ -102,7 +103,7 @@ impl Runtime {
 
 /// Device memory that starts with `bytes`, and then holds zeros up to `initialised`.
 fn allocate(device: &Device, size: u64, initialised: u64, bytes: &[u8]) -> Result<hip::Memory> {
-    device.privately(|stream| {
+    device.on_private_stream(|stream| {
         let memory = hip::Memory::device(size as usize)?;
         // SAFETY: the callers ask for no more than `size` bytes to be written.
         unsafe { stream.initialise(memory.address(), initialised, bytes) }.map(|()| memory)

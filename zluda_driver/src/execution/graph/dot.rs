@@ -1,4 +1,4 @@
-//! A graph in the language of Graphviz.
+//! Prints a graph in Graphviz's DOT language, for `cuGraphDebugDotPrint`.
 
 use std::fmt::{self, Display, Formatter};
 

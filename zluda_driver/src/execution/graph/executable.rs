@@ -1,11 +1,12 @@
-//! Executable graphs: a private clone of a graph, whose nodes a launch puts on its stream in turn.
+//! Executable graphs. Each holds a private clone of its graph. A launch puts the nodes on its
+//! stream one after another, in an order that respects their dependencies.
 
 use std::sync::{Arc, Weak, atomic::Ordering::Relaxed};
 
 use cuda_types::*;
 use parking_lot::Mutex;
 
-use super::{GRAPHS, Graph, Node, Owned, References};
+use super::{GRAPHS, Graph, Node, OwnedGraph, References};
 use crate::{
     base::{Error, Handle, HandleKind, Result, Table, require, valid},
     execution::{Command, Queue},
@@ -17,14 +18,14 @@ pub static EXECUTABLES: Table<Executable> = HandleKind::Executable.table();
 pub struct Executable {
     pub handle: Handle<Executable>,
     pub flags: u64,
-    pub graph: Owned,
+    pub graph: OwnedGraph,
     source: Weak<Graph>,
     schedule: Vec<Arc<Node>>,
     /// The end of the last launch, which the next must wait for.
     last: Mutex<Option<hip::Event>>,
 }
 
-/// Why a graph cannot update an executable one, and the nodes of the former that show it.
+/// Why a graph cannot update an executable graph, with the node and the dependency that differ.
 pub struct Mismatch {
     pub reason: CUgraphExecUpdateResult,
     pub node: Handle<Node>,
@@ -38,7 +39,7 @@ impl Executable {
         if flags & u64::from(CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0 {
             return Err(Error::unsupported("launching a graph from the device"));
         }
-        let graph = Owned::new(source.copy()?)?;
+        let graph = OwnedGraph::new(source.copy()?)?;
         let schedule = graph.schedule().ok_or(CUDA_ERROR_INVALID_VALUE)?;
         let is_second = source.has_memory_nodes() && source.is_instantiated.swap(true, Relaxed);
         require(!is_second, CUDA_ERROR_NOT_SUPPORTED)?;
@@ -69,10 +70,10 @@ impl Executable {
         if !objects.iter().all(References::is_empty) {
             queue.call(move |_| drop(objects))?;
         }
-        queue.hip().mark().map(|end| *last = Some(end))
+        queue.hip().record_new_event().map(|end| *last = Some(end))
     }
 
-    /// Its own copy of a node of the graph that it was made from.
+    /// The clone of a node of the original graph.
     fn node(&self, original: Handle<Node>) -> Result<Arc<Node>> {
         let node = self.schedule.iter().find(|it| it.original == original);
         Ok(Arc::clone(node.ok_or(CUDA_ERROR_INVALID_VALUE)?))
@@ -103,7 +104,7 @@ impl Executable {
         self.switchable(original).map(|node| node.is_enabled.store(is_enabled, Relaxed))
     }
 
-    /// Takes all parameters from a graph of the same shape, or none.
+    /// Takes all parameters from a graph of the same topology. On a mismatch it changes nothing.
     pub fn update(&self, from: &Graph) -> std::result::Result<(), Mismatch> {
         update(&self.graph, from)
     }
@@ -130,7 +131,7 @@ fn take_over(own: &Graph, from: &Graph) {
     *own.objects.lock() = objects;
 }
 
-/// Nodes are paired in the order of their making.
+/// Nodes are paired in the order in which they were created.
 fn compare(own: &Graph, other: &Graph) -> std::result::Result<(), Mismatch> {
     let mismatch = |reason, node, dependency| Err(Mismatch { reason, node, dependency });
     let (nodes, others) = (own.nodes(), other.nodes());

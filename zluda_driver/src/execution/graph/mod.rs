@@ -1,5 +1,7 @@
-//! Graphs. They are ours rather than HIP's, whose nodes would fix a kernel's code: ours keep the
-//! program's function and parameters, and choose the code at each launch.
+//! CUDA's graphs: nodes that hold [`Command`]s, and the dependencies between them.
+//!
+//! The driver does not use HIP's graphs, because their nodes would fix a kernel's code. These nodes
+//! keep the program's function and arguments, and the variant is chosen at each launch.
 
 mod dot;
 mod executable;
@@ -31,20 +33,21 @@ pub use user_object::{References, UserObject};
 pub static GRAPHS: Table<Graph> = HandleKind::Graph.table();
 pub static NODES: Table<Node> = HandleKind::Node.table();
 
-/// The bytes of a `CUgraphEdgeData`. They let a node start early, which it need not.
+/// The bytes of a `CUgraphEdgeData`. They allow a node to start early, so ignoring them is correct.
 pub type EdgeData = [u8; 8];
 pub type Dependency = (Handle<Node>, EdgeData);
 
 pub struct Graph {
     pub handle: Handle<Graph>,
     pub id: u32,
-    /// In the order of their making.
+    /// The nodes, in the order in which they were created.
     nodes: Mutex<Vec<Arc<Node>>>,
     nodes_made: AtomicU32,
     pub objects: Mutex<References>,
     /// Whether a node or an executable graph owns it, and the program does not.
     is_owned: AtomicBool,
-    /// Whether it has an executable graph, of which it may have only one if it has memory nodes.
+    /// Whether the graph has an executable graph. One with memory nodes may have only one at a
+    /// time.
     is_instantiated: AtomicBool,
 }
 
@@ -60,17 +63,17 @@ pub struct Node {
     is_enabled: AtomicBool,
 }
 
-/// A graph whose handle ends with its owner.
-pub struct Owned(Arc<Graph>);
+/// A graph that belongs to a node or an executable graph. Its handle ends when that owner does.
+pub struct OwnedGraph(Arc<Graph>);
 
-impl Owned {
+impl OwnedGraph {
     /// Takes a graph from the program.
     pub fn new(graph: Arc<Graph>) -> Result<Self> {
         valid(!graph.is_owned.swap(true, Relaxed)).map(|()| Self(graph))
     }
 }
 
-impl Deref for Owned {
+impl Deref for OwnedGraph {
     type Target = Graph;
 
     fn deref(&self) -> &Graph {
@@ -78,7 +81,7 @@ impl Deref for Owned {
     }
 }
 
-impl Drop for Owned {
+impl Drop for OwnedGraph {
     fn drop(&mut self) {
         let _ = GRAPHS.remove(self.handle);
     }
@@ -204,7 +207,7 @@ impl Graph {
         let mut clones = FxHashMap::default();
         for node in &nodes {
             let command = match node.command() {
-                Command::Child(child) => Command::Child(Arc::new(Owned::new(child.copy()?)?)),
+                Command::Child(child) => Command::Child(Arc::new(OwnedGraph::new(child.copy()?)?)),
                 command => command,
             };
             let copy = clone.push(command, Vec::new(), node.handle);
@@ -218,7 +221,7 @@ impl Graph {
         Ok(clone)
     }
 
-    /// Also looks in its children.
+    /// The clone of a node, in this graph or in its children.
     pub fn clone_of(&self, original: Handle<Node>) -> Option<Arc<Node>> {
         self.nodes().into_iter().find_map(|node| match node.command() {
             _ if node.original == original && original != Handle::NULL => Some(node),
@@ -227,8 +230,8 @@ impl Graph {
         })
     }
 
-    /// Its nodes and those of its children, each after what it depends on and otherwise in the order of
-    /// their making. `None` if there is a cycle.
+    /// The nodes of the graph and its children, each after its dependencies and otherwise in the
+    /// order of their creation. Gives `None` if there is a cycle.
     fn schedule(&self) -> Option<Vec<Arc<Node>>> {
         let nodes = self.nodes();
         let indices: FxHashMap<_, _> = nodes.iter().map(|node| node.handle).zip(0..).collect();
@@ -269,7 +272,8 @@ impl Node {
         self.dependencies.lock().clone()
     }
 
-    /// Gives it other parameters. Being cooperative is not one of them.
+    /// Replaces the node's parameters. A kernel stays cooperative or not, since that is an
+    /// attribute.
     pub fn set_command(&self, mut command: Command) -> Result {
         let old = self.command();
         valid(

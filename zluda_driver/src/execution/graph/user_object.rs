@@ -1,4 +1,4 @@
-//! The program's own objects, which graphs keep alive.
+//! CUDA's user objects: reference-counted objects of the program, which graphs keep alive.
 
 use std::sync::{Arc, Weak};
 
@@ -11,13 +11,13 @@ static OBJECTS: Table<UserObject> = HandleKind::UserObject.table();
 
 pub struct UserObject {
     pub handle: Handle<UserObject>,
-    life: Weak<Life>,
-    /// Those that the program holds itself.
+    lifetime: Weak<Lifetime>,
+    /// The references that the program holds itself.
     pub references: Mutex<References>,
 }
 
 /// Destroys the object when it is dropped.
-struct Life {
+struct Lifetime {
     handle: Handle<UserObject>,
     destroy: extern "system" fn(usize),
     data: usize,
@@ -25,7 +25,7 @@ struct Life {
 
 /// Counted references to objects.
 #[derive(Clone, Default)]
-pub struct References(Vec<(Arc<Life>, u64)>);
+pub struct References(Vec<(Arc<Lifetime>, u64)>);
 
 impl UserObject {
     pub fn create(
@@ -35,12 +35,12 @@ impl UserObject {
     ) -> Result<Handle<Self>> {
         check_count(count)?;
         let object = OBJECTS.insert(|handle| {
-            let life = Arc::new(Life { handle, destroy, data });
-            let weak = Arc::downgrade(&life);
+            let lifetime = Arc::new(Lifetime { handle, destroy, data });
+            let weak = Arc::downgrade(&lifetime);
             Self {
                 handle,
-                life: weak,
-                references: Mutex::new(References(vec![(life, count.into())])),
+                lifetime: weak,
+                references: Mutex::new(References(vec![(lifetime, count.into())])),
             }
         });
         Ok(object.handle)
@@ -58,18 +58,18 @@ impl References {
 
     pub fn retain(&mut self, object: &UserObject, count: u32) -> Result {
         check_count(count)?;
-        match self.0.iter_mut().find(|(life, _)| life.handle == object.handle) {
+        match self.0.iter_mut().find(|(lifetime, _)| lifetime.handle == object.handle) {
             Some((_, held)) => *held += u64::from(count),
-            None => {
-                self.0.push((object.life.upgrade().ok_or(CUDA_ERROR_INVALID_VALUE)?, count.into()))
-            }
+            None => self
+                .0
+                .push((object.lifetime.upgrade().ok_or(CUDA_ERROR_INVALID_VALUE)?, count.into())),
         }
         Ok(())
     }
 
     pub fn release(&mut self, object: &UserObject, count: u32) -> Result {
         check_count(count)?;
-        let entry = self.0.iter_mut().find(|(life, _)| life.handle == object.handle);
+        let entry = self.0.iter_mut().find(|(lifetime, _)| lifetime.handle == object.handle);
         let (_, held) = entry.ok_or(CUDA_ERROR_INVALID_VALUE)?;
         *held = held.checked_sub(count.into()).ok_or(CUDA_ERROR_INVALID_VALUE)?;
         self.0.retain(|&(_, held)| held > 0);
@@ -81,7 +81,7 @@ fn check_count(count: u32) -> Result {
     valid(count.cast_signed() > 0)
 }
 
-impl Drop for Life {
+impl Drop for Lifetime {
     fn drop(&mut self) {
         let _ = OBJECTS.remove(self.handle);
         (self.destroy)(self.data);

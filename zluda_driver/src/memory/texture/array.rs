@@ -42,7 +42,7 @@ impl Array {
         self.descriptor.Flags & flag != 0
     }
 
-    /// Its width, its height, and its depth or planes. None is zero.
+    /// The width, the height, and the depth or number of planes. Each is at least 1.
     pub fn extent(&self) -> Extent {
         [self.descriptor.Width, self.descriptor.Height, self.descriptor.Depth].map(|it| it.max(1))
     }
@@ -53,7 +53,7 @@ impl Array {
         1 + usize::from(self.descriptor.Height > 0) + usize::from(is_volume)
     }
 
-    /// Both have x in bytes.
+    /// Checks that a region lies inside the array. `start` and `size` count x in bytes.
     pub fn check_region(&self, start: Extent, size: Extent) -> Result {
         let (texel, mut room) = (self.format.texel_bytes(), self.extent());
         room[0] *= texel;

@@ -1,4 +1,5 @@
-//! Turns what a program says of a texture or a surface into the record that its kernels read.
+//! Turns a program's description of a texture or a surface into the `abi::texture::Texture` record
+//! that its kernels read.
 
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::{Array, Mipmap, require_images};
 use crate::{
     base::{Error, Result, valid},
     device::{Device, MAX_LINEAR_TEXELS},
-    hip::{Format, Number, Reading, Rows, Texels, View},
+    hip::{Format, Number, Rows, Sampling, Texels, View},
     memory::Pointer,
 };
 
@@ -31,7 +32,7 @@ pub struct Description {
     pub is_surface: bool,
 }
 
-/// A record, and what its descriptors refer to.
+/// A record, with the HIP objects that its descriptors refer to, which must outlive it.
 #[derive(Default)]
 pub struct Binding {
     pub record: Texture,
@@ -56,17 +57,17 @@ impl Description {
         let format = self.format(&arrays)?;
         let is_linear = matches!(resource, Resource::Linear { .. });
         let is_cube = arrays.first().is_some_and(|it| it.has(CUDA_ARRAY3D_CUBEMAP));
-        let mut reading =
-            self.reading(format, is_cube || matches!(resource, Resource::Mipmap(_)), is_linear)?;
+        let mut sampling =
+            self.sampling(format, is_cube || matches!(resource, Resource::Mipmap(_)), is_linear)?;
         let modes = self.texture.addressMode.map(|mode| match mode {
-            CU_TR_ADDRESS_MODE_WRAP if reading.normalised => (mode, AddressMode::Wrap),
-            CU_TR_ADDRESS_MODE_MIRROR if reading.normalised => (mode, AddressMode::Mirror),
+            CU_TR_ADDRESS_MODE_WRAP if sampling.normalised => (mode, AddressMode::Wrap),
+            CU_TR_ADDRESS_MODE_MIRROR if sampling.normalised => (mode, AddressMode::Mirror),
             CU_TR_ADDRESS_MODE_BORDER => (mode, AddressMode::Border),
             _ => (CU_TR_ADDRESS_MODE_CLAMP, AddressMode::Clamp),
         });
-        reading.address_mode = modes[0].0.0;
+        sampling.address_mode = modes[0].0.0;
 
-        let mut binding = Binding { record: self.record(format, reading), ..Binding::default() };
+        let mut binding = Binding { record: self.record(format, sampling), ..Binding::default() };
         binding.record.address_modes = modes.map(|it| it.1 as u32);
         match *resource {
             Resource::Linear { address, bytes } => binding.add_memory(address, bytes, format)?,
@@ -80,9 +81,9 @@ impl Description {
                     above.saturating_mul(rows.pitch).saturating_add(width),
                 )?;
                 let texels = Texels::Pitched(Rows { address, ..rows }, size);
-                binding.add_level(&texels, [size[0], size[1], 1], format, reading)?;
+                binding.add_level(&texels, [size[0], size[1], 1], format, sampling)?;
             }
-            _ => self.add_arrays(&mut binding, &arrays, format, reading)?,
+            _ => self.add_arrays(&mut binding, &arrays, format, sampling)?,
         }
 
         let axes = arrays.first().map_or(2, |array| array.axes());
@@ -105,7 +106,7 @@ impl Description {
         valid(!self.has(!(known | CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION)))
     }
 
-    /// Those that the view shows.
+    /// The mipmap levels that the view shows, or the one array.
     fn levels(&self, resource: &Resource) -> Result<Vec<Arc<Array>>> {
         let all = match resource {
             Resource::Array(array) => std::slice::from_ref(array),
@@ -131,12 +132,12 @@ impl Description {
         valid(format.texel_bytes() == array.format.texel_bytes()).map(|()| format)
     }
 
-    fn reading(&self, format: Format, must_normalise: bool, is_linear: bool) -> Result<Reading> {
+    fn sampling(&self, format: Format, must_normalise: bool, is_linear: bool) -> Result<Sampling> {
         let is_narrow = format.number != Number::Float && format.bytes < 4;
         let fractions = format.is_fraction
             || is_narrow && !self.is_surface && !self.has(CU_TRSF_READ_AS_INTEGER);
-        // Only floats can be blended.
-        let blends = self.texture.filterMode == CU_TR_FILTER_MODE_LINEAR
+        // Only values that are read as floats can be interpolated.
+        let interpolates = self.texture.filterMode == CU_TR_FILTER_MODE_LINEAR
             && (fractions || format.number == Number::Float);
         let srgb = self.has(CU_TRSF_SRGB)
             && fractions
@@ -147,24 +148,24 @@ impl Description {
             ));
         }
         let normalised = must_normalise || self.has(CU_TRSF_NORMALIZED_COORDINATES);
-        Ok(Reading { address_mode: 0, blends, normalised, fractions, srgb })
+        Ok(Sampling { address_mode: 0, interpolates, normalised, fractions, srgb })
     }
 
-    fn record(&self, format: Format, reading: Reading) -> Texture {
-        let (channel_type, channel_order) = format.opencl(reading.fractions);
-        let is_real = reading.fractions || format.number == Number::Float;
+    fn record(&self, format: Format, sampling: Sampling) -> Texture {
+        let (channel_type, channel_order) = format.opencl(sampling.fractions);
+        let is_real = sampling.fractions || format.number == Number::Float;
         Texture {
             flags: flags([
                 (if self.is_surface { Flag::Surface } else { Flag::Texture }, true),
-                (Flag::Normalised, reading.normalised),
-                (Flag::BlendsTexels, reading.blends),
+                (Flag::Normalised, sampling.normalised),
+                (Flag::BlendsTexels, sampling.interpolates),
                 (
                     Flag::BlendsLevels,
                     is_real && self.texture.mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR,
                 ),
                 (Flag::Signed, format.number == Number::Signed),
                 (Flag::Float, format.number == Number::Float),
-                (Flag::Fractions, reading.fractions),
+                (Flag::Fractions, sampling.fractions),
             ]),
             border: self.texture.borderColor.map(f32::to_bits),
             channels: format.channels,
@@ -180,12 +181,12 @@ impl Description {
         binding: &mut Binding,
         arrays: &[Arc<Array>],
         format: Format,
-        reading: Reading,
+        sampling: Sampling,
     ) -> Result {
         for array in arrays {
             let [width, height, depth] = array.extent();
             let size = [width, height, if array.axes() == 3 { depth } else { 1 }];
-            binding.add_level(&Texels::Array(&array.hip), size, format, reading)?;
+            binding.add_level(&Texels::Array(&array.hip), size, format, sampling)?;
         }
         let record = &mut binding.record;
         (record.layers, record.planes) = (layers(&arrays[0]), arrays[0].extent()[2] as u32);
@@ -197,7 +198,8 @@ impl Description {
                 (arrays.len() as u32, texture.mipmapLevelBias);
         }
         if self.is_surface {
-            let view = View::new(&Texels::Array(&arrays[0].hip), format.raw(), Reading::default())?;
+            let view =
+                View::new(&Texels::Array(&arrays[0].hip), format.raw(), Sampling::default())?;
             record.raw_image = view.descriptors().0;
             binding.views.push(view);
         }
@@ -220,11 +222,11 @@ impl Binding {
         texels: &Texels,
         size: [usize; 3],
         format: Format,
-        reading: Reading,
+        sampling: Sampling,
     ) -> Result {
-        let view = View::new(texels, format, reading)?;
+        let view = View::new(texels, format, sampling)?;
         let (image, sampler) = view.descriptors();
-        let scale = size.map(|size| if reading.normalised { size as f32 } else { 1.0 });
+        let scale = size.map(|size| if sampling.normalised { size as f32 } else { 1.0 });
         let (size, inverse) = (size.map(|size| size as u32), scale.map(f32::recip));
         self.record.sampler = sampler;
         self.record.levels[self.views.len()] =

@@ -1,4 +1,5 @@
-//! Arrays, textures and surfaces.
+//! CUDA arrays, textures and surfaces. A texture is an object or, in older programs, a reference.
+//! Both are bound to a record in device memory, which `abi::texture` lays out.
 
 mod array;
 mod binding;

@@ -16,7 +16,8 @@ use crate::{
 static OBJECTS: Mutex<BTreeMap<u64, Arc<Object>>> = Mutex::new(BTreeMap::new());
 
 pub struct Object {
-    /// It is freed first, which waits for the kernels that may use the rest.
+    /// The record. This field is dropped first, which waits for the kernels that may still use the
+    /// others.
     _memory: hip::Memory,
     _binding: Binding,
     pub description: Description,
@@ -27,7 +28,7 @@ impl Object {
     pub fn create(description: Description) -> Result<u64> {
         let context = Context::current()?;
         let device = context.device;
-        let (memory, binding) = device.privately(|stream| {
+        let (memory, binding) = device.on_private_stream(|stream| {
             let binding = description.bind(device)?;
             let bytes = bytemuck::bytes_of(&binding.record);
             let memory = obtain(device, Kind::Device, bytes.len())?;

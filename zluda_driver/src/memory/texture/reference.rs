@@ -1,6 +1,8 @@
-//! Texture and surface references: variables of a module, which the program sets a field at a time.
+//! Texture and surface references: variables of a module, which the program sets one field at a
+//! time.
 //!
-//! Only the next launch shows that it has finished, so the records are written then.
+//! No call says that the program has finished setting them. So their records are written at the
+//! next launch.
 
 use std::sync::{
     Arc,
@@ -21,7 +23,8 @@ pub static REFERENCES: Table<Reference> = HandleKind::Reference.table();
 pub struct Reference {
     pub handle: Handle<Reference>,
     description: Mutex<Description>,
-    /// Its module's. `None` if the program made it, and so no kernel can name it.
+    /// Tells the reference's module of a change. It is `None` if the program created the reference,
+    /// which no kernel can then name.
     module_changed: Option<Arc<AtomicBool>>,
 }
 
@@ -45,11 +48,11 @@ impl Reference {
     }
 }
 
-/// Those of a module's that the program has asked for.
+/// The references of one module that the program has asked for.
 #[derive(Default)]
 pub struct References {
     changed: Arc<AtomicBool>,
-    /// By the address of the variable, with what is written there.
+    /// Each reference and its current binding, by the address of its variable.
     asked_for: Mutex<FxHashMap<u64, (Arc<Reference>, Binding)>>,
 }
 
@@ -60,13 +63,14 @@ impl References {
         self.asked_for.lock().entry(address).or_insert_with(new).0.handle
     }
 
-    /// A change waits for the GPU, since kernels that were launched before it must not see it.
+    /// Writes the records if a reference has changed. That waits for the GPU first, since kernels
+    /// that were launched before the change must not see it.
     pub fn update(&self, device: &Device) -> Result {
         if !self.changed.load(SeqCst) {
             return Ok(());
         }
         let mut asked_for = self.asked_for.lock();
-        let written = device.privately(|stream| {
+        let written = device.on_private_stream(|stream| {
             device.gpu.synchronize()?;
             asked_for.iter_mut().try_for_each(|(&address, (reference, binding))| {
                 *binding = reference.description().bind(device)?;

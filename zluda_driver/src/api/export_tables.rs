@@ -1,4 +1,5 @@
-//! The undocumented tables of functions that NVIDIA's runtime needs. `docs/driver.md` lists them.
+//! The undocumented tables of functions that NVIDIA's runtime gets from `cuGetExportTable`.
+//! `docs/driver.md` says what each is for.
 
 use std::{ffi::c_void, ptr, sync::atomic::AtomicU32};
 
@@ -59,7 +60,7 @@ pub fn find(identifier: u128) -> Result<&'static [Word]> {
         0xc693336e_1121df11_a8c368f3_55d89593 => &CONTEXT_STORAGE,
         0x263e8860_7cd26143_92f6bbd5_006dfa7e => &CONTEXT_CHECK,
         0x21318c60_97143248_8ca641ff_7324c8f2 => &CONTEXT_QUERY,
-        abi::setup::TABLE => &super::setup::SETUP,
+        abi::setup::TABLE => &super::doctor_table::SETUP,
         #[cfg(feature = "validation")]
         VALIDATION_IDENTIFIER => &super::validation::VALIDATION,
         #[cfg(not(feature = "validation"))]
@@ -67,7 +68,8 @@ pub fn find(identifier: u128) -> Result<&'static [Word]> {
             let what = "NVIDIA's runtime, in a build without the `validation` feature,";
             return Err(crate::base::Error::unsupported(what));
         }
-        // No message: every runtime since 12.9 asks for a table that it can do without.
+        // This prints nothing, because every runtime since 12.9 asks for a table that it can do
+        // without.
         _ => {
             tracing::info!("refused export table {identifier:032x}");
             return Err(CUDA_ERROR_INVALID_VALUE.into());
@@ -100,7 +102,7 @@ implement! { after_init:
         module.make(|| load_module(&wrapper.get()?))
     }
 
-    // Neither retains nor activates it.
+    // This neither retains nor activates the context.
     fn get_primary_context(context: Out<Handle<Context>>, device: CUdevice) {
         context.set(Device::get(device)?.primary_context().handle)
     }

@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use abi::setup::{Gpu, Setup};
 use cuda_types::*;
 
-use super::{Api, arguments::Out, exports::Word, tables::table};
+use super::{Api, arguments::Out, export_tables::table, exports::Word};
 use crate::{base::settings, device::Driver, hip};
 
 table!(SETUP[2] { 1: <Api>::describe_setup });

@@ -1,4 +1,5 @@
-//! Copies that a structure describes: of three dimensions, and in batches.
+//! The entry points for 3D and batched copies, and the decoding of the structures that describe a
+//! copy.
 
 use std::{ffi::c_void, ptr, slice};
 
@@ -20,27 +21,28 @@ type Operation = CUDA_MEMCPY3D_BATCH_OP;
 
 implement! { after_init:
     fn cuMemcpy3D_v2(copy: In<CUDA_MEMCPY3D>) {
-        Self::now(volume(copy)?)
+        Self::transfer_sync(volume(copy)?)
     }
 
     fn cuMemcpy3DAsync_v2(copy: In<CUDA_MEMCPY3D>, stream: Handle<Stream>) {
-        Self::on(stream, volume(copy)?)
+        Self::transfer_async(stream, volume(copy)?)
     }
 
-    // Its structure has contexts in two fields that the other reserves, and addresses tell us as much.
+    // `CUDA_MEMCPY3D_PEER` differs only in two fields for contexts, which the addresses make
+    // redundant.
     fn cuMemcpy3DPeer(copy: In<CUDA_MEMCPY3D>) {
-        Self::now(volume(copy)?)
+        Self::transfer_sync(volume(copy)?)
     }
 
     fn cuMemcpy3DPeerAsync(copy: In<CUDA_MEMCPY3D>, stream: Handle<Stream>) {
-        Self::on(stream, volume(copy)?)
+        Self::transfer_async(stream, volume(copy)?)
     }
 
     fn cuMemcpyWithAttributesAsync(
         to: Buffer, from: Buffer, size: usize, attributes: In<Attributes>, stream: Handle<Stream>,
     ) {
         attributes.optional().into_iter().try_for_each(|it| check_order(it.srcAccessOrder))?;
-        Self::on(stream, linear(to.unified(), from.unified(), size))
+        Self::transfer_async(stream, linear(to.unified(), from.unified(), size))
     }
 
     fn cuMemcpyBatchAsync(
@@ -81,11 +83,12 @@ impl<const PER_THREAD: bool> Api<PER_THREAD> {
         let invalid = copies.iter().position(|copy| copy.check().is_err());
         failed.set_optional(invalid.unwrap_or(usize::MAX));
         valid(invalid.is_none() && !copies.is_empty() && Self::queue(stream)?.stream().is_some())?;
-        copies.into_iter().try_for_each(|copy| Self::on(stream, copy))
+        copies.into_iter().try_for_each(|copy| Self::transfer_async(stream, copy))
     }
 }
 
-/// Pageable memory is read during the call, in the stream's order, which suits all three orders.
+/// Pageable memory is read during the call and in the stream's order, which satisfies all three
+/// access orders.
 fn check_order(order: CUmemcpySrcAccessOrder) -> Result {
     valid((1..=CU_MEMCPY_SRC_ACCESS_ORDER_ANY.0).contains(&order.0))
 }

@@ -1,4 +1,5 @@
-//! The launch calls from before CUDA 4, which keep a block's size and the arguments with the function.
+//! The launch calls from before CUDA 4, which set the block's size and each argument on the
+//! function beforehand.
 
 use super::arguments::In;
 use crate::{
@@ -25,15 +26,15 @@ implement! { after_init:
     }
 
     fn cuParamSeti(function: Handle<Function>, offset: u32, value: u32) {
-        stage(function, offset, &value.to_ne_bytes())
+        set_argument(function, offset, &value.to_ne_bytes())
     }
 
     fn cuParamSetf(function: Handle<Function>, offset: u32, value: f32) {
-        stage(function, offset, &value.to_ne_bytes())
+        set_argument(function, offset, &value.to_ne_bytes())
     }
 
     fn cuParamSetv(function: Handle<Function>, offset: u32, bytes: In<u8>[count], count: u32) {
-        stage(function, offset, bytes.get()?)
+        set_argument(function, offset, bytes.get()?)
     }
 
     fn cuLaunch(function: Handle<Function>) {
@@ -49,7 +50,7 @@ implement! { after_init:
     }
 }
 
-fn stage(function: Handle<Function>, offset: u32, bytes: &[u8]) -> Result {
+fn set_argument(function: Handle<Function>, offset: u32, bytes: &[u8]) -> Result {
     let (function, end) = (Function::get(function)?, offset as usize + bytes.len());
     valid(end <= MAX_ARGUMENT_BYTES)?;
     let arguments = &mut function.legacy_launch.lock().arguments;
@@ -60,13 +61,13 @@ fn stage(function: Handle<Function>, offset: u32, bytes: &[u8]) -> Result {
 
 fn launch(function: Handle<Function>, width: u32, height: u32, queue: &Queue) -> Result {
     let function = Function::get(function)?;
-    let staged = function.legacy_launch.lock();
+    let state = function.legacy_launch.lock();
     let launch = Launch {
         grid: [width, height, 1],
-        block: staged.block,
-        shared_bytes: staged.shared_bytes,
+        block: state.block,
+        shared_bytes: state.shared_bytes,
         cooperative: false,
     };
     // SAFETY: the program asks for this launch, with these arguments.
-    queue.launch(launch, unsafe { Call::new(&function, Arguments::Packed(&staged.arguments)) }?)
+    queue.launch(launch, unsafe { Call::new(&function, Arguments::Packed(&state.arguments)) }?)
 }

@@ -1,4 +1,5 @@
-//! Start-up, versions, error texts and the look-up of entry points.
+//! The entry points that work before `cuInit`: `cuInit` itself, the version, error texts, and the
+//! look-up of functions and tables.
 
 use std::{
     ffi::{CStr, c_char},
@@ -9,8 +10,8 @@ use cuda_types::*;
 
 use super::{
     arguments::{In, Out, Text},
+    export_tables,
     exports::{self, Word},
-    tables,
 };
 use crate::{
     base::{Result, error, require, valid},
@@ -53,7 +54,7 @@ implement! { any_time:
 
     fn cuGetExportTable(table: Out<*const Word>, identifier: In<[u8; 16]>) {
         table.set(ptr::null())?;
-        table.set(tables::find(u128::from_be_bytes(*identifier.get()?))?.as_ptr())
+        table.set(export_tables::find(u128::from_be_bytes(*identifier.get()?))?.as_ptr())
     }
 }
 
@@ -62,7 +63,8 @@ fn set_text(to: Out<*const c_char>, text: Option<&'static CStr>) -> Result {
     valid(text.is_some())
 }
 
-/// Versions above ours are allowed, against the manual: runtimes ask for them.
+/// The manual forbids a version above the driver's own, but NVIDIA's runtimes ask for one, so it is
+/// allowed.
 fn look_up(
     name: Text,
     function: Out<Word>,

@@ -1,4 +1,4 @@
-//! The texture and surface references of CUDA 11 and before.
+//! The entry points for texture and surface references, which CUDA 11 and earlier have.
 
 use abi::VariableKind;
 use cuda_types::*;

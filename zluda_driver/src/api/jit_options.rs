@@ -1,4 +1,4 @@
-//! The compiler options that come with an image, and the logs that they ask for.
+//! The `CUjit_option`s that come with an image, and the logs that they ask for.
 
 use std::{ffi::c_char, marker::PhantomData, time::Instant};
 
