@@ -18,6 +18,10 @@ void general() {
   const void *table;
   CUuuid nothing{};
   EXPECT(cuGetExportTable(&table, &nothing) != CUDA_SUCCESS);
+  // The table through which NVIDIA's runtime loads its fatbins. It starts with its size in bytes.
+  CUuuid runtime;
+  memcpy(&runtime, "\x6b\xd5\xfb\x6c\x5b\xf4\xe7\x4a\x89\x87\xd9\x39\x12\xfd\x9d\xf9", sizeof runtime);
+  EXPECT(*static_cast<const size_t *>(GET(const void *, cuGetExportTable(&it, &runtime))) >= 13 * sizeof(void *));
   OK(cuProfilerStart());
   OK(cuProfilerStop());
 }
@@ -26,6 +30,7 @@ void devices() {
   int count = GET(int, cuDeviceGetCount(&it));
   CUdevice device;
   FAILS(INVALID_DEVICE, cuDeviceGet(&device, count));
+  EXPECT(GET(CUdevice, cuDeviceGet(&it, count - 1)) == count - 1);
   char name[4], address[16];
   OK(cuDeviceGetName(name, sizeof name, 0));
   EXPECT(strlen(name) == 3);
@@ -102,6 +107,7 @@ void events_of_a_whole_context() {
   FAILS(NOT_READY, cuEventQuery(all));
   gate.open();
   EXPECT(download(word)[0] == 123);
+  OK(cuEventQuery(all));
 }
 
 void logs() {

@@ -1,10 +1,16 @@
-//! The driver API, through C++ programs that are built against NVIDIA's `cuda.h`.
+//! Tests the driver API through C++ programs that are built against NVIDIA's `cuda.h`.
+//!
+//! Each program checks its own expectations and prints `passed`. `listing` checks that these programs
+//! between them call every function that the driver serves.
 
+mod calls;
 mod listing;
 
-use std::process::Command;
+use std::{process::Command, sync::LazyLock};
 
 use carmine_tests::{Outcome, Program, execute, source, toolkit};
+
+use calls::Calls;
 
 fn build(name: &str, options: &[&str]) -> Program {
     let on_nvidia = cfg!(driver = "nvidia").then_some("-DON_NVIDIA");
@@ -12,40 +18,59 @@ fn build(name: &str, options: &[&str]) -> Program {
     Program::with_driver_api_and(&format!("tests/driver/{name}.cpp"), &options)
 }
 
-/// For a program that provokes messages.
+/// Like `Outcome::passed`, for a program that provokes messages on standard error.
 #[track_caller]
 fn passed_loudly(outcome: Outcome) {
     Outcome { stderr: String::new(), ..outcome.success() }.passed();
 }
 
-macro_rules! tests {
-    ($($name:ident: $file:literal $($option:literal)*,)*) => {
-        $(#[test] fn $name() { build($file, &[$($option),*]).run().passed() })*
+/// Defines tests whose calls are recorded, and `recorded_calls`, which gives the calls of them all.
+/// Each body runs once, for whichever asks first.
+macro_rules! recorded_tests {
+    ($($(#[$attribute:meta])* $name:ident: $body:expr,)*) => {
+        #[allow(non_upper_case_globals)]
+        mod recorded {
+            use super::*;
+
+            $(pub static $name: LazyLock<Calls> = LazyLock::new(|| Calls::made_by($body));)*
+        }
+
+        $(
+            #[test]
+            $(#[$attribute])*
+            fn $name() {
+                LazyLock::force(&recorded::$name);
+            }
+        )*
+
+        fn recorded_calls() -> Vec<&'static Calls> {
+            vec![$(&recorded::$name),*]
+        }
     };
 }
 
-tests! {
-    memory: "memory",
-    memory_per_thread: "memory" "-DCUDA_API_PER_THREAD_DEFAULT_STREAM",
-    sharing: "sharing",
-    streams: "streams",
-    streams_per_thread: "streams" "-DCUDA_API_PER_THREAD_DEFAULT_STREAM",
-    graphs: "graphs",
-    capture: "capture",
+const PER_THREAD: &[&str] = &["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"];
+
+recorded_tests! {
+    memory: |calls| run(calls, "memory", &[]).passed(),
+    memory_per_thread: |calls| run(calls, "memory", PER_THREAD).passed(),
+    sharing: |calls| run(calls, "sharing", &[]).passed(),
+    streams: |calls| run(calls, "streams", &[]).passed(),
+    streams_per_thread: |calls| run(calls, "streams", PER_THREAD).passed(),
+    graphs: |calls| run(calls, "graphs", &[]).passed(),
+    capture: |calls| run(calls, "capture", &[]).passed(),
+    contexts: |calls| passed_loudly(run(calls, "contexts", &[])),
+    images_as_arrays_objects_and_references: |calls| passed_loudly(run(calls, "arrays", &["-w"])),
+    modules: check_modules,
+    #[cfg_attr(not(driver = "emulator"), ignore = "it needs two GPUs")]
+    two_devices: check_two_devices,
 }
 
-#[test]
-fn contexts() {
-    passed_loudly(build("contexts", &[]).run());
+fn run(calls: &mut Calls, name: &str, options: &[&str]) -> Outcome {
+    calls.execute(&mut build(name, options).command())
 }
 
-#[test]
-fn images_as_arrays_objects_and_references() {
-    passed_loudly(build("arrays", &["-w"]).run());
-}
-
-#[test]
-fn modules() {
+fn check_modules(calls: &mut Calls) {
     let folder = tempfile::tempdir().unwrap();
     let kinds = [
         "-fatbin -rdc=true -arch=compute_75",
@@ -60,20 +85,20 @@ fn modules() {
         .success();
         path
     });
-    passed_loudly(execute(
-        build("modules", &[])
-            .command()
-            .args(files)
-            .arg(toolkit("targets/x86_64-linux/lib/libcudadevrt.a")),
-    ));
+    passed_loudly(
+        calls.execute(
+            build("modules", &[])
+                .command()
+                .args(files)
+                .arg(toolkit("targets/x86_64-linux/lib/libcudadevrt.a")),
+        ),
+    );
 }
 
-#[test]
-#[cfg_attr(not(driver = "emulator"), ignore = "it needs two GPUs")]
-fn two_devices() {
+fn check_two_devices(calls: &mut Calls) {
     let program = build("peers", &[]);
     let on_two = || program.command_on("gfx1100,gfx1100");
-    execute(&mut on_two()).passed();
+    calls.execute(&mut on_two()).passed();
 
     let visible =
         |list| execute(on_two().env("CUDA_VISIBLE_DEVICES", list).arg("list")).success().stdout;

@@ -45,6 +45,9 @@ void loading() {
   Logs logs;
   FAILS(INVALID_PTX, cuModuleLoadDataEx(&loaded, ".version 8.0\n.target sm_75\n.entry k() { frobnicate; }", 4, logs.keys, logs.values));
   EXPECT(strstr(logs.errors, "frobnicate") && size_t(logs.values[3]) == strlen(logs.errors));
+  Logs clean;
+  EXPECT(answer_of(GET(CUmodule, cuModuleLoadDataEx(&it, read_file(files[1]).data(), 4, clean.keys, clean.values))) == 42);
+  EXPECT(!clean.errors[0] && !clean.values[3]);
 }
 
 void contents() {
