@@ -1,12 +1,9 @@
 //! Finds what a program needs from NVIDIA that Carmine does not provide: driver functions and whole
 //! libraries. Only the program's file is read, so most of what it looks up at run time is missed.
 
-use manifest::{NVIDIA_LIBRARIES, NvidiaLibrary};
+use manifest::{NVIDIA_LIBRARIES, NvidiaLibrary, driver_functions::is_unsupported};
 use object::Object;
 use serde::Serialize;
-
-/// A test keeps its list of unsupported functions true to the driver.
-const FUNCTIONS: &str = include_str!("../../../docs/driver-api.md");
 
 #[derive(Serialize)]
 pub struct Needs {
@@ -20,15 +17,9 @@ pub struct Needs {
 /// `None` if it needs nothing that we lack, or is no program.
 pub fn of(name: String, contents: &[u8]) -> Option<Needs> {
     let file = object::File::parse(contents).ok()?;
-    let unsupported = FUNCTIONS.split_once("\n## Unsupported")?.1;
-    let is_lacking = |symbol: &&str| {
-        let plain = symbol.split('_').next().unwrap_or(symbol);
-        plain.starts_with("cu") && unsupported.contains(&format!("`{plain}`"))
-    };
     let symbols = file.imports().ok()?.flatten().filter_map(|it| it.name().into_name());
     let symbols = symbols.filter_map(|name| str::from_utf8(name).ok());
-    let mut functions: Vec<_> = symbols.filter(is_lacking).map(String::from).collect();
-
+    let mut functions: Vec<_> = symbols.filter(|it| is_unsupported(it)).map(String::from).collect();
     functions.sort();
 
     let libraries = unreplaced_libraries(&file, contents)?;

@@ -4,6 +4,7 @@
 //! `check` and `doctor` read the same tables. A new library therefore needs one row in [`FILES`],
 //! and a `replacement` in its row of [`NVIDIA_LIBRARIES`].
 
+pub mod driver_functions;
 mod files;
 mod nvidia;
 

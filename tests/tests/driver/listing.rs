@@ -1,8 +1,10 @@
-//! Keeps `docs/driver-api.md` true to the exports.
+//! Checks the manifest's lists of driver functions against the built driver, and against what the
+//! other tests call.
 
-use std::{collections::BTreeSet, fs};
+use std::collections::BTreeSet;
 
-use carmine_tests::{execute, source};
+use carmine_tests::execute;
+use manifest::driver_functions::{Group, PARTIAL, UNSUPPORTED, is_unsupported};
 
 macro_rules! rows {
     ($($name:ident $version:literal $function:ident $($variant:ident)?;)*) => {
@@ -16,17 +18,14 @@ const REVISIONS: &[(&str, u32, &str)] = cuda_types::entry_points!(rows);
 /// The version that replaced the functions with 32-bit sizes.
 const WIDE: u32 = 3020;
 
-/// The names that a section lists: in a quotation, or at the start of a table's row.
-fn listed(heading: &str) -> Vec<String> {
-    let page = fs::read_to_string(source("../docs/driver-api.md")).unwrap();
-    let section = page.split("\n## ").find(|it| it.starts_with(heading)).unwrap();
-    let cells =
-        section.lines().filter_map(|line| line.strip_prefix('>').or(line.split('|').nth(1)));
-    cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(String::from).collect()
+/// The names that the manifest says are served, in full or in part, in alphabetical order.
+pub fn served() -> Vec<&'static str> {
+    let names: BTreeSet<_> = REVISIONS.iter().map(|row| row.0).collect();
+    names.into_iter().filter(|name| !is_unsupported(name)).collect()
 }
 
 #[test]
-#[cfg_attr(driver = "nvidia", ignore = "the page is about Carmine")]
+#[cfg_attr(driver = "nvidia", ignore = "the lists are about Carmine")]
 fn every_function_is_listed_once_as_what_it_is() {
     let symbols = REVISIONS.iter().map(|row| row.2);
     let stubs = execute(crate::build("names", &[]).command().args(symbols)).success().stdout;
@@ -37,14 +36,17 @@ fn every_function_is_listed_once_as_what_it_is() {
         };
         let rows =
             REVISIONS.iter().filter(|it| stubs.contains(it.2) == is_stub && !is_narrow(it.0, it.1));
-        rows.map(|row| row.0.to_owned()).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()
+        rows.map(|row| row.0).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()
     };
-    let sorted = |mut names: Vec<String>| {
-        names.sort();
+    let sorted = |groups: &[Group]| {
+        let mut names: Vec<_> = groups.iter().flat_map(Group::names).collect();
+        names.sort_unstable();
         names
     };
-    assert_eq!(sorted([listed("Implemented"), listed("Partial")].concat()), names(false));
-    assert_eq!(sorted(listed("Unsupported")), names(true));
+    assert_eq!(served(), names(false));
+    assert_eq!(sorted(UNSUPPORTED), names(true));
+    let partial = sorted(PARTIAL);
+    assert_eq!(partial, served().into_iter().filter(|it| partial.contains(it)).collect::<Vec<_>>());
 }
 
 #[test]
@@ -53,7 +55,7 @@ fn a_test_calls_each_function_that_is_served() {
     let recorded = crate::recorded_calls();
     let was_called = |symbol: &str| recorded.iter().any(|calls| calls.0.contains(symbol));
     let is_tested = |name: &str| REVISIONS.iter().any(|it| it.0 == name && was_called(it.2));
-    let served = [listed("Implemented"), listed("Partial")].concat();
+    let served = served();
     let untested: Vec<_> = served.iter().filter(|name| !is_tested(name)).collect();
     assert!(served.len() >= 300 && untested.is_empty(), "{untested:?}");
 }

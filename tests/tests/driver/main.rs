@@ -5,6 +5,7 @@
 
 mod calls;
 mod listing;
+mod page;
 
 use std::{process::Command, sync::LazyLock};
 
