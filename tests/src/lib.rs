@@ -3,6 +3,7 @@
 //! `CARMINE_TEST_DRIVER` chooses what they run on: `emulator`, `amd` or `nvidia`. A [`Program`]
 //! runs on it in a process of its own, and [`Gpu`] loads it into the test's.
 
+mod assert;
 mod gpu;
 pub mod hiprtc;
 mod program;
@@ -13,6 +14,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use assert::assert_holds;
 pub use gpu::{Buffer, Error, Gpu, Module};
 pub use program::{Outcome, Program, execute, on_driver, without_our_cargo};
 

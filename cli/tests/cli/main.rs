@@ -1,4 +1,5 @@
-//! Runs the `carmine` executable as users and the driver do.
+//! Tests that run the `carmine` executable as users and the driver do. They need no driver and no
+//! GPU. This file has the helpers that they share.
 
 mod ahead;
 mod check;
@@ -14,11 +15,12 @@ use std::{
     process::Command,
 };
 
+use carmine_tests::assert_holds;
 use tempfile::TempDir;
 
 const CARMINE: &str = env!("CARGO_BIN_EXE_carmine");
 
-/// In this package's folder, so that diagnostics have short paths.
+/// A command that runs in this package's folder, so that diagnostics have short paths.
 fn command(program: impl AsRef<Path>, arguments: &str) -> Command {
     let mut command = Command::new(program.as_ref());
     command.current_dir(env!("CARGO_MANIFEST_DIR")).args(arguments.split_whitespace());
@@ -43,14 +45,8 @@ fn expect(code: i32, command: &mut Command) -> String {
     text
 }
 
-#[track_caller]
-fn assert_holds(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no `{part}` in:\n{text}");
-    }
-}
-
-/// A folder with a space in its name and its own `carmine`, whose workers are thus told apart.
+/// A folder with a space in its name and its own link to `carmine`. That path tells its workers from
+/// those of other tests.
 struct Installation {
     folder: TempDir,
     carmine: PathBuf,

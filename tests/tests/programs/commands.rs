@@ -1,8 +1,9 @@
-//! The commands and settings that need the built driver.
+//! Tests of the `carmine` commands and settings that need the real driver or the emulator. The
+//! other commands are tested in `cli/tests`.
 
 use std::{fs, process::Command};
 
-use carmine_tests::{Program, dist, execute, source, toolkit};
+use carmine_tests::{Program, assert_holds, dist, execute, source, toolkit};
 
 use crate::{SCALED, ptx_text, runtime};
 
@@ -13,16 +14,20 @@ fn carmine(arguments: &str, cache: &tempfile::TempDir) -> Command {
     command
 }
 
-#[track_caller]
-fn assert_holds(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "no `{part}` in:\n{text}"));
-}
-
 #[test]
 fn doctor_runs_its_self_test() {
     let (cache, gpu) = (tempfile::tempdir().unwrap(), carmine_tests::emulated_gpu());
     let report = execute(&mut carmine(&format!("doctor --self-test --emulate={gpu}"), &cache));
     assert_holds(&report.success().stdout, &["libamdhip64.so.6", &gpu, "tests pass", "is ready"]);
+}
+
+#[test]
+fn the_emulator_presents_each_gpu_that_the_launcher_offers() {
+    let (cache, gpus) = (tempfile::tempdir().unwrap(), manifest::EMULATED_GPUS);
+    let report = execute(&mut carmine(&format!("doctor --emulate={}", gpus.join(",")), &cache));
+    let report = report.success().stdout;
+    assert_holds(&report, gpus);
+    assert_eq!(report.matches("ran, with the right results").count(), gpus.len(), "{report}");
 }
 
 #[test]
