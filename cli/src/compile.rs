@@ -1,4 +1,6 @@
-//! `carmine compile`.
+//! `carmine compile`, which compiles one module or kernel and writes out the chosen stage:
+//! Carmine's IR, LLVM IR, assembly or a code object. It runs the compiler in this process and
+//! ignores the cache, so it is the place to start when debugging the compiler.
 
 use std::{
     fs,
@@ -64,7 +66,7 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
 
 /// The first module that has `kernel`, or without one, the file's only module.
 fn find_module(path: &Path, kernel: Option<&str>) -> Result<Parsed> {
-    let contents = fs::read(path)?;
+    let contents = input::read(path)?;
     let modules = input::modules(path, &contents)?;
     let parse = |module: &input::Module, text| Parsed::new(module.name.clone(), text).map_err(show);
     let Some(kernel) = kernel else {

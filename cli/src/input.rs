@@ -1,17 +1,36 @@
-//! From the paths on the command line to PTX modules.
+//! Turns the paths on the command line into PTX modules, for `check`, `compile` and `precompile`. A
+//! path may name a PTX file, a fatbin, a cubin, a host binary with fatbins in it, or a folder.
 
 use std::{
-    fs::File,
-    io::Read,
+    fs::{self, File},
+    io::{self, Read},
+    ops::Deref,
     path::{Path, PathBuf},
 };
 
 use anyhow::Result;
 use fatbin::Ptx;
+use memmap2::Mmap;
 use walkdir::WalkDir;
 
-/// What the driver reports, so that we pick the PTX that it would.
+/// The driver's default, so that these commands pick the same PTX from a fatbin as it does.
 const COMPUTE_CAPABILITY: u32 = 86;
+
+/// A larger file is mapped into memory instead of read. Only a part of such a library is PTX, and a
+/// module that is too large is refused by its size alone.
+const LARGEST_READ: u64 = 256 << 20;
+
+/// The contents of a file.
+pub fn read(path: &Path) -> io::Result<Box<dyn Deref<Target = [u8]>>> {
+    if path.metadata()?.len() > LARGEST_READ {
+        // SAFETY: the mapping is read-only, so its bytes change only if another process rewrites the
+        // file. Like a linker, `carmine` requires its inputs to stay as they are while it runs.
+        if let Ok(mapping) = unsafe { Mmap::map(&File::open(path)?) } {
+            return Ok(Box::new(mapping));
+        }
+    }
+    Ok(Box::new(fs::read(path)?))
+}
 
 /// A module in a file, which may be one of many.
 pub struct Module<'a> {
@@ -37,8 +56,8 @@ pub fn modules<'a>(path: &Path, contents: &'a [u8]) -> Result<Vec<Module<'a>>, f
     Ok(units.into_iter().zip(1..).map(|(ptx, number)| Module { name: name(number), ptx }).collect())
 }
 
-/// `input` itself, or the files under it that could hold device code. Links inside a folder are
-/// not followed, so that a library with three names is read once.
+/// Lists `input` itself, or the files under it that could hold device code.
+/// Links inside a folder are not followed, so that a library with three names is read once.
 pub fn files(input: &Path) -> Result<Vec<PathBuf>> {
     if !input.is_dir() {
         return Ok(vec![input.into()]);
@@ -53,7 +72,7 @@ pub fn files(input: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// A file that cannot be opened counts, so that the fault is reported.
+/// A file that cannot be opened counts, so that the caller tries it and reports the error.
 fn could_hold_code(path: &Path) -> bool {
     let mut start = [0; 4];
     path.extension().is_some_and(|extension| extension == "ptx")

@@ -1,7 +1,10 @@
-//! `carmine precompile`. The cache holds what is done, so a run that was stopped goes on from there.
+//! `carmine precompile`, which compiles all of a program's kernels into the cache before it runs.
+//!
+//! It asks compile workers for the same things that the driver would. Finished kernels are in the
+//! cache, so a run that is interrupted resumes when it is repeated.
 
 use std::{
-    env, fs,
+    env,
     path::{Path, PathBuf},
     process::ExitCode,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
@@ -67,7 +70,7 @@ pub fn precompile(arguments: &Arguments) -> Result<ExitCode> {
     let kernels: Vec<_> = modules.par_iter().flat_map_iter(jobs_of).collect();
 
     start(&bar, "Compiling kernels", kernels.len());
-    // In order, so that the workers stay with one module.
+    // `par_bridge` hands the kernels out in order, so a worker keeps using the module it has parsed.
     let compiled = kernels.iter().par_bridge().filter(|((place, module), kernel)| {
         let classes = [1, abi::MAX_BLOCK_THREADS].map(|threads| kernel.block.class(threads));
         let mut jobs = gpus.iter().flat_map(|gpu| classes.map(|it| (gpu, Variant::plain(it))));
@@ -93,7 +96,7 @@ fn read(
     file: &Path,
     report: &impl Fn(&str, &dyn std::fmt::Display),
 ) -> Result<Vec<(String, Module)>> {
-    let contents = fs::read(file)?;
+    let contents = input::read(file)?;
     let modules = input::modules(file, &contents)?.into_iter().filter_map(|module| {
         let ptx = module.ptx.inspect_err(|error| report(&module.name, error)).ok()?;
         Some((module.name, Module::new(ptx.into_owned())))

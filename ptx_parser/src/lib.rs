@@ -12,7 +12,7 @@ mod syntax;
 pub mod tree;
 mod vocabulary;
 
-pub use diagnostic::{Diagnostic, Span, render};
+pub use diagnostic::{Diagnostic, Locator, Span, render};
 #[doc(hidden)]
 pub use forms::samples;
 
@@ -31,6 +31,9 @@ pub fn parse(text: &str) -> (tree::Module, Vec<Diagnostic>) {
         checker.start_unit(&text[..unit.end as usize], unit.start);
         syntax::read(&mut checker, unit.start);
         checker.end_unit();
+        if checker.has_given_up() {
+            break;
+        }
     }
     checker.finish()
 }

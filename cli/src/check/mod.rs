@@ -1,12 +1,12 @@
-//! `carmine check`.
+//! `carmine check`, which parses each module and lowers each kernel to Carmine's IR to see whether
+//! it translates. It does not run LLVM, which is where most of a compile's time goes.
 
 mod needs;
 mod report;
 
 use std::{
     collections::BTreeMap,
-    fs,
-    io::{self, Write},
+    io::{self, BufWriter, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use crate::input;
 use report::{Fault, Report};
 
-/// That of a main thread, so that what a worker can translate, we can.
+/// The size of a main thread's stack, so that `check` can translate whatever a compile worker can.
 const STACK_SIZE: usize = 8 << 20;
 
 #[derive(clap::Args)]
@@ -33,12 +33,13 @@ pub struct Arguments {
 pub fn check(arguments: &Arguments) -> Result<ExitCode> {
     rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global()?;
     let report = Report::merge(arguments.inputs.par_iter().map(|input| check_input(input)));
-    let mut output = io::stdout().lock();
+    let mut output = BufWriter::new(io::stdout().lock());
     if arguments.json {
         writeln!(output, "{}", report.json()?)?;
     } else {
         report.print(&mut output)?;
     }
+    output.flush()?;
     Ok(if report.faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -49,7 +50,7 @@ fn check_input(input: &Path) -> Report {
         })),
         Err(error) => Report::unreadable(input.display(), error),
     };
-    // Passing would suggest that something was checked.
+    // An input with no device code fails, because success would suggest that something was checked.
     if report.modules == 0 && report.faults.is_empty() && report.needs.is_empty() {
         return Report::unreadable(input.display(), "it holds no CUDA device code");
     }
@@ -57,7 +58,7 @@ fn check_input(input: &Path) -> Report {
 }
 
 fn check_file(path: &Path) -> Result<Report> {
-    let contents = fs::read(path)?;
+    let contents = input::read(path)?;
     let report = Report::merge(input::modules(path, &contents)?.par_iter().map(|module| {
         let report = match module.text() {
             Ok(text) => check_text(&module.name, &text),
@@ -74,10 +75,10 @@ fn check_text(name: &str, text: &str) -> Report {
         invalid.extend(ptx::summarise(&tree).err());
     }
     let kernels: Vec<_> = ptx::kernels(&tree).collect();
-    let mut report = Report { kernels: kernels.len(), ..Report::default() };
+    let report = Report { kernels: kernels.len(), ..Report::default() };
     if !invalid.is_empty() {
-        report.faults = invalid.into_iter().map(|fault| Fault::new(fault, name, text)).collect();
-        return report;
+        let diagnostics = invalid.into_iter().map(|diagnostic| (diagnostic, Vec::new()));
+        return Report { faults: Fault::locate(diagnostics, name, text), ..report };
     }
 
     let refusals: Vec<_> = kernels
@@ -85,16 +86,17 @@ fn check_text(name: &str, text: &str) -> Report {
         .map(|&(id, kernel)| (kernel, ptx::refusals(&tree, id)))
         .filter(|(_, diagnostics)| !diagnostics.is_empty())
         .collect();
-    report.translated = kernels.len() - refusals.len();
-    let mut faults = BTreeMap::new();
+    let translated = kernels.len() - refusals.len();
+    // Several kernels may reach one instruction, which is then reported once, with all of them.
+    let mut places = BTreeMap::new();
     for (kernel, diagnostics) in refusals {
         for diagnostic in diagnostics {
-            let place = faults.entry((diagnostic.span, diagnostic.message.clone()));
-            let fault = place.or_insert_with(|| Fault::new(diagnostic, name, text));
-            fault.kernels.push(kernel.into());
-            fault.kernels.dedup();
+            let place = places.entry((diagnostic.span, diagnostic.message.clone()));
+            let (_, stopped) = place.or_insert((diagnostic, Vec::<String>::new()));
+            if stopped.last().is_none_or(|last| last != kernel) {
+                stopped.push(kernel.into());
+            }
         }
     }
-    report.faults = faults.into_values().collect();
-    report
+    Report { translated, faults: Fault::locate(places.into_values(), name, text), ..report }
 }

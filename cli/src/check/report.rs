@@ -1,12 +1,13 @@
-//! What `carmine check` has found, for people and as JSON.
+//! The findings of `carmine check`, and their two forms: text for people, and JSON. The names of
+//! the serialised fields are public interface, which `docs/cli.md` documents.
 
 use std::{
+    collections::HashSet,
     io::{self, Write},
-    slice,
 };
 
 use indexmap::IndexMap;
-use ptx_parser::Diagnostic;
+use ptx_parser::{Diagnostic, Locator};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -23,6 +24,7 @@ pub struct Report {
     pub needs: Vec<Needs>,
 }
 
+/// A diagnostic with its place, or a file that cannot be read. The output calls both "faults".
 #[derive(Default, Serialize)]
 pub struct Fault {
     file: String,
@@ -31,12 +33,13 @@ pub struct Fault {
     message: String,
     note: Option<String>,
     /// The kernels that reach it. Empty when it stops the whole module.
-    pub kernels: Vec<String>,
+    kernels: Vec<String>,
+    /// The text for people. It is empty if an earlier fault of the same [`Cause`] stands for this one.
     #[serde(skip)]
     rendered: String,
 }
 
-/// The faults that stop kernels, and have one message.
+/// All the faults that stop kernels with the same message. Only the first of them is printed.
 #[derive(Serialize)]
 struct Cause<'a> {
     message: &'a str,
@@ -126,16 +129,30 @@ impl Report {
 }
 
 impl Fault {
-    pub fn new(diagnostic: Diagnostic, file: &str, text: &str) -> Self {
-        let (line, column) = diagnostic.span.position(text);
-        Self {
-            rendered: ptx_parser::render(slice::from_ref(&diagnostic), file, text),
-            file: file.into(),
-            line: Some(line),
-            column: Some(column),
-            message: diagnostic.message,
-            note: diagnostic.note,
-            kernels: Vec::new(),
-        }
+    /// Places the diagnostics of one module, which come in source order with the kernels they stop.
+    pub fn locate(
+        diagnostics: impl Iterator<Item = (Diagnostic, Vec<String>)>,
+        file: &str,
+        text: &str,
+    ) -> Vec<Self> {
+        let (mut locator, mut messages) = (Locator::new(text), HashSet::new());
+        let fault = |(diagnostic, kernels): (Diagnostic, Vec<String>)| {
+            let (line, column) = locator.position(diagnostic.span);
+            let is_printed = kernels.is_empty() || messages.insert(diagnostic.message.clone());
+            Self {
+                rendered: if is_printed {
+                    locator.render(&diagnostic, file)
+                } else {
+                    String::new()
+                },
+                file: file.into(),
+                line: Some(line),
+                column: Some(column),
+                message: diagnostic.message,
+                note: diagnostic.note,
+                kernels,
+            }
+        };
+        diagnostics.map(fault).collect()
     }
 }

@@ -1,12 +1,17 @@
-//! Input that is large, odd, or past the limits of docs/limits.md, under a cap on memory and time.
+//! Tests with input that is very large, unusual, or past the limits in `docs/limits.md`.
+//!
+//! Each run has a cap on memory and CPU time. The inputs are sized so that linear work stays far
+//! below the cap, while quadratic work would exceed it.
 
 use std::{fs, process::Command};
+
+use serde_json::Value;
 
 use crate::{CARMINE, assert_holds, expect};
 
 const KERNELS: &str = include_str!("../inputs/kernels.ptx");
 
-/// With 1.5 GiB and ten seconds of CPU.
+/// Runs `carmine` on the file that `write` fills, with 1.5 GiB of memory and ten seconds of CPU time.
 fn capped(code: i32, arguments: &str, write: impl FnOnce(&fs::File)) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     write(file.as_file());
@@ -28,6 +33,7 @@ fn module(before: &str, body: &str) -> String {
     )
 }
 
+/// Repeats `text` for each number, which replaces `#`, while the next number replaces `~`.
 fn numbered(numbers: impl Iterator<Item = usize>, text: &str) -> String {
     numbers
         .map(|it| text.replace('#', &it.to_string()).replace('~', &(it + 1).to_string()))
@@ -69,7 +75,55 @@ fn past_a_limit_the_refusal_is_quick_and_names_it() {
     );
 }
 
-/// Any work that grew with the square of these would pass the cap.
+/// How a report ends for a module that has more mistakes than are reported.
+const REFUSED: &str = "kernels in 1 module; 1000 faults\n";
+
+#[test]
+fn a_million_bad_lines_of_any_sort_are_refused_quickly() {
+    // These are well formed, so the parser still finds the kernel that comes after them.
+    for line in ["ld.globl.u32 a, [a+4];\n", "mma.sync a;\n", "frobnicate; ", ".reg .b33 x;\n"] {
+        let text = module("", &line.repeat(1_000_000)) + ".entry later() { ret; }";
+        let summary = format!("0 of 2 {REFUSED}");
+        assert_holds(&on_bytes(1, "check", text), &["only 1000 faults", &summary]);
+    }
+    // After each of these, the parser searches for the end of a statement or of a line.
+    for line in [".loc x\n", ".loc {\n", ".loc x; ", "x y z {\n", "x y z { "] {
+        let text = module("", &(line.repeat(1_000_000) + ";"));
+        assert_holds(&on_bytes(1, "check", text), &["only 1000 faults", REFUSED]);
+    }
+    let units = [".version 8.1"; 1_000_000].join(ptx_parser::UNIT_SEPARATOR);
+    assert_holds(&on_bytes(1, "check", units), &["expected `.target`", REFUSED]);
+    let spelling = module("", &format!("add{} a;", ".u32".repeat(500_000)));
+    assert_holds(&on_bytes(1, "check", spelling), &["does not take another `.u32`"]);
+}
+
+/// Finding each diagnostic's place from the start of the text would read 32 GB here.
+#[test]
+fn mistakes_late_in_a_huge_file_or_line_are_placed_quickly() {
+    let (padding, mistakes) = ("/* é padding */", "frobnicate;");
+    for (separator, line, column) in [("\n", 2_001_005, 1), (" ", 6, 32_011_989)] {
+        let [padding, mistakes] = [padding, mistakes].map(|text| format!("{text}{separator}"));
+        let text = module("", &(padding.repeat(2_000_000) + &mistakes.repeat(1000)));
+        // `compile` parses and renders with the same code as the driver's worker.
+        for command in ["check", "compile --arch gfx1100 -o -"] {
+            assert_holds(&on_bytes(1, command, &text), &[&format!(":{line}:{column}\n")]);
+        }
+        let report: Value = serde_json::from_str(&on_bytes(1, "check --json", &text)).unwrap();
+        let last = &report["faults"][999];
+        assert_eq!([&last["line"], &last["column"]], [line, column]);
+    }
+}
+
+/// Refusals of valid PTX have no limit on their number.
+#[test]
+fn many_kernels_that_do_not_translate_are_reported_quickly() {
+    let kernels = numbered(0..30_000, ".entry k#() { call missing; }\n");
+    let text = module(&format!(".extern .func missing();\n{kernels}"), "");
+    let summary = "stops kernel k0 and 29999 others, here and in 29999 other places";
+    assert_holds(&on_bytes(1, "check", text), &[summary, "1 of 30001 kernels"]);
+}
+
+/// Any work that grew with the square of these sizes would exceed the cap.
 #[test]
 fn below_the_limits_large_input_is_cheap() {
     let callees = ".func f30000() { ret; }".to_owned()

@@ -10,7 +10,7 @@ mod operand;
 mod scope;
 mod unit;
 
-use std::rc::Rc;
+use std::{mem, rc::Rc};
 
 use rustc_hash::FxHashMap;
 
@@ -75,6 +75,7 @@ pub(crate) struct Checker<'text> {
     /// The end of the last statement that had a syntax error.
     skipped_to: Option<u32>,
     expansion: u64,
+    is_skimming: bool,
 }
 
 impl<'text> Checker<'text> {
@@ -97,6 +98,12 @@ impl<'text> Checker<'text> {
 
     pub fn has_given_up(&self) -> bool {
         self.diagnostics.len() >= MAX_DIAGNOSTICS
+    }
+
+    /// Whether the limit on diagnostics has just been reached, so that the rest of the text should
+    /// only be skimmed. This waits for the end of a function header, and is true only once.
+    pub fn starts_skimming(&mut self) -> bool {
+        self.has_given_up() && self.header.is_none() && !mem::replace(&mut self.is_skimming, true)
     }
 
     /// Checks a statement that cannot be part of a function header.

@@ -169,7 +169,8 @@ fn explain(opcode: Opcode, words: &[Word], spans: &[Span], spelling: Span) -> Di
             wanted.push(word);
         }
     }
-    let others = words.iter().enumerate().filter(|(position, _)| !best.extra.contains(position));
+    let has_slot = |position: &usize| best.extra.binary_search(position).is_err();
+    let others = words.iter().enumerate().filter(|(position, _)| has_slot(position));
     let rest: String = others.map(|(_, word)| format!(".{word}")).collect();
     match best.extra.first() {
         None => Diagnostic::new(spelling, format!("`{opcode}{rest}` needs {}", either(wanted))),

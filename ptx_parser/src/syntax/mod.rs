@@ -14,6 +14,10 @@ lalrpop_util::lalrpop_mod!(
 pub(crate) use expression::{Constant, parse_integer};
 pub(crate) use lexer::{MAX_DEPTH, Token, lexemes};
 
+use self::{
+    lexer::Lexeme,
+    recovery::{Lookahead, Stop},
+};
 use crate::{Span, UNIT_SEPARATOR, check::Checker};
 
 /// The units of a text, without the zero bytes that may end them. Where no `.version` follows a
@@ -35,17 +39,43 @@ pub(crate) fn units(text: &str) -> Vec<Span> {
 
 /// Gives the checker every statement of its text from an offset on.
 pub(crate) fn read(checker: &mut Checker<'_>, mut from: u32) {
-    let parser = grammar::StatementsParser::new();
+    let mut lookahead = Lookahead::default();
     while !checker.has_given_up() {
         checker.read_to = from;
-        let tokens = lexemes(checker.text, from).map(|it| Ok((it.span.start, it, it.span.end)));
-        match parser.parse(checker, tokens) {
+        match parse(checker, &mut lexemes(checker.text, from)) {
             Ok(()) => break,
-            Err(error) => {
-                from = recovery::SyntaxError::new(checker.read_to, error).recover(checker)
+            Err(Stop::SyntaxError(error)) => from = error.recover(checker, &mut lookahead),
+            // Nothing more can be reported, not even a syntax error.
+            Err(Stop::TooManyDiagnostics) => {
+                _ = parse(checker, &mut skim(lexemes(checker.text, checker.read_to)))
             }
         }
     }
+}
+
+/// Both callers share one instance of the generated parser, since the tokens are a `dyn`.
+fn parse(checker: &mut Checker<'_>, tokens: &mut dyn Iterator<Item = Lexeme>) -> Result<(), Stop> {
+    let tokens = tokens.map(|it| Ok((it.span.start, it, it.span.end)));
+    let outcome = grammar::StatementsParser::new().parse(checker, tokens);
+    outcome.map_err(|error| Stop::new(checker.read_to, error))
+}
+
+/// Keeps only function headers and braces. That is enough to tell which kernels a module has, and
+/// it is many times quicker than checking each statement.
+fn skim(tokens: impl Iterator<Item = Lexeme>) -> impl Iterator<Item = Lexeme> {
+    let mut is_in_header = false;
+    tokens.filter(move |lexeme| match lexeme.token {
+        Token::Function => {
+            is_in_header = true;
+            true
+        }
+        Token::OpenBrace | Token::CloseBrace => {
+            is_in_header = false;
+            true
+        }
+        Token::Semicolon => std::mem::take(&mut is_in_header),
+        _ => is_in_header,
+    })
 }
 
 /// An operand or an initial value.

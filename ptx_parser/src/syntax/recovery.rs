@@ -5,6 +5,38 @@ use lalrpop_util::ParseError;
 use super::lexer::{Lexeme, MAX_DEPTH, Token, lexemes};
 use crate::{Diagnostic, Span, check::Checker, diagnostic::either};
 
+/// Why the parser stopped before the end of the text.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    SyntaxError(SyntaxError),
+    TooManyDiagnostics,
+}
+
+/// How far the recovery from earlier errors has looked ahead. Without it, each of a thousand errors
+/// could search the whole rest of the text for a `;` or for the end of a line.
+#[derive(Default)]
+pub(crate) struct Lookahead {
+    /// The furthest token that a search for the end of a statement has reached.
+    searched_to: u32,
+    /// The end of the last line whose end was needed.
+    line_end: u32,
+}
+
+/// The most bytes that are searched a second time to tell a block's `{` from a vector's. Where more
+/// would be, the brace is taken to open a block.
+const MAX_SECOND_SEARCH: u32 = 4096;
+
+impl Lookahead {
+    /// The end of the line that holds `offset`. Offsets come in rising order.
+    fn end_of_line(&mut self, text: &str, offset: u32) -> u32 {
+        if offset >= self.line_end {
+            let rest = text[offset as usize..].find('\n');
+            self.line_end = rest.map_or(text.len(), |rest| offset as usize + rest) as u32;
+        }
+        self.line_end
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct SyntaxError {
     /// Where the faulty statement starts.
@@ -34,7 +66,7 @@ const DESCRIPTIONS: [(&str, &str); 12] = [
     (".func", "`.func`"),
 ];
 
-impl SyntaxError {
+impl Stop {
     pub fn new(start: u32, error: ParseError<u32, Lexeme, Self>) -> Self {
         let (found, expected) = match error {
             ParseError::User { error } => return error,
@@ -43,11 +75,14 @@ impl SyntaxError {
             ParseError::ExtraToken { token } => (Some(token.1), Vec::new()),
             ParseError::InvalidToken { .. } => (None, Vec::new()),
         };
-        Self { start: found.map_or(start, |found| start.min(found.span.start)), found, expected }
+        let start = found.map_or(start, |found| start.min(found.span.start));
+        Self::SyntaxError(SyntaxError { start, found, expected })
     }
+}
 
+impl SyntaxError {
     /// Reports the error, and returns the offset at which to go on reading.
-    pub fn recover(self, checker: &mut Checker<'_>) -> u32 {
+    pub fn recover(self, checker: &mut Checker<'_>, lookahead: &mut Lookahead) -> u32 {
         let text = checker.text;
         let fault = self.found.map_or(text.len() as u32, |found| found.span.start);
         let before = lexemes(text, self.start).take_while(|lexeme| lexeme.span.start < fault);
@@ -56,18 +91,22 @@ impl SyntaxError {
         let first = lexemes(text, self.start).next().map(|lexeme| lexeme.token);
         let found = self.found.map(|found| found.token);
 
+        let limit = match first.is_some_and(ends_with_line) {
+            true => lookahead.end_of_line(text, last.end),
+            false => text.len() as u32,
+        };
+        let mut end = |limit: u32| self.end(text, fault, limit, lookahead).min(limit);
+
         let (diagnostic, resume) = if self.expects(";")
             && !self.expects(".version")
-            && (on_new_line || found == Some(Token::CloseBrace) && self.end(text, fault) == fault)
+            && (on_new_line || found == Some(Token::CloseBrace) && end(fault + 1) == fault)
         {
             (Diagnostic::new(last, "expected `;` after this"), fault)
         } else if first.is_some_and(ends_with_line) {
             let span = if on_new_line { last } else { self.found.map_or(last, |it| it.span) };
-            let rest = text[last.end as usize..].find('\n');
-            let end = rest.map_or(text.len(), |rest| last.end as usize + rest) as u32;
-            (self.describe(span, text), end.min(self.end(text, fault)))
+            (self.describe(span, text), end(limit))
         } else {
-            (self.describe(self.found.map_or(last, |it| it.span), text), self.end(text, fault))
+            (self.describe(self.found.map_or(last, |it| it.span), text), end(limit))
         };
         checker.skip_statement(diagnostic, self.declared_names(text, resume), resume);
         resume
@@ -113,18 +152,27 @@ impl SyntaxError {
     }
 
     /// The end of the statement: after its `;`, or before a brace that opens or closes a block.
-    fn end(&self, text: &str, fault: u32) -> u32 {
+    /// The search gives up as soon as that cannot lie before `limit`.
+    fn end(&self, text: &str, fault: u32, limit: u32, lookahead: &mut Lookahead) -> u32 {
+        let is_second_search = lookahead.searched_to.saturating_sub(fault) > MAX_SECOND_SEARCH;
         let mut tokens = lexemes(text, self.start).peekable();
         let mut open_braces = Vec::new();
         let (mut is_header, mut is_section) = (false, false);
         while let Some(Lexeme { token, span }) = tokens.next() {
             let is_past_fault = span.start >= fault;
+            if span.start >= limit && open_braces.last().is_none_or(|&brace| brace < fault) {
+                return limit;
+            }
+            lookahead.searched_to = lookahead.searched_to.max(span.start);
             let next = tokens.peek().map(|next| next.token);
             let ends_operand = matches!(next, Some(Token::Comma | Token::Semicolon));
             match token {
                 Token::Function => is_header = true,
                 Token::Section => is_section = true,
                 Token::OpenBrace if is_header && is_past_fault => return span.start,
+                Token::OpenBrace | Token::TooDeep if is_second_search && is_past_fault => {
+                    return span.start;
+                }
                 Token::OpenBrace | Token::TooDeep => open_braces.push(span.start),
                 Token::CloseBrace if is_section && is_past_fault => return span.end,
                 Token::CloseBrace
