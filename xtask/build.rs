@@ -1,6 +1,6 @@
-//! Looks up conda-forge's address for the fetcher.
+//! Asks the `rattler_conda_types` crate for conda-forge's address, and passes it to the fetcher.
 //!
-//! `rattler_conda_types` is large. As a build dependency it is compiled once, not again for clippy.
+//! That crate is large. As a build dependency it is compiled once, and not again for clippy.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -1,6 +1,7 @@
-//! The long checks, and those that need a large download.
+//! `cargo xtask conformance`: the checks that take too long for CI or need a large download. Most
+//! parts run tests that are marked `#[ignore]`, after fetching the bundles that they need.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use toolchain::{
     BUNDLES, Bundle, CORPUS, CUDA_12, GROMACS, LLAMA_CPP, PRODUCERS, RUST_FOR_WINDOWS,
 };
@@ -17,7 +18,7 @@ struct Part {
 }
 
 enum Check {
-    /// The arguments of `cargo test`.
+    /// Runs `cargo test` with these arguments.
     Tests(&'static str),
     OtherGpus,
 }
@@ -65,38 +66,33 @@ const PARTS: &[Part] = &[
     },
 ];
 
-/// `arguments` are names of parts, and `--sample N`.
-pub fn run_parts(mut arguments: &[&str]) -> Result<()> {
-    let (mut parts, mut sample) = (Vec::new(), None);
-    while let Some(&word) = arguments.split_off_first() {
-        match PARTS.iter().find(|part| part.name == word) {
-            Some(part) => parts.push(part),
-            None if word == "--sample" => {
-                let count = arguments.split_off_first().filter(|it| it.parse::<usize>().is_ok());
-                sample = Some(*count.context("--sample takes a number of kernels")?);
-            }
-            None => bail!("`{word}` is not one of {}", names(PARTS)),
-        }
-    }
-    if parts.is_empty() {
-        parts.extend(PARTS);
-    }
+pub fn names() -> impl Iterator<Item = &'static str> {
+    PARTS.iter().map(|part| part.name)
+}
+
+/// Runs the named parts in the order given, or all of them. One that fails does not stop the rest.
+pub fn run_parts(names: &[String], sample: Option<usize>) -> Result<()> {
+    let named = names.iter().flat_map(|name| PARTS.iter().filter(move |part| part.name == name));
+    let parts: Vec<_> = if names.is_empty() { PARTS.iter().collect() } else { named.collect() };
 
     let bundles = parts.iter().flat_map(|part| part.bundles);
     setup::ensure(&BUNDLES.iter().chain(bundles).copied().collect::<Vec<_>>())?;
     dist::build()?;
-    let fails = |part: &&Part| {
-        let Check::Tests(arguments) = part.check else { return gpus::test_all().is_err() };
-        let mut test = tests();
-        test.arg("--no-fail-fast").args(arguments.split(' ')).env("CARMINE_TEST_SWEEP", "long");
-        test.env("CARMINE_TEST_PROGRESS", target().join("conformance"));
-        run(test.envs(sample.map(|count| ("CARMINE_TEST_SAMPLE", count)))).is_err()
-    };
-    let failed: Vec<_> = parts.into_iter().filter(fails).collect();
-    ensure!(failed.is_empty(), "these parts failed: {}", names(failed));
+    let mut failed = Vec::new();
+    for part in parts {
+        if let Err(error) = run_check(&part.check, sample) {
+            eprintln!("error: {error:#}");
+            failed.push(part.name);
+        }
+    }
+    ensure!(failed.is_empty(), "these parts failed: {}", failed.join(", "));
     Ok(())
 }
 
-fn names<'a>(parts: impl IntoIterator<Item = &'a Part>) -> String {
-    parts.into_iter().map(|part| part.name).collect::<Vec<_>>().join(", ")
+fn run_check(check: &Check, sample: Option<usize>) -> Result<()> {
+    let Check::Tests(arguments) = check else { return gpus::test_all() };
+    let mut test = tests();
+    test.arg("--no-fail-fast").args(arguments.split(' ')).env("CARMINE_TEST_SWEEP", "long");
+    test.env("CARMINE_TEST_PROGRESS", target().join("conformance"));
+    run(test.envs(sample.map(|count| ("CARMINE_TEST_SAMPLE", count.to_string()))))
 }

@@ -1,4 +1,5 @@
-//! Builds `demo/demo.cu` with nvcc and runs it on Carmine.
+//! `cargo xtask demo`, which builds `demo/demo.cu` with nvcc and runs it on Carmine. It uses the
+//! machine's AMD GPU if HIP can, and the emulator otherwise.
 
 use std::{fs, path::Path, process::Command};
 
@@ -15,7 +16,7 @@ const NO_DEVICE: i32 = 2;
 
 const AMD_VENDOR_ID: &str = "0x1002";
 
-/// `cache` names a folder to start afresh, in place of the user's cache.
+/// If `cache` names a folder, it is emptied and used in place of the user's kernel cache.
 pub fn build_and_run(emulate: bool, cache: Option<&Path>) -> Result<()> {
     let folder = target().join("demo");
     fs::create_dir_all(&folder)?;

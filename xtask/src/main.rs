@@ -1,5 +1,7 @@
-//! Set-up, build, test and demo: `cargo xtask`.
+//! `cargo xtask`, which automates all work on a checkout: fetching the toolchain, building,
+//! linting, testing, benchmarking and packaging. `docs/building.md` describes each command.
 
+mod arguments;
 mod conformance;
 mod demo;
 mod dist;
@@ -15,26 +17,15 @@ use std::{
     process::{Command, ExitCode},
 };
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
 use toolchain::{BUNDLES, CORPUS, HIP, LLVM, RUFF};
 
+use arguments::{Arguments, Task};
 use shell::{PRODUCT, cargo, run, tests};
 
-const USAGE: &str = "\
-Usage: cargo xtask COMMAND
-
-  demo [--emulate]  Build a CUDA program with nvcc and run it on Carmine
-  build             Build Carmine into target/dist
-  test [ARGS]       Check formatting, lint, and run the tests; ARGS go to `cargo test`
-  conformance [PART...] [--sample N]
-                    Run the long checks; a sample takes only N kernels of each real program
-  bench [PART...]   Measure speed beside HIP and ptxas; the parts are kernels, launch and compiler
-  package           Make the release archives in target/package
-  setup             Only fetch LLVM, HIP and NVIDIA's toolkit
-  bindings          Regenerate the bindings in ext/";
-
 fn main() -> ExitCode {
-    match dispatch(&env::args_os().skip(1).collect::<Vec<_>>()) {
+    match dispatch(Arguments::parse().task) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -43,36 +34,32 @@ fn main() -> ExitCode {
     }
 }
 
-fn dispatch(arguments: &[OsString]) -> Result<()> {
-    let words: Vec<_> = arguments.iter().map(|word| word.to_str().unwrap_or_default()).collect();
-    match words[..] {
-        ["setup"] => setup::ensure(&BUNDLES),
-        ["build"] => {
+fn dispatch(task: Option<Task>) -> Result<()> {
+    let Some(task) = task else { return Ok(Arguments::command().print_help()?) };
+    match task {
+        Task::Setup => setup::ensure(&BUNDLES),
+        Task::Build => {
             setup::ensure(if cfg!(windows) { &[] } else { &[LLVM, HIP] })?;
             dist::build()
         }
-        ["package"] => package::package(),
-        ["demo"] | ["demo", "--emulate"] => {
+        Task::Package => package::package(),
+        Task::Demo { emulate } => {
             setup::ensure(&BUNDLES)?;
             dist::build()?;
-            demo::build_and_run(words.contains(&"--emulate"), None)
+            demo::build_and_run(emulate, None)
         }
-        ["test", ..] => test(&arguments[1..]),
-        ["conformance", ref parts @ ..] => conformance::run_parts(parts),
-        ["bench", ref parts @ ..] => bench(parts),
-        ["bindings"] => {
+        Task::Test(arguments) => test(&arguments.into_words()),
+        Task::Conformance { parts, sample } => conformance::run_parts(&parts, sample),
+        Task::Bench { parts } => bench(&parts),
+        Task::Bindings => {
             setup::ensure(&BUNDLES)?;
             run(cargo("run").args(["--package", "bindings"]))
         }
-        [] | ["help" | "--help" | "-h"] => {
-            println!("{USAGE}");
-            Ok(())
-        }
-        _ => bail!("`{}` is not a command\n\n{USAGE}", words.join(" ")),
     }
 }
 
-/// With arguments, the user wants particular tests, so all else is left out.
+/// With arguments the user wants particular tests, so the other GPUs, xtask's own tests and the
+/// demo are left out.
 fn test(arguments: &[OsString]) -> Result<()> {
     const TOOLS: [&[&str]; 2] =
         [&["--package", "xtask", "--all-features"], &["--package", "bindings"]];
@@ -100,7 +87,7 @@ fn test(arguments: &[OsString]) -> Result<()> {
     Ok(())
 }
 
-fn bench(parts: &[&str]) -> Result<()> {
+fn bench(parts: &[String]) -> Result<()> {
     setup::ensure(&[&BUNDLES[..], &[CORPUS]].concat())?;
     dist::build()?;
     let mut command = tests();

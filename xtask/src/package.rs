@@ -1,4 +1,5 @@
-//! Makes the release archives in `target/package`.
+//! `cargo xtask package`, which writes the release archives and their checksums to
+//! `target/package`. Each archive carries the licences of everything in it.
 
 use std::{
     env::consts,
@@ -22,7 +23,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const COMPLETIONS: [(&str, &str); 3] =
     [("bash", "carmine.bash"), ("zsh", "_carmine"), ("fish", "carmine.fish")];
 
-/// Both archives unpack into one folder.
+/// Makes the main archive and the emulator's, which unpack into the same folder.
 pub fn package() -> Result<()> {
     ensure!(cfg!(unix), "archives are made only on Linux; on Windows, copy target\\dist");
     setup::ensure(&[LLVM, HIP])?;
@@ -65,7 +66,7 @@ pub fn package() -> Result<()> {
 /// Gathers the licence files of all that goes into our `crates`, and of the bundle, with an index.
 fn licences(folder: &Path, crates: &[&str], bundle: Bundle) -> Result<()> {
     let folder = folder.join("licences");
-    // A user's own LLVM has its licence where its packager put it.
+    // The licences come from the pinned bundle even when the build used the user's own LLVM.
     setup::fetch(&[bundle])?;
     copy(&bundle.prefix().join(toolchain::LICENCES), &folder)?;
     let mut index = String::from(

@@ -1,4 +1,5 @@
-//! Checks the prerequisites, and fetches the bundles that are missing.
+//! Checks that the machine has the compilers that a command needs, and fetches any missing bundles.
+//! It runs before the build, so that a missing tool gives one message with its remedy.
 
 use std::{env, path::Path, process::Command};
 
@@ -50,7 +51,7 @@ pub fn check_lint_tools() -> Result<()> {
     Ok(())
 }
 
-/// This program was linked, so Visual Studio's C++ tools are there.
+/// Only LLVM needs a check: xtask itself was linked, so Visual Studio's C++ tools are installed.
 fn check_windows() -> Result<()> {
     let prefix = env::var_os(LLVM_PREFIX_SETTING).with_context(|| {
         format!(

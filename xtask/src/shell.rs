@@ -1,4 +1,4 @@
-//! The checkout's folders, and running programs in it.
+//! Helpers for finding the checkout's folders, and for running cargo and other programs in it.
 
 use std::{
     env,
@@ -27,7 +27,7 @@ pub fn target() -> PathBuf {
 pub fn cargo(subcommand: &str) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     command.arg(subcommand).current_dir(root()).env("CARGO_TARGET_DIR", target());
-    // Build scripts run in their own folders.
+    // Build scripts run in their own folders, where a relative path would be wrong.
     if let Some(Ok(prefix)) = env::var_os(LLVM_PREFIX_SETTING).map(path::absolute) {
         command.env(LLVM_PREFIX_SETTING, prefix);
     }

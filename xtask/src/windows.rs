@@ -1,4 +1,5 @@
-//! Lints the code for Windows, on Linux. That needs no linker and none of Microsoft's files.
+//! Runs clippy for the Windows target on Linux, so that CI checks the Windows code. Clippy does not
+//! link, so it needs only Rust's standard library for that target and none of Microsoft's files.
 
 use std::{env, path::Path, process::Command};
 

@@ -1,6 +1,9 @@
-//! The pinned third-party packages, and where they are kept.
+//! The third-party tools and libraries that Carmine is built and tested with, and where they are
+//! kept.
 //!
-//! `xtask` fetches them; build scripts and tests only look them up here.
+//! They come in bundles. A bundle is a set of conda-forge packages, pinned in `pins/`, that is
+//! unpacked into one folder. `xtask` fetches the bundles, and build scripts and tests find them
+//! here.
 
 use std::{env, path::PathBuf};
 
@@ -71,7 +74,7 @@ pub const CORPUS: Bundle = Bundle {
     pins: include_str!("../pins/corpus.txt"),
 };
 
-/// With the libraries that it loads.
+/// GROMACS as a program to run, with the libraries that it loads.
 pub const GROMACS: Bundle = Bundle {
     name: "gromacs",
     title: "the CUDA build of GROMACS",
@@ -80,7 +83,7 @@ pub const GROMACS: Bundle = Bundle {
     pins: include_str!("../pins/gromacs.txt"),
 };
 
-/// With the libraries that it loads.
+/// llama.cpp as a library to run, with the libraries that it loads.
 pub const LLAMA_CPP: Bundle = Bundle {
     name: "llama",
     title: "the CUDA build of llama.cpp",
