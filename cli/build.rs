@@ -1,4 +1,8 @@
-//! Gives the executable a build id, which is how the cache tells compilers apart, and LLVM's stack.
+//! Sets two linker options for the `carmine` executable.
+//!
+//! It gets a build id, which is part of every cache key, so that an upgrade never reuses the old
+//! compiler's code. On Windows it also gets a main stack of 8 MiB, as on Linux, because LLVM needs
+//! that much.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -1,4 +1,5 @@
-//! `carmine cache`.
+//! `carmine cache info` and `carmine cache clear`, which show and empty the cache of compiled
+//! kernels.
 
 use std::io::{self, Write};
 

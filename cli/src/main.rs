@@ -1,4 +1,7 @@
-//! The `carmine` executable: the user's commands, and the driver's compile worker.
+//! The `carmine` executable. This file parses the command line, and each command has a module.
+//!
+//! The executable is also the driver's compiler: the driver starts it as `carmine worker`, a hidden
+//! command. `docs/cli.md` is the user's reference.
 
 mod cache;
 mod check;
@@ -41,7 +44,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    // A fault in a setting comes as a logged warning.
+    // The libraries report a setting with a bad value as a logged warning.
     let log = tracing_subscriber::fmt().without_time().with_target(false).with_writer(io::stderr);
     log.with_max_level(tracing_subscriber::filter::LevelFilter::WARN).init();
     execute(Command::parse()).unwrap_or_else(|error| {
@@ -61,13 +64,13 @@ fn execute(command: Command) -> Result<ExitCode> {
         }
         Command::Compile(arguments) => compile::compile(&arguments)?,
         Command::Cache(action) => cache::manage(action)?,
-        // SAFETY: this process has opened nothing.
+        // SAFETY: this process has opened no file, so it owns no descriptor beyond the standard three.
         Command::Worker => unsafe { compile_service::run_worker::<worker::Parsed>() }?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// "1 kernel", "2 kernels".
+/// A number with its noun, as in "1 kernel" or "2 kernels".
 fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,4 +1,5 @@
-//! The readers of fatbins, cubins and host binaries. The seeds decide which is tried.
+//! Fuzzes the code that finds and decompresses PTX in fatbins, cubins and host binaries. A file's
+//! first bytes decide its format, so the seed files decide which reader is exercised.
 
 #![no_main]
 

@@ -1,4 +1,6 @@
-//! The parser, the checker, and the translation of what they accept. A debug build verifies the IR.
+//! Fuzzes the PTX parser, the rendering of diagnostics, and the compiler's lowering and passes for
+//! any text that parses. LLVM is not run. With debug assertions, the IR is verified after each
+//! pass.
 
 #![no_main]
 

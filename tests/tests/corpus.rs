@@ -1,6 +1,7 @@
-//! Checks and compiles every kernel of real programs. `cargo xtask conformance corpus` runs it.
+//! Compiles every kernel of llama.cpp and GROMACS, and a sample of them for each supported GPU.
+//! Nothing is executed. `cargo xtask conformance corpus` runs these tests.
 //!
-//! Finished kernels are kept in a cache, so a run that is stopped goes on where it was.
+//! Finished kernels are kept in a cache, so a run that is interrupted resumes when it is repeated.
 
 use std::{
     env, fs,
@@ -13,7 +14,7 @@ use carmine_tests::{dist, progress, source};
 use compile_service::{Cache, Compiler, Module};
 use rayon::prelude::*;
 
-/// The libraries' only PTX for an old GPU and for a new one, where they have both.
+/// A fatbin may hold PTX for an old GPU and for a new one. These two select both.
 const COMPUTE_CAPABILITIES: [u32; 2] = [86, 120];
 
 const LLAMA_CPP: &str = "lib/libggml-cuda.so";
@@ -29,7 +30,7 @@ fn modules(library: &str) -> Vec<Module> {
     modules
 }
 
-/// Compiles at most so many, spread evenly.
+/// Checks that the library has `kernel_count` kernels, and compiles up to `most`, evenly spaced.
 fn compile(library: &str, kernel_count: usize, most: usize, gpu: &str) {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _alone = ONE_AT_A_TIME.lock();

@@ -1,5 +1,6 @@
-//! The ways in which a user gets Carmine. `cargo xtask conformance install` runs them; those from a
-//! git URL take what is committed.
+//! Follows each way in which a user gets Carmine, on an account with no root and no Rust. `cargo
+//! xtask conformance install` runs these tests. Those that start from a git URL see only what is
+//! committed.
 
 use std::{
     fs,

@@ -1,4 +1,5 @@
-//! What the machine around Carmine has.
+//! The doctor's checks of the machine itself: the operating system, permission to use the GPU's
+//! device files, and other CUDA drivers that a program might load instead of Carmine's.
 
 use std::{
     env::{self, consts},
@@ -19,7 +20,7 @@ pub fn system() -> String {
     format!("{} {release}", consts::OS).trim().into()
 }
 
-/// Whether the kernel's driver can be used. `devices` is /dev.
+/// Checks that this user can open the device files of Linux's amdgpu driver. `devices` is /dev.
 pub fn access(devices: &Path) -> Result<String> {
     let kfd = devices.join("kfd");
     let nodes = fs::read_dir(devices.join("dri")).into_iter().flatten().flatten();
@@ -40,7 +41,7 @@ pub fn access(devices: &Path) -> Result<String> {
     Ok(format!("{} can be used", kfd.display()))
 }
 
-/// Drivers that a program would find without the launcher.
+/// Fails if there are other CUDA drivers that a program would find without `carmine run`.
 pub fn other_drivers() -> Result<String> {
     let folders = match env::var_os("SystemRoot").filter(|_| cfg!(windows)) {
         Some(windows) => Path::new(&windows).join("System32").into(),

@@ -1,4 +1,7 @@
-//! `carmine doctor`. Each line is printed as it is found, since a faulty GPU may end the process.
+//! `carmine doctor`, which checks in turn each thing that a CUDA program depends on: the compiler,
+//! the cache, the driver, HIP and each GPU.
+//!
+//! Each line is printed as soon as it is known, because a faulty GPU may end the process.
 
 mod machine;
 mod rows;
@@ -49,7 +52,7 @@ impl Report {
         outcome.is_ok()
     }
 
-    /// For what does not stop a program.
+    /// Like `check`, for a problem that does not stop a program and so does not count as a fault.
     fn note(&self, topic: &str, outcome: Result<String>) {
         match outcome {
             Ok(text) => self.line("ok", topic, text),
@@ -116,7 +119,7 @@ fn examine(report: &mut Report, driver: &Driver, setup: Setup, self_test: bool) 
     }
 }
 
-/// Starts a worker as the driver does.
+/// Compiles a small kernel in a worker process, as the driver would.
 fn compiler() -> Result<String> {
     let (path, text) = (env::current_exe()?, sweep::ptx(&rows::ROWS[0]));
     let module = Module::new(fatbin::Image::parse(text.as_bytes())?.select(86)?.into_owned());

@@ -1,6 +1,9 @@
-//! The self-test: some PTX for each part of a GPU that Carmine relies on, and what the manual says of it.
+//! The table of `carmine doctor --self-test`. Each row has a few PTX instructions, and a Rust
+//! function that computes the result which the PTX manual specifies. Together the rows use each
+//! part of a GPU that Carmine relies on.
 //!
-//! The inputs are `x`, `y` and `z`, whose upper halves are `a`, `b` and `c`. The result is `d` or `w`.
+//! A row reads the 64-bit registers `x`, `y` and `z`, or their upper halves `a`, `b` and `c`. It
+//! leaves its result in `d` (32 bits) or `w` (64 bits).
 
 use Want::*;
 
@@ -64,7 +67,7 @@ fn dot(a: u32, b: u32) -> u32 {
     pairs.map(|(a, b)| i32::from(a as i8) * i32::from(b as i8)).sum::<i32>() as u32
 }
 
-/// What the rows for approximations make of `a`: a number from 1 to 2.
+/// The number from 1 to 2 that `approximate!` makes from `a` and gives to its instruction.
 fn unit(thread: Thread) -> f64 {
     single(thread.a >> 9 | 0x3f80_0000).into()
 }

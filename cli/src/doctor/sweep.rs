@@ -1,4 +1,5 @@
-//! Runs a row of the self-test, and compares each thread's result with the row's model.
+//! Runs one row of the self-test. It wraps the row's PTX in a kernel, launches that on edge values
+//! and random inputs, and compares each thread's result with what the row expects.
 
 use anyhow::{Result, ensure};
 
@@ -8,7 +9,8 @@ use crate::driver::Driver;
 const BLOCKS: u32 = 16;
 const THREADS: u32 = 128;
 
-/// As words and as the upper halves of doubles: zeros, ones, limits, subnormals, infinities, a NaN.
+/// Edge values: zeros, ones, limits, subnormals, infinities and a NaN. A row reads each as a 32-bit
+/// value, or as the upper half of a 64-bit one.
 const EDGES: [u32; 16] = [
     0,
     1,
@@ -28,7 +30,7 @@ const EDGES: [u32; 16] = [
     0xffff_ffff,
 ];
 
-/// A thread's three inputs are followed by its result.
+/// The kernel for a row. Each thread has four 64-bit words in `data`: three inputs, then its result.
 pub fn ptx(row: &Row) -> String {
     format!(
         ".version 8.0
@@ -64,7 +66,7 @@ pub fn run(driver: &Driver, device: i32, row: &Row) -> Result<()> {
         Some(edge) => u64::from(EDGES[edge as usize % EDGES.len()]) << 32,
         None => random.u64(..),
     };
-    // First each pair of edges.
+    // The first 256 threads get every pair of edge values in `x` and `y`. The rest get random bits.
     let cases = (0..BLOCKS * THREADS)
         .map(|index| [1, 16, 5, 1].map(|step| input((index < 256).then_some(index / step))));
     let mut cases: Vec<_> = cases.collect();

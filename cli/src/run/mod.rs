@@ -1,4 +1,7 @@
-//! `carmine run`: starts the program with our driver loaded ahead of any other.
+//! `carmine run`, which starts a program with Carmine's driver loaded ahead of any other.
+//!
+//! This file has the options and the environment that both platforms share. `unix.rs` and
+//! `windows.rs` get the libraries into the program.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -55,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     start(&mut command, &arguments.emulation)
 }
 
-/// Returns only if the program did not start.
+/// Starts a program on Carmine. This returns only if the program did not start.
 pub fn start(command: &mut Command, emulation: &Emulation) -> Result<ExitCode> {
     // These make the compilers that the program uses leave PTX in what they write.
     let nvcc_flags = [env::var_os(NVCC_FLAGS).unwrap_or_default(), "-lineinfo".into()];
@@ -64,6 +67,6 @@ pub fn start(command: &mut Command, emulation: &Emulation) -> Result<ExitCode> {
 
     let error = platform::start(command, &installation::driver()?, emulation.emulate.as_deref())?;
     eprintln!("carmine: cannot run {}: {error}", command.get_program().display());
-    // As a shell does.
+    // These are a shell's exit codes for a program that is not found, and one that cannot be run.
     Ok(ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }))
 }

@@ -1,4 +1,5 @@
-//! On Linux the launcher becomes the program, and the dynamic loader does the rest.
+//! The launcher on Linux. It names the manifest's libraries in the dynamic loader's environment
+//! variables, which child processes inherit, and then replaces itself with the program.
 
 use std::{
     env,
@@ -18,7 +19,7 @@ use manifest::{Archive, Injection};
 use super::EMULATED_GPUS_SETTING;
 use crate::installation;
 
-/// The dynamic loader splits its lists at these, or expands them, and has no way to quote.
+/// The dynamic loader splits its lists of paths at these bytes, or expands them. It has no quoting.
 const LOADER_SYNTAX: &[u8] = b" :;$";
 
 /// Replaces this process with the program, or returns the reason that the program did not start.

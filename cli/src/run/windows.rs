@@ -1,5 +1,6 @@
-//! NVIDIA's runtime looks for the driver in System32 only, but takes one that is already loaded. So
-//! the program is started suspended, and made to load ours first.
+//! The launcher on Windows. NVIDIA's runtime looks for the driver only in System32, but it accepts
+//! one that is already loaded. The launcher therefore starts the program suspended, makes it load
+//! Carmine's driver on a new thread, and then resumes it.
 
 use std::{
     ffi::c_void,
@@ -31,7 +32,7 @@ unsafe extern "system" {
 /// Runs the program and exits as it did, or gives the reason that it did not start.
 pub fn start(command: &mut Command, driver: &Path, gpus: Option<&[String]>) -> Result<io::Error> {
     ensure!(gpus.is_none(), "the emulator runs only on Linux");
-    // Ctrl-C reaches the program too, which decides.
+    // Ctrl-C reaches both processes. The launcher ignores it, so that the program decides what it does.
     unsafe extern "system" fn ignore(_: u32) -> i32 {
         1
     }

@@ -1,4 +1,4 @@
-//! `carmine check`.
+//! Tests of `carmine check`: its text, its JSON and its exit code, for each kind of input.
 
 use std::fs;
 

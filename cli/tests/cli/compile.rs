@@ -1,4 +1,5 @@
-//! `carmine compile`.
+//! Tests of `carmine compile`: each stage that it can write, the choice of a kernel, and its
+//! errors.
 
 use std::fs;
 

@@ -1,4 +1,8 @@
-//! Workers of a program that changes its whole process, which therefore runs in one of its own.
+//! Tests that compile workers still work inside a program that changes process-wide state: signal
+//! handling, the working folder, inherited descriptors, resource limits and `fork`.
+//!
+//! Those changes would disturb other tests, so the test starts itself again in a process of its
+//! own.
 
 use std::{
     env, fs,

@@ -1,4 +1,5 @@
-//! `carmine run`, with a stand-in for the driver that only says which one it is.
+//! Tests of `carmine run`. They use a small C library in place of the driver, which only reports
+//! its own name, so that they can tell which of two drivers a program got.
 
 use std::{fs, os::unix::process::ExitStatusExt, path::Path, process::Command};
 

@@ -1,4 +1,5 @@
-//! A program that compiles a kernel with NVRTC and launches it, through cudarc.
+//! A program that compiles a kernel with NVRTC and launches it, through the cudarc crate. It is not
+//! a module of the tests: `main.rs` builds it as a crate of its own.
 
 use cudarc::{
     driver::{CudaContext, LaunchConfig, PushKernelArg},

@@ -1,4 +1,5 @@
-//! A few steps of a box of water, with the short-range forces on the GPU and on the CPU.
+//! Simulates a box of water for ten steps with GROMACS, once with the short-range forces on the GPU
+//! and once on the CPU, and compares the energies.
 
 use std::{fs, path::Path};
 
@@ -36,7 +37,7 @@ fn gmx(folder: &Path, arguments: &str) {
     execute(gmx.stdin(fs::File::open(folder.join("terms")).unwrap())).success();
 }
 
-/// Of each step.
+/// Runs the simulation on `device`, and gives each step's value of each of [`TERMS`].
 fn energies(folder: &Path, device: &str) -> Vec<f64> {
     gmx(
         folder,

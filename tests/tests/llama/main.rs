@@ -1,5 +1,6 @@
-//! conda-forge's CUDA build of llama.cpp, with all layers on the GPU and flash attention on, against
-//! the same library on the CPU. `cargo xtask conformance llama` runs it.
+//! Runs a small language model with conda-forge's CUDA build of llama.cpp, with all layers on the
+//! GPU and flash attention on. It compares the logits with those that the same library computes on
+//! the CPU. `cargo xtask conformance llama` runs it.
 
 use std::{fs, path::Path, process::Command, time::Instant};
 
@@ -8,18 +9,21 @@ use toolchain::LLAMA_CPP;
 
 const MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
-/// With the word that must follow. llama.cpp has one kernel for up to eight tokens, and one for more.
+/// Each prompt, with the word that must follow it. Their lengths differ because llama.cpp has one
+/// matrix kernel for up to eight tokens, and another for more.
 const PROMPTS: [(&str, &str); 3] = [
     ("The capital of France is", "Paris"),
     ("One, two, three, four, five, six, seven,", "eight"),
     ("Monday, Tuesday, Wednesday, Thursday,", "Friday"),
 ];
 
-/// Of the root mean square of the difference, over the deviation of the CPU's logits. llama.cpp rounds each
-/// layer's input to 8 bits, so a sum that differs in its last bit can move a value by a whole step.
+/// The bound on the root mean square of the difference, divided by the standard deviation of the CPU's
+/// logits. It is wide because llama.cpp rounds each layer's input to 8 bits, so a sum that differs in
+/// its last bit can move a value by a whole step.
 const TOLERANCE: f64 = 0.15;
 
-/// So the sharper test is how far each side is, on average, from a run that does not round.
+/// A sharper bound: on average, the GPU may be only this many times as far as the CPU from a run that
+/// does not round.
 const TIMES_THE_CPUS_ERROR: f64 = 1.25;
 
 const LAYERS: usize = 30;

@@ -1,4 +1,5 @@
-//! Each file in `tests/cases` has the outcome that its first comment gives.
+//! Runs the PTX files in `tests/cases` through the driver and `carmine check`. Each file's first
+//! comment says what must happen to it.
 
 use std::{fs, process::Command};
 

@@ -1,4 +1,5 @@
-//! The names that the driver's library exports.
+//! Tests of the driver's library as the dynamic loader sees it: it exports every name of NVIDIA's
+//! link stub and nothing foreign, and it depends only on the C runtime.
 
 use std::{collections::BTreeSet, fs, path::Path};
 

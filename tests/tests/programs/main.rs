@@ -1,4 +1,6 @@
-//! Whole programs, from their start to their exit, and the driver's library as they find it.
+//! Tests of whole programs, from their start to their exit. This file runs a program in each of the
+//! ways in which it can reach the driver: through the static runtime, the shared runtime, or the
+//! driver API alone.
 
 mod cases;
 mod commands;

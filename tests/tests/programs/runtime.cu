@@ -1,4 +1,4 @@
-// The calls that most programs make of NVIDIA's runtime.
+// Makes the calls to NVIDIA's runtime that most programs make, and checks their effects.
 
 #include "../kernels/check.h"
 

@@ -1,4 +1,5 @@
-//! How Carmine's driver is found, and what it says when it cannot start.
+//! Tests of how a program finds Carmine's driver, and of what the driver says when HIP, a GPU or
+//! the program's PTX is missing.
 
 use std::{fs, process::Command};
 

@@ -1,4 +1,5 @@
-// Preloaded into wine, as the Linux end of `relay.c`.
+// The Linux end of `relay.c`. It is preloaded into wine, and stores at a fixed address a function that
+// looks names up in the Linux HIP.
 
 #include <dlfcn.h>
 #include <sys/mman.h>

@@ -1,4 +1,5 @@
-//! The Windows part of `carmine run` alone, since the whole needs an LLVM that is built for Windows.
+//! A program that holds only the Windows launcher of `carmine run`. The whole command cannot be
+//! cross-built, because it needs an LLVM that is built for Windows.
 
 #[path = "../../../cli/src/run/windows.rs"]
 mod windows;

@@ -1,6 +1,9 @@
-//! Cross-builds `nvcuda.dll`, and runs a Windows program with NVIDIA's runtime on it under wine. HIP's
-//! calls are relayed to the emulator, and the kernel comes from a cache that the Linux compiler filled.
-//! `cargo xtask conformance windows` runs it.
+//! Cross-builds `nvcuda.dll` and the launcher, and runs a Windows program with NVIDIA's runtime on
+//! them under wine. `cargo xtask conformance windows` runs it.
+//!
+//! Two parts are stand-ins. `relay.c` forwards HIP's calls to the Linux HIP on the emulator. There
+//! is no Windows build of the compiler, so the kernel comes from a cache that the Linux build fills
+//! first.
 
 use std::{
     fs,
@@ -19,7 +22,7 @@ fn here(file: &str) -> PathBuf {
     source("tests/windows").join(file)
 }
 
-/// Builds the standard library too, from its sources. Gives the folder of the results.
+/// Builds a package for Windows, with Rust's standard library, and returns the output folder.
 fn cross_build(manifest: &Path, package: &str) -> PathBuf {
     let (target, mut cargo) = (progress().join("windows"), Command::new(env!("CARGO")));
     let sources = RUST_FOR_WINDOWS.prefix().join("lib/rustlib/src/rust/library");
