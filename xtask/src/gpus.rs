@@ -50,17 +50,23 @@ const EXCLUSIONS: &[Exclusion] = &[
             ("textures", "images_as_surfaces"),
             ("textures", "images_of_each_geometry_format_and_mode"),
             ("driver", "images_as_arrays_objects_and_references"),
+            // This runs the test above, to record its calls.
+            ("driver", "listing::a_test_calls_each_function_that_is_served"),
         ],
     },
     Exclusion {
         applies_to: |gpu| gpu != "gfx1100",
-        reason: "written for gfx1100's ELF flags, name or wave size",
+        reason: "written for gfx1100's ELF flags or name",
         tests: &[
             ("hip", "loader::another_gpu"),
             ("hip", "loader::xnack"),
-            ("hip", "runtime::counts_are_appended_for_each_dispatch"),
             ("hip", "runtime::two_gpus_differ_and_can_share_memory"),
         ],
+    },
+    Exclusion {
+        applies_to: |gpu| ["gfx803", "gfx906", "gfx942"].contains(&gpu),
+        reason: "written for waves of 32 lanes",
+        tests: &[("hip", "runtime::counts_are_appended_for_each_dispatch")],
     },
     Exclusion {
         applies_to: |gpu| gpu != "gfx1100",
