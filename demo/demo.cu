@@ -1,4 +1,5 @@
-// An ordinary CUDA program: three kernels, each checked against the same work done on the host.
+// An ordinary CUDA program, with nothing in it for Carmine. It runs a matrix product, a sum and an edge
+// filter on the GPU, and checks each against the same work done on the host.
 //
 //     nvcc demo.cu -o demo && ./demo sobel.bmp
 //

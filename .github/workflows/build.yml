@@ -1,3 +1,5 @@
+# Tests Carmine and makes the release archives on Linux. On Windows it only builds Carmine and compiles
+# one module with it.
 name: Build
 
 on: [push, pull_request]

@@ -14,7 +14,7 @@ pub struct Needs {
     pub libraries: Vec<&'static str>,
 }
 
-/// `None` if it needs nothing that we lack, or is no program.
+/// What a file needs that Carmine lacks. `None` if there is nothing, or if the file is not a program.
 pub fn of(name: String, contents: &[u8]) -> Option<Needs> {
     let file = object::File::parse(contents).ok()?;
     let symbols = file.imports().ok()?.flatten().filter_map(|it| it.name().into_name());
