@@ -1,52 +1,49 @@
-//! Our own driver, loaded into this process.
+//! Carmine's own driver, loaded into this process. `carmine doctor` and `carmine precompile` ask it
+//! which GPUs there are, and `doctor` runs its test kernels on it.
 
 use std::{
-    ffi::{CStr, CString, c_char},
-    mem::ManuallyDrop,
+    cell::RefCell,
+    collections::{BTreeMap, btree_map::Entry},
+    ffi::CStr,
     ptr,
 };
 
 use abi::setup::{self, Setup};
-use anyhow::{Context, Result, bail, ensure};
-use libloading::Library;
+use anyhow::{Context as _, Result, bail, ensure};
+use cuda_types::CUuuid;
+use driver_client::{Context, call};
 
 use crate::installation;
 
-/// Calls a function of the driver. The arguments give the parameters' types.
-macro_rules! call {
-    (@infer $argument:expr) => { _ };
-    ($driver:expr, $name:ident($($argument:expr),*)) => {{
-        const NAME: &str = stringify!($name);
-        let function = $driver.0.get::<unsafe extern "system" fn($(call!(@infer $argument)),*) -> u32>(NAME)?;
-        let code = function($($argument),*);
-        ensure!(code == 0, "{NAME} failed with error {code}");
-    }};
+pub struct Driver {
+    client: driver_client::Driver,
+    /// The context of each device that has run a kernel, so that it is created only once.
+    contexts: RefCell<BTreeMap<i32, Context>>,
 }
-
-/// HIP's threads outlive any use of it.
-pub struct Driver(ManuallyDrop<Library>);
 
 impl Driver {
     pub fn open() -> Result<Self> {
         let path = installation::driver()?;
-        // SAFETY: it is ours, and its initialisers ask nothing of the process.
-        let library = unsafe { Library::new(&path) };
-        Ok(Self(ManuallyDrop::new(
-            library.with_context(|| format!("cannot load {}", path.display()))?,
-        )))
+        // SAFETY: the file is our own driver.
+        let client = unsafe { driver_client::Driver::load(&path) }
+            .with_context(|| format!("cannot load {}", path.display()))?;
+        Ok(Self { client, contexts: RefCell::default() })
     }
 
-    /// Starts it, if that can be done.
+    /// Tries to initialise the driver, and returns what it found or why it failed.
     pub fn setup(&self) -> Result<Setup> {
-        let (mut table, mut text) = (ptr::null::<setup::Table>(), vec![0u8; 1 << 20]);
-        // SAFETY: the table has that layout, and the text that room.
+        let id = CUuuid { bytes: setup::TABLE.to_be_bytes().map(|byte| byte as _) };
+        let (mut table, mut text) = (ptr::null(), vec![0u8; 1 << 20]);
+        // SAFETY: our driver answers that id with a `setup::Table`, and `text` has the stated size.
         unsafe {
-            call!(self, cuGetExportTable(&raw mut table, setup::TABLE.to_be_bytes().as_ptr()));
-            ensure!(((*table).describe)(text.as_mut_ptr().cast(), text.len()) == 0);
+            call!(self.client, cuGetExportTable(&mut table, &id))?;
+            let describe = (*table.cast::<setup::Table>()).describe;
+            ensure!(describe(text.as_mut_ptr().cast(), text.len()) == 0);
         }
         Ok(serde_json::from_slice(CStr::from_bytes_until_nul(&text)?.to_bytes())?)
     }
 
+    /// The architecture of each GPU, such as `gfx1100`.
     pub fn architectures(&self) -> Result<Vec<String>> {
         match self.setup()? {
             Setup { fault: Some(fault), .. } => bail!(fault),
@@ -54,7 +51,8 @@ impl Driver {
         }
     }
 
-    /// Runs the kernel `test` on a started device, with the address of `data` as its parameter.
+    /// Runs the kernel `test`, whose one parameter is the address of a copy of `data`, and then
+    /// copies the results back.
     pub fn run(
         &self,
         device: i32,
@@ -62,38 +60,16 @@ impl Driver {
         [blocks, threads]: [u32; 2],
         data: &mut [u64],
     ) -> Result<()> {
-        let (ptx, size, none) = (CString::new(ptx)?, size_of_val(data), 0usize);
-        let (mut context, mut module, mut kernel, mut address) = (none, none, none, 0u64);
-        let name: *const c_char = c"test".as_ptr();
-        // SAFETY: the types are those of `cuda.h`, and both ends of each copy have `size` bytes.
-        unsafe {
-            call!(self, cuDevicePrimaryCtxRetain(&raw mut context, device));
-            call!(self, cuCtxSetCurrent(context));
-            call!(self, cuModuleLoadData(&raw mut module, ptx.as_ptr()));
-            call!(self, cuModuleGetFunction(&raw mut kernel, module, name));
-            call!(self, cuMemAlloc_v2(&raw mut address, size));
-            call!(self, cuMemcpyHtoD_v2(address, data.as_ptr(), size));
-            let arguments = [&raw const address];
-            call!(
-                self,
-                cuLaunchKernel(
-                    kernel,
-                    blocks,
-                    1,
-                    1,
-                    threads,
-                    1,
-                    1,
-                    0,
-                    none,
-                    arguments.as_ptr(),
-                    none
-                )
-            );
-            call!(self, cuMemcpyDtoH_v2(data.as_mut_ptr(), address, size));
-            call!(self, cuMemFree_v2(address));
-            call!(self, cuModuleUnload(module));
-        }
+        let mut contexts = self.contexts.borrow_mut();
+        let context = match contexts.entry(device) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(self.client.primary_context(device)?),
+        };
+        let (module, buffer) = (context.load_ptx(ptx)?, context.upload(data)?);
+        let kernel = module.function("test")?;
+        // SAFETY: the doctor's kernels stay within the buffer, and the download waits for their end.
+        unsafe { kernel.launch([blocks, 1, 1], [threads, 1, 1], &[buffer.address()]) }?;
+        data.copy_from_slice(&buffer.download()?);
         Ok(())
     }
 }

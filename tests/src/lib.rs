@@ -1,7 +1,8 @@
-//! What the tests of real programs share.
+//! Helpers for the test suites and benchmarks that run real programs against the built Carmine.
 //!
-//! `CARMINE_TEST_DRIVER` chooses what they run on: `emulator`, `amd` or `nvidia`. A [`Program`]
-//! runs on it in a process of its own, and [`Gpu`] loads it into the test's.
+//! `CARMINE_TEST_DRIVER` chooses the driver under test: Carmine on the `emulator` (the default),
+//! Carmine on an `amd` card, or the driver of `nvidia`. A [`Program`] runs on that driver in a process
+//! of its own, and [`Gpu`] loads the driver into the test's process.
 
 mod assert;
 mod gpu;
@@ -15,7 +16,8 @@ use std::{
 };
 
 pub use assert::assert_holds;
-pub use gpu::{Buffer, Error, Gpu, Module};
+pub use driver_client::Error;
+pub use gpu::{Buffer, Gpu, Module};
 pub use program::{Outcome, Program, execute, on_driver, without_our_cargo};
 
 /// A path under `tests/`.
@@ -35,7 +37,7 @@ pub fn emulated_gpu() -> String {
     env::var("CARMINE_EMULATOR_GPUS").unwrap_or("gfx1100".into())
 }
 
-/// Where the long checks keep what a later run can use.
+/// The folder in which the conformance checks keep downloads and progress between runs.
 pub fn progress() -> PathBuf {
     env::var_os("CARMINE_TEST_PROGRESS").expect("run this by `cargo xtask conformance`").into()
 }

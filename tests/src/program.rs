@@ -1,4 +1,4 @@
-//! Programs that are built by a real compiler, and run on the driver under test.
+//! Builds test programs with nvcc or g++, runs them on the driver under test, and checks how they end.
 
 use std::{env, ffi::OsStr, path::PathBuf, process::Command};
 
@@ -53,12 +53,12 @@ impl Program {
         self.folder.path().join("program")
     }
 
-    /// Starts it as a user of the driver under test would.
+    /// A command that starts the program as a user of the driver under test would.
     pub fn command(&self) -> Command {
         self.command_on(&emulated_gpu())
     }
 
-    /// `gpus` is what the emulator presents.
+    /// Like [`Self::command`], with `gpus` as the list of emulated GPUs.
     pub fn command_on(&self, gpus: &str) -> Command {
         let mut command = on_driver(gpus, TIME_LIMIT);
         command.arg(self.path()).env("CARMINE_CACHE_DIR", self.folder.path().join("cache"));
@@ -74,7 +74,7 @@ impl Program {
     }
 }
 
-/// Starts the program that is given as its next argument, on the driver under test.
+/// A command that runs a program on the driver under test. The caller appends the program.
 pub fn on_driver(gpus: &str, time_limit: &str) -> Command {
     let mut command = Command::new("timeout");
     command.arg(time_limit);
@@ -86,7 +86,7 @@ pub fn on_driver(gpus: &str, time_limit: &str) -> Command {
     command
 }
 
-/// What the cargo that runs the test has set must not reach another.
+/// Removes the variables that cargo has set for this test, which would confuse a nested cargo.
 pub fn without_our_cargo(command: &mut Command) -> &mut Command {
     let is_set_by_cargo = |name: &str| {
         ["CARGO", "RUST", "LD_LIBRARY_PATH"].iter().any(|it| name.starts_with(it))

@@ -1,4 +1,4 @@
-//! Python environments and wheels for the long checks.
+//! Installs Python environments and wheels for the conformance checks, and keeps them between runs.
 
 use std::{path::PathBuf, process::Command};
 

@@ -34,8 +34,8 @@ pub fn load(file: &str, kernel: &str) {
     let start = Instant::now();
     let module = gpu.load(ptx).unwrap();
     let function = module.function(kernel).unwrap();
-    // SAFETY: the type is that of the header.
-    assert_eq!(unsafe { carmine_tests::call!(gpu.library(), "cuFuncLoad", function => i32) }, 0);
+    // SAFETY: the function's module is loaded.
+    unsafe { driver_client::call!(gpu.driver(), cuFuncLoad(function.handle())) }.unwrap();
     print!("{}", start.elapsed().as_secs_f64());
 }
 

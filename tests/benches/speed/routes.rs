@@ -2,57 +2,46 @@
 
 use std::{
     env,
-    ffi::{CStr, CString, c_void},
-    mem,
+    ffi::{CStr, CString},
     process::Command,
     ptr,
+    sync::LazyLock,
 };
 
-use carmine_tests::{Gpu, call, execute, source, toolkit};
-use hip_runtime_sys::hipDeviceProp_tR0600;
-use libloading::os::unix::{Library, RTLD_LAZY, Symbol};
+use carmine_tests::{Gpu, Module, execute, source, toolkit};
+use cuda_types::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+use driver_client::{Driver, Function, call};
+use hip_runtime_sys::*;
+use libloading::os::unix::{Library, RTLD_LAZY};
 
-type Launch = unsafe extern "C" fn(
-    usize,
-    u32,
-    u32,
-    u32,
-    u32,
-    u32,
-    u32,
-    u32,
-    usize,
-    *const *const u64,
-    *const c_void,
-) -> i32;
-
-/// The attribute for scratch bytes, in both.
-const LOCAL_SIZE: i32 = 3;
-
-/// A loaded module. HIP's calls have the signatures of CUDA's, so only names differ.
-pub struct Route {
-    library: &'static Library,
-    module: usize,
-    launch: Symbol<Launch>,
-    prefix: &'static str,
-    occupancy: &'static str,
+/// A module that one of the two routes has compiled and loaded.
+pub enum Route {
+    Carmine(Module),
+    Native(hipModule_t),
 }
 
-pub struct Kernel<'a>(&'a Route, usize);
+/// A kernel of a [`Route`]. Its methods make the bare call of the driver or of HIP, so that timing
+/// them treats both routes alike.
+pub enum Kernel<'a> {
+    Carmine(Driver, Function<'a>),
+    Native(&'static Hip, hipFunction_t),
+}
 
-/// The one that the driver has loaded.
-fn hip() -> &'static Library {
+/// The copy of HIP that the driver has loaded.
+static HIP: LazyLock<Hip> = LazyLock::new(|| {
     Gpu::get();
     // SAFETY: nothing is loaded, so no initialiser runs.
     let find = |name| unsafe { Library::open(Some(name), libc::RTLD_NOLOAD | RTLD_LAZY) }.ok();
-    Box::leak(["libamdhip64.so.7", "libamdhip64.so.6"].into_iter().find_map(find).unwrap().into())
-}
+    let library = ["libamdhip64.so.7", "libamdhip64.so.6"].into_iter().find_map(find).unwrap();
+    // SAFETY: the table has the signatures of both versions.
+    unsafe { Hip::from_library(library) }.unwrap()
+});
 
 pub fn gpu_name() -> String {
-    // SAFETY: the structure is plain data, which HIP fills in with a terminated name.
+    let mut properties = hipDeviceProp_tR0600::default();
+    // SAFETY: HIP fills in the structure, with a terminated name.
     unsafe {
-        let mut properties: hipDeviceProp_tR0600 = mem::zeroed();
-        assert_eq!(call!(hip(), "hipGetDevicePropertiesR0600", &raw mut properties, 0 => i32), 0);
+        assert_eq!(HIP.hipGetDevicePropertiesR0600(&mut properties, 0), hipSuccess);
         CStr::from_ptr(properties.gcnArchName.as_ptr()).to_string_lossy().into()
     }
 }
@@ -62,45 +51,33 @@ pub fn both(file: &str) -> [Route; 2] {
     let file = source("benches/speed").join(file);
     let mut nvcc = Command::new(toolkit("bin/nvcc"));
     nvcc.args(["-ptx", "-arch=compute_86", "-o", "-"]).arg(&file);
-    let ptx = CString::new(execute(&mut nvcc).success().stdout).unwrap();
+    let ptx = execute(&mut nvcc).success().stdout;
     // The pinned hipRTC must not meet a machine's own HIP in one process.
     let mut hiprtc = Command::new(env::current_exe().unwrap());
     let code = hiprtc.arg(crate::HIPRTC).arg(&file).arg(gpu_name()).output().unwrap();
     assert!(code.status.success(), "{}", String::from_utf8_lossy(&code.stderr));
-    [
-        Route::new(
-            Gpu::get().library(),
-            ["cu", "cuLaunchKernel", "cuOccupancyMaxActiveBlocksPerMultiprocessor"],
-            ptx.as_bytes_with_nul(),
-        ),
-        Route::new(
-            hip(),
-            ["hip", "hipModuleLaunchKernel", "hipModuleOccupancyMaxActiveBlocksPerMultiprocessor"],
-            code.stdout.leak(),
-        ),
-    ]
+    let (mut native, image) = (ptr::null_mut(), code.stdout.leak().as_ptr().cast());
+    // SAFETY: the image is a whole code object, and is never freed.
+    assert_eq!(unsafe { HIP.hipModuleLoadData(&mut native, image) }, hipSuccess);
+    [Route::Carmine(Gpu::get().load(ptx).unwrap()), Route::Native(native)]
 }
 
 impl Route {
-    fn new(library: &'static Library, names: [&'static str; 3], image: &[u8]) -> Self {
-        let ([prefix, launch, occupancy], mut module) = (names, 0usize);
-        let load = format!("{prefix}ModuleLoadData");
-        // SAFETY: the types are those of the headers, and the image is whole.
-        unsafe {
-            assert_eq!(call!(library, &*load, &raw mut module, image.as_ptr() => i32), 0);
-            Self { library, module, launch: library.get(launch).unwrap(), prefix, occupancy }
-        }
-    }
-
+    /// The kernel must be used on this thread, whose context this makes current.
     pub fn kernel(&self, name: &str) -> Kernel<'_> {
-        let (name, mut handle) = (CString::new(name).unwrap(), 0usize);
-        let get = format!("{}ModuleGetFunction", self.prefix);
-        // SAFETY: the types are those of the headers.
-        let status = unsafe {
-            call!(self.library, &*get, &raw mut handle, self.module, name.as_ptr() => i32)
-        };
-        assert_eq!(status, 0);
-        Kernel(self, handle)
+        match self {
+            Self::Carmine(module) => {
+                Kernel::Carmine(Gpu::get().driver(), module.function(name).unwrap())
+            }
+            Self::Native(module) => {
+                let (name, mut kernel) = (CString::new(name).unwrap(), ptr::null_mut());
+                // SAFETY: the module is never unloaded, and the name is terminated.
+                let status =
+                    unsafe { HIP.hipModuleGetFunction(&mut kernel, *module, name.as_ptr()) };
+                assert_eq!(status, hipSuccess);
+                Kernel::Native(&HIP, kernel)
+            }
+        }
     }
 }
 
@@ -113,31 +90,77 @@ impl Kernel<'_> {
         [x, y, z]: [u32; 3],
         arguments: &[*const u64],
     ) {
-        let (list, none) = (arguments.as_ptr(), ptr::null());
-        // SAFETY: as the caller promises.
-        assert_eq!(unsafe { (self.0.launch)(self.1, a, b, c, x, y, z, 0, 0, list, none) }, 0);
+        let (list, extra) = (arguments.as_ptr().cast_mut().cast(), ptr::null_mut());
+        // SAFETY: the caller answers for the arguments, which both functions only read.
+        unsafe {
+            match *self {
+                Self::Carmine(driver, kernel) => {
+                    let (kernel, stream) = (kernel.handle(), ptr::null_mut());
+                    call!(driver, cuLaunchKernel(kernel, a, b, c, x, y, z, 0, stream, list, extra))
+                        .unwrap()
+                }
+                Self::Native(hip, kernel) => {
+                    let stream = ptr::null_mut();
+                    let status =
+                        hip.hipModuleLaunchKernel(kernel, a, b, c, x, y, z, 0, stream, list, extra);
+                    assert_eq!(status, hipSuccess);
+                }
+            }
+        }
     }
 
     pub fn scratch_bytes(&self) -> i32 {
-        let (get, mut bytes) = (format!("{}FuncGetAttribute", self.0.prefix), 0);
-        // SAFETY: the types are those of the headers.
-        let status =
-            unsafe { call!(self.0.library, &*get, &raw mut bytes, LOCAL_SIZE, self.1 => i32) };
-        assert_eq!(status, 0);
+        let mut bytes = 0;
+        // SAFETY: the kernel is loaded, and the result has a place to go.
+        unsafe {
+            match *self {
+                Self::Carmine(driver, kernel) => {
+                    let attribute = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+                    call!(driver, cuFuncGetAttribute(&mut bytes, attribute, kernel.handle()))
+                        .unwrap()
+                }
+                Self::Native(hip, kernel) => {
+                    let attribute = HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+                    assert_eq!(hip.hipFuncGetAttribute(&mut bytes, attribute, kernel), hipSuccess);
+                }
+            }
+        }
         bytes
     }
 
+    /// How many blocks of `threads` a multiprocessor holds at once.
     pub fn resident_blocks(&self, threads: u32) -> i32 {
-        let (Route { library, occupancy, .. }, mut blocks) = (self.0, 0);
-        // SAFETY: the types are those of the headers.
-        let status =
-            unsafe { call!(library, *occupancy, &raw mut blocks, self.1, threads, 0usize => i32) };
-        assert_eq!(status, 0);
+        let (mut blocks, threads) = (0, threads.cast_signed());
+        // SAFETY: the kernel is loaded, and the result has a place to go.
+        unsafe {
+            match *self {
+                Self::Carmine(driver, kernel) => call!(
+                    driver,
+                    cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                        &mut blocks,
+                        kernel.handle(),
+                        threads,
+                        0
+                    )
+                )
+                .unwrap(),
+                Self::Native(hip, kernel) => {
+                    let status = hip.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
+                        &mut blocks,
+                        kernel,
+                        threads,
+                        0,
+                    );
+                    assert_eq!(status, hipSuccess);
+                }
+            }
+        }
         blocks
     }
 }
 
+/// Waits for the kernels of both routes.
 pub fn synchronise() {
-    // SAFETY: it has no parameters.
-    assert_eq!(unsafe { call!(Gpu::get().library(), "cuCtxSynchronize" => i32) }, 0);
+    // SAFETY: the function has no parameters.
+    unsafe { call!(Gpu::get().driver(), cuCtxSynchronize()) }.unwrap();
 }

@@ -1,32 +1,35 @@
-//! The machine code of both compilers, as AMD's own copy of LLVM disassembles it.
+//! Compiles kernels with Carmine and with hipRTC, and disassembles both results with AMD's own copy
+//! of LLVM, so that the tests can compare their instructions.
 
 use std::{
     collections::HashMap,
-    ffi::{CStr, CString, c_void},
+    ffi::{CStr, CString},
     fs,
-    mem::ManuallyDrop,
     process::Command,
     ptr,
     sync::LazyLock,
 };
 
 use carmine_tests::{
-    call, dist, execute,
+    dist, execute,
     hiprtc::{self, open_from_hip},
 };
-use libloading::Library;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use test_bindings::llvm::Functions;
 
 /// The instructions of each function, by its name.
 pub type Code = HashMap<String, Vec<String>>;
 
-static LLVM: LazyLock<ManuallyDrop<Library>> = LazyLock::new(|| {
-    let llvm = open_from_hip("libLLVM.so.19.1");
-    for part in ["TargetInfo", "TargetMC", "Disassembler"] {
-        // SAFETY: these only fill in LLVM's registry of targets, before hipRTC can use it.
-        unsafe { call!(llvm, &*format!("LLVMInitializeAMDGPU{part}") => ()) };
+static LLVM: LazyLock<Functions> = LazyLock::new(|| {
+    // SAFETY: the table has the signatures of LLVM's C interface. The calls only fill in LLVM's
+    // registry of targets, before hipRTC can use it.
+    unsafe {
+        let llvm = Functions::from_library(open_from_hip("libLLVM.so.19.1")).unwrap();
+        llvm.LLVMInitializeAMDGPUTargetInfo();
+        llvm.LLVMInitializeAMDGPUTargetMC();
+        llvm.LLVMInitializeAMDGPUDisassembler();
+        llvm
     }
-    llvm
 });
 
 pub fn of_ptx(kernels: &str, gpu: &str) -> Code {
@@ -46,17 +49,25 @@ pub fn of_hip(kernels: &str, gpu: &str) -> Code {
 fn functions(image: &[u8], gpu: &str) -> Code {
     let file = object::File::parse(image).unwrap();
     let text = file.section_by_name(".text").unwrap();
-    let (triple, gpu, none) =
-        (c"amdgcn-amd-amdhsa", CString::new(gpu).unwrap(), ptr::null::<c_void>());
+    let (triple, gpu) = (c"amdgcn-amd-amdhsa", CString::new(gpu).unwrap());
     // SAFETY: the strings end in NUL, and the callbacks are optional.
     let context = unsafe {
-        call!(LLVM, "LLVMCreateDisasmCPU", triple.as_ptr(), gpu.as_ptr(), none, 0, none, none => *mut c_void)
+        LLVM.LLVMCreateDisasmCPU(triple.as_ptr(), gpu.as_ptr(), ptr::null_mut(), 0, None, None)
     };
     let instruction = |code: &mut &[u8]| {
         let mut line = [0u8; 256];
-        // SAFETY: the context is never freed, and both buffers are as long as we say.
+        let (bytes, size) = (code.as_ptr().cast_mut(), code.len() as u64);
+        // SAFETY: the context is never freed, both buffers are as long as we say, and LLVM only
+        // reads the code.
         let length = unsafe {
-            call!(LLVM, "LLVMDisasmInstruction", context, code.as_ptr(), code.len(), 0u64, line.as_mut_ptr(), line.len() => usize)
+            LLVM.LLVMDisasmInstruction(
+                context,
+                bytes,
+                size,
+                0,
+                line.as_mut_ptr().cast(),
+                line.len(),
+            )
         };
         assert!(length != 0, "{gpu:?} has no instruction {:02x?}", &code[..4]);
         *code = &code[length..];

@@ -1,4 +1,5 @@
-//! The types of CUDA's driver API, the names of its errors, and the table of its entry points.
+//! Generates the bindings to CUDA's driver API. `ext/cuda-types` gets the types, the names of the
+//! errors and the list of entry points. `ext/cuda-driver-sys` gets the functions that we call as a client.
 
 use anyhow::Result;
 use object::{Object, ObjectSymbol};
@@ -38,18 +39,34 @@ const CONSTANTS: &str = "
     CUDA_ARRAY3D_.* CU_TRS[AF]_.* CU_PARAM_TR_DEFAULT
 ";
 
+/// The functions that `driver_client` can call, by their exported names.
+const CLIENT_FUNCTIONS: &str = "
+    cuInit cuGetExportTable cuDeviceGet cuDevicePrimaryCtxRetain cuDevicePrimaryCtxRelease_v2
+    cuCtxSetCurrent cuCtxPushCurrent_v2 cuCtxPopCurrent_v2 cuCtxSynchronize
+    cuModuleLoadDataEx cuModuleUnload cuModuleGetFunction
+    cuFuncLoad cuFuncGetAttribute cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernel
+    cuMemAlloc_v2 cuMemFree_v2 cuMemcpyHtoD_v2 cuMemcpyDtoH_v2
+";
+
 const TYPEDEF_HEADERS: [&str; 5] = ["", "EGL", "GL", "Profiler", "VDPAU"];
 
 pub fn generate() -> Result<()> {
     let toolkit = toolchain::CUDA.prefix().join("targets/x86_64-linux");
-    let builder = crate::builder(&toolkit.join("include"), "#include <cuda.h>")
+    let of_header = || crate::builder(&toolkit.join("include"), "#include <cuda.h>");
+    let builder = of_header()
         // The members of these are combined, and passed as plain integers.
         .constified_enum("CU.*_flags_enum");
     let builder = TYPES.split_whitespace().fold(builder, bindgen::Builder::allowlist_type);
     let builder = CONSTANTS.split_whitespace().fold(builder, bindgen::Builder::allowlist_var);
     let types = builder.generate()?.to_string();
     crate::write("cuda-types/src/generated.rs", &(error_names(&types)? + &types))?;
-    crate::write("cuda-types/src/entry_points.rs", &entry_points(&toolkit)?)
+    crate::write("cuda-types/src/entry_points.rs", &entry_points(&toolkit)?)?;
+
+    let client =
+        crate::table(crate::with_types_of("cuda-types", of_header())?, "Cuda", CLIENT_FUNCTIONS)
+            // This is `CUDAAPI`, on Windows too.
+            .override_abi(bindgen::Abi::System, "cu.*");
+    crate::write("cuda-driver-sys/src/generated.rs", &client.generate()?.to_string())
 }
 
 fn error_names(types: &str) -> Result<String> {

@@ -1,11 +1,12 @@
-//! The HIP functions that the driver calls, as a table that is loaded at run time.
+//! Generates `ext/hip-runtime-sys`: the HIP functions that the driver calls, as a table that is
+//! filled at run time.
 
 use anyhow::{Result, ensure};
 use std::{env, path::PathBuf};
 
-/// The pinned HIP comes without headers, so this names those of a HIP 6 or 7.
+/// The pinned HIP comes without headers, so this setting names those of HIP 6 or 7.
 const INCLUDE_SETTING: &str = "CARMINE_HIP_INCLUDE";
-const HEADER: &str = "hip/hip_runtime_api.h";
+pub const RUNTIME_HEADER: &str = "hip/hip_runtime_api.h";
 
 /// Each must exist, with this signature, from HIP 6.0 on.
 const FUNCTIONS: &str = "
@@ -39,19 +40,21 @@ const CONSTANTS: &str = "
     hipEventInterprocess hipIpcMemLazyEnablePeerAccess hipArray(Layered|SurfaceLoadStore)
 ";
 
-pub fn generate() -> Result<()> {
+/// The options for reading one of HIP's headers.
+pub fn builder(header: &str) -> Result<bindgen::Builder> {
     let include = env::var_os(INCLUDE_SETTING).map_or("/opt/rocm/include".into(), PathBuf::from);
     ensure!(
-        include.join(HEADER).exists(),
-        "there is no {HEADER} in {}: set {INCLUDE_SETTING} to the include folder of HIP 6 or 7",
+        include.join(header).exists(),
+        "there is no {header} in {}: set {INCLUDE_SETTING} to the include folder of HIP 6 or 7",
         include.display()
     );
-    let builder = crate::builder(&include, &format!("#include <{HEADER}>"))
-        .clang_arg("-D__HIP_PLATFORM_AMD__")
-        .dynamic_library_name("Hip")
-        .dynamic_link_require_all(true)
-        .wrap_unsafe_ops(true);
-    let builder = FUNCTIONS.split_whitespace().fold(builder, bindgen::Builder::allowlist_function);
+    Ok(crate::builder(&include, &format!("#include <{header}>"))
+        .clang_arg("-D__HIP_PLATFORM_AMD__"))
+}
+
+pub fn generate() -> Result<()> {
+    let builder =
+        crate::table(builder(RUNTIME_HEADER)?, "Hip", FUNCTIONS).dynamic_link_require_all(true);
     let builder = CONSTANTS.split_whitespace().fold(builder, bindgen::Builder::allowlist_var);
     crate::write("hip-runtime-sys/src/generated.rs", &builder.generate()?.to_string())
 }

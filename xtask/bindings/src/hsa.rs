@@ -1,4 +1,5 @@
-//! The types and constants that an HSA runtime under HIP needs.
+//! Generates `ext/hsa-types`: the types and constants that the emulator needs to act as the HSA
+//! runtime under HIP.
 
 use anyhow::Result;
 
@@ -28,9 +29,14 @@ const TYPES: &str = "
     hsa_ext_sampler_coordinate_mode_t hsa_ext_sampler_filter_mode_t
 ";
 
-pub fn generate() -> Result<()> {
-    let builder = crate::builder(&toolchain::HIP.prefix().join("include"), HEADERS)
+/// The options for reading HSA's headers.
+pub fn builder() -> bindgen::Builder {
+    crate::builder(&toolchain::HIP.prefix().join("include"), HEADERS)
         .default_enum_style(bindgen::EnumVariation::Consts)
+}
+
+pub fn generate() -> Result<()> {
+    let builder = builder()
         // These are in enums without a name.
         .allowlist_var(
             "HSA_STATUS_ERROR_INVALID_MEMORY_POOL|HSA_EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS",

@@ -1,4 +1,5 @@
-//! Atomic operations in every address space.
+//! Tests atomic operations in every address space, by checking that the values which the threads
+//! saw fit some serial order.
 
 use std::any::type_name;
 

@@ -1,4 +1,5 @@
-//! Control flow, grids, shared memory, scratch, and lanes and waves that work together.
+//! Tests how kernels execute: control flow, grids, shared memory (LDS), scratch, and cooperation
+//! between lanes and between waves.
 
 use std::array;
 

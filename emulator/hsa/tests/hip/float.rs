@@ -1,4 +1,5 @@
-//! Floating-point arithmetic, modes and conversions, against LLVM's software floats.
+//! Tests floating-point arithmetic, rounding and subnormal modes, and conversions. The expected
+//! values come from `rustc_apfloat`, a port of LLVM's software floats.
 
 use std::{any::type_name, num::FpCategory};
 

@@ -1,5 +1,7 @@
-//! Textures and surfaces. The expected values follow the formulas of OpenCL's specification, section
-//! "Image Addressing and Filtering", which AMD's device library is written to meet.
+//! Tests textures and surfaces. The expected values follow the formulas in the section "Image
+//! Addressing and Filtering" of OpenCL's specification, which AMD's device library is written to meet.
+
+use std::ptr;
 
 use hip_runtime_sys::*;
 
@@ -45,11 +47,16 @@ impl Array {
     }
 
     fn fetch(&self, kernel: &str, how: hipTextureDesc, points: &[[f32; 4]]) -> Vec<[f32; 4]> {
-        let (resource, mut texture) = (self.resource(), 0u64);
-        hip!(hipCreateTextureObject(&raw mut texture, &raw const resource, &raw const how, 0u64));
+        let (resource, mut texture) = (self.resource(), ptr::null_mut());
+        hip!(hipCreateTextureObject(
+            &raw mut texture,
+            &raw const resource,
+            &raw const how,
+            ptr::null()
+        ));
         let [input, out] = [(); 2].map(|()| Buffer::from(points));
         KERNELS.launch(kernel, 1, points.len() as u32).run(&[
-            texture,
+            texture as u64,
             input.address(),
             out.address(),
         ]);
@@ -58,9 +65,9 @@ impl Array {
     }
 
     fn surface(&self) -> u64 {
-        let (resource, mut surface) = (self.resource(), 0u64);
+        let (resource, mut surface) = (self.resource(), ptr::null_mut());
         hip!(hipCreateSurfaceObject(&raw mut surface, &raw const resource));
-        surface
+        surface as u64
     }
 }
 

@@ -1,4 +1,4 @@
-//! Integer operations of every width.
+//! Tests integer operations of every width, on the vector unit and on the scalar unit.
 
 use std::array;
 

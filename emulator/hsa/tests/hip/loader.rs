@@ -1,5 +1,5 @@
-//! The code objects that the loader refuses. HIP turns some away itself, so these tests go to the
-//! HSA interface directly.
+//! Tests that the emulator's loader refuses malformed code objects, and says why. HIP rejects some of
+//! them before the loader sees them, so these tests call the HSA interface directly.
 
 use std::{ptr, sync::LazyLock};
 
@@ -18,11 +18,13 @@ static CODE: LazyLock<Vec<u8>> =
 
 /// The status of loading `code` for the GPU.
 fn load(code: &[u8]) -> hsa_status_t {
-    let (gpu, none) = (gpu(), ptr::null::<u8>());
-    let [mut reader, mut executable] = [0u64; 2];
-    hsa!(hsa_executable_create_alt(HSA_PROFILE_BASE, 0, none, &raw mut executable));
-    hsa!(hsa_code_object_reader_create_from_memory(code.as_ptr(), code.len(), &raw mut reader));
-    try_hsa!(hsa_executable_load_agent_code_object(executable, gpu, reader, none, none))
+    let (gpu, no_options, image) = (gpu(), ptr::null(), code.as_ptr().cast());
+    let (mut reader, mut executable) = Default::default();
+    let rounding = HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT;
+    hsa!(hsa_executable_create_alt(HSA_PROFILE_BASE, rounding, no_options, &raw mut executable));
+    hsa!(hsa_code_object_reader_create_from_memory(image, code.len(), &raw mut reader));
+    let loaded = ptr::null_mut();
+    try_hsa!(hsa_executable_load_agent_code_object(executable, gpu, reader, no_options, loaded))
 }
 
 fn patched(offset: usize, bytes: &[u8]) -> Vec<u8> {

@@ -1,5 +1,5 @@
-//! Tests the emulator apart from Carmine's compiler: AMD's hipRTC compiles the kernels, AMD's HIP
-//! runs them, and the expected results are computed here.
+//! Tests the emulator without Carmine's compiler or driver. AMD's hipRTC compiles the kernels in
+//! `kernels/`, AMD's HIP runs them on the emulator, and the expected results are computed on the host.
 
 mod support {
     pub mod child;

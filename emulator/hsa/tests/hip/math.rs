@@ -1,4 +1,5 @@
-//! AMD's device math library, which leans on the fine print of many instructions.
+//! Tests AMD's device math library against the host's. Its functions depend on the exact behaviour
+//! of many instructions, so they reveal mistakes that tests of single instructions miss.
 
 use crate::{
     float::{Real, within},

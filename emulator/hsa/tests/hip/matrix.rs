@@ -1,4 +1,4 @@
-//! The matrix cores.
+//! Tests the matrix instructions against a product that is computed on the host.
 
 use half::f16;
 

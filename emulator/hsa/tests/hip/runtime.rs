@@ -1,39 +1,40 @@
-//! What surrounds a kernel: devices, memory, copies, streams, events and counts.
+//! Tests HIP's services on the emulator: devices, allocations, copies, streams and events, and the
+//! instruction counts that the emulator writes for each dispatch.
 
 use std::{
-    ffi::CStr,
+    ffi::{CStr, c_void},
     fs,
     mem::ManuallyDrop,
+    ptr,
     sync::atomic::{AtomicU32, Ordering::SeqCst},
     thread,
     time::{Duration, Instant},
 };
 
+use hip_runtime_sys::*;
+use test_bindings::hip::{hipMallocSignalMemory, hipStreamWaitValueEq};
+
 use crate::support::{
     child::{Outcome, in_child},
-    hip::{ANY_DIRECTION, Buffer, Module, NULL_STREAM, hip, kernels, try_hip},
+    hip::{Buffer, Module, NULL_STREAM, hip, kernels, try_hip},
     rows::random,
 };
 
 kernels!("runtime.hip");
-
-const OUT_OF_MEMORY: i32 = 2;
-const NO_DEVICE: i32 = 100;
-const NOT_READY: i32 = 600;
 
 fn step(values: &[u32], addend: u32) -> Vec<u32> {
     values.iter().map(|value| value.wrapping_mul(3).wrapping_add(addend)).collect()
 }
 
 /// A stream that does not synchronise with the null stream.
-fn new_stream() -> u64 {
-    let mut stream = 0;
-    hip!(hipStreamCreateWithFlags(&raw mut stream, 1));
+fn new_stream() -> hipStream_t {
+    let mut stream = ptr::null_mut();
+    hip!(hipStreamCreateWithFlags(&raw mut stream, hipStreamNonBlocking));
     stream
 }
 
-fn record_event(stream: u64) -> u64 {
-    let mut event = 0;
+fn record_event(stream: hipStream_t) -> hipEvent_t {
+    let mut event = ptr::null_mut();
     hip!(hipEventCreate(&raw mut event));
     hip!(hipEventRecord(event, stream));
     event
@@ -49,14 +50,15 @@ fn copies_and_fills_of_odd_sizes_at_odd_offsets() {
     let mut model: Vec<u8> = random().take(70_000).collect();
     let (buffer, source) = (Buffer::from(&model), model.clone());
     let (in_device, pinned) = (Buffer::from(&source), Buffer::pinned(&source));
-    let sources = [source.as_ptr() as u64, in_device.address(), pinned.address()];
+    let sources = [source.as_ptr().cast_mut().cast(), in_device.pointer(), pinned.pointer()];
     for (at, len) in [(0, 1), (1, 2), (3, 7), (13, 255), (64, 4096), (4093, 8199), (1, 69_999)] {
-        hip!(hipMemset(buffer.address() + at as u64, len as i32 % 256, len));
+        let to = buffer.pointer().wrapping_byte_add(at);
+        hip!(hipMemset(to, len as i32 % 256, len));
         model[at..][..len].fill(len as u8);
         assert!(buffer.read() == model, "a fill of {len} at {at}");
         for (skip, from) in sources.into_iter().enumerate() {
             let skip = skip.min(source.len() - len);
-            hip!(hipMemcpy(buffer.address() + at as u64, from + skip as u64, len, ANY_DIRECTION));
+            hip!(hipMemcpy(to, from.wrapping_byte_add(skip), len, hipMemcpyDefault));
             model[at..][..len].copy_from_slice(&source[skip..][..len]);
             assert!(buffer.read() == model, "a copy of {len} at {at}");
         }
@@ -77,8 +79,8 @@ fn rectangular_copies() {
         for (pitch, width) in [(40usize, 24usize), (37, 5)] {
             let mut model = vec![0; pitch * 9];
             let to = Buffer::from(&model);
-            let (start, rows) = (from.address() + 4, 9usize);
-            hip!(hipMemcpy2D(to.address(), pitch, start, 64usize, width, rows, ANY_DIRECTION));
+            let (start, rows) = (from.pointer().wrapping_byte_add(4), 9);
+            hip!(hipMemcpy2D(to.pointer(), pitch, start, 64, width, rows, hipMemcpyDefault));
             for (to, from) in model.chunks_mut(pitch).zip(source.chunks(64)) {
                 to[..width].copy_from_slice(&from[4..][..width]);
             }
@@ -96,17 +98,17 @@ fn kernels_reach_pinned_managed_and_registered_memory() {
         // SAFETY: the host can read these kinds of memory in place.
         assert_eq!(unsafe { *(buffer.address() as *const [u32; 50]) }, expected[..]);
     }
-    let (host, mut address) = (values.as_mut_ptr(), 0u64);
-    hip!(hipHostRegister(host, 200usize, 0));
+    let (host, mut address) = (values.as_mut_ptr().cast(), ptr::null_mut());
+    hip!(hipHostRegister(host, 200, 0));
     hip!(hipHostGetDevicePointer(&raw mut address, host, 0));
-    launch.run(&[address, 5]);
+    launch.run(&[address as u64, 5]);
     hip!(hipHostUnregister(host));
     assert_eq!(values, expected);
 }
 
 #[test]
 fn variables_are_initialised_relocated_and_writable() {
-    let (mut address, mut len) = (0u64, 0usize);
+    let (mut address, mut len) = (ptr::null_mut(), 0);
     hip!(hipModuleGetGlobal(
         &raw mut address,
         &raw mut len,
@@ -114,7 +116,12 @@ fn variables_are_initialised_relocated_and_writable() {
         c"initialised".as_ptr()
     ));
     assert_eq!(len, 12);
-    hip!(hipMemcpy(address + 8, &42u32, 4usize, ANY_DIRECTION));
+    hip!(hipMemcpy(
+        address.wrapping_byte_add(8),
+        ptr::from_ref(&42u32).cast(),
+        4,
+        hipMemcpyDefault
+    ));
     let out = Buffer::<u32>::fresh(3);
     KERNELS.launch("read_variables", 1, 1).run(&[out.address()]);
     assert_eq!(out.read(), [8, 42, 0]);
@@ -123,8 +130,8 @@ fn variables_are_initialised_relocated_and_writable() {
 #[test]
 fn streams_events_and_callbacks_keep_their_order() {
     static CALLED: AtomicU32 = AtomicU32::new(0);
-    extern "C" fn callback(value: u64) {
-        CALLED.store(value as u32, SeqCst);
+    extern "C" fn callback(value: *mut c_void) {
+        CALLED.store(value.addr() as u32, SeqCst);
     }
     alone(&[], |module| {
         let (flag, values) = (Buffer::pinned(&[0u32]), Buffer::from(&[1u32; 32]));
@@ -136,12 +143,12 @@ fn streams_events_and_callbacks_keep_their_order() {
         let after = record_event(first);
         hip!(hipStreamWaitEvent(second, after, 0));
         step.start(second, &[values.address(), 2]);
-        hip!(hipMemcpyAsync(result.address(), values.address(), 128usize, ANY_DIRECTION, second));
-        hip!(hipLaunchHostFunc(second, callback as extern "C" fn(u64), 7u64));
+        hip!(hipMemcpyAsync(result.pointer(), values.pointer(), 128, hipMemcpyDefault, second));
+        hip!(hipLaunchHostFunc(second, Some(callback), ptr::without_provenance_mut(7)));
 
         hip!(hipEventSynchronize(before));
         thread::sleep(Duration::from_millis(50));
-        assert_eq!((try_hip!(hipStreamQuery(second)), CALLED.load(SeqCst)), (NOT_READY, 0));
+        assert_eq!((try_hip!(hipStreamQuery(second)), CALLED.load(SeqCst)), (hipErrorNotReady, 0));
         // SAFETY: it is pinned memory, which the kernel reads atomically.
         unsafe { AtomicU32::from_ptr(flag.address() as _) }.store(1, SeqCst);
         hip!(hipStreamSynchronize(second));
@@ -156,13 +163,12 @@ fn streams_events_and_callbacks_keep_their_order() {
 #[test]
 fn a_stream_waits_for_a_value_that_another_writes() {
     alone(&[], |_| {
-        let (waiter, writer, mut cell) = (new_stream(), new_stream(), 0u64);
-        let (signal_memory, equal) = (2, 1);
-        hip!(hipExtMallocWithFlags(&raw mut cell, 8usize, signal_memory));
-        hip!(hipStreamWaitValue64(waiter, cell, 9u64, equal, u64::MAX));
+        let (waiter, writer, mut cell) = (new_stream(), new_stream(), ptr::null_mut());
+        hip!(hipExtMallocWithFlags(&raw mut cell, 8, hipMallocSignalMemory));
+        hip!(hipStreamWaitValue64(waiter, cell, 9, hipStreamWaitValueEq, u64::MAX));
         thread::sleep(Duration::from_millis(20));
-        assert_eq!(try_hip!(hipStreamQuery(waiter)), NOT_READY);
-        hip!(hipStreamWriteValue64(writer, cell, 9u64, 0));
+        assert_eq!(try_hip!(hipStreamQuery(waiter)), hipErrorNotReady);
+        hip!(hipStreamWriteValue64(writer, cell, 9, 0));
         hip!(hipStreamSynchronize(waiter));
     });
 }
@@ -193,18 +199,18 @@ fn memory_is_finite_and_what_is_missing_is_named_once() {
             hip!(hipMemGetInfo(&raw mut free, &raw mut total));
             free
         };
-        let (before, mut address) = (free(), 0u64);
+        let (before, mut address) = (free(), ptr::null_mut());
         let most = Buffer::<u8>::fresh(5 << 30);
         assert_eq!(before - free(), 5 << 30);
-        assert_eq!(try_hip!(hipMalloc(&raw mut address, 5usize << 30)), OUT_OF_MEMORY);
+        assert_eq!(try_hip!(hipMalloc(&raw mut address, 5 << 30)), hipErrorOutOfMemory);
         let freed = most.address();
         drop(most);
         let again = Buffer::<u8>::fresh(5 << 30);
         assert_ne!(again.address(), freed);
-        for (mut stream, mask) in [(0u64, 1u32); 2] {
+        for (mut stream, mask) in [(ptr::null_mut(), 1); 2] {
             assert_ne!(
                 try_hip!(hipExtStreamCreateWithCUMask(&raw mut stream, 1, &raw const mask)),
-                0
+                hipSuccess
             );
         }
     });
@@ -215,29 +221,29 @@ fn memory_is_finite_and_what_is_missing_is_named_once() {
 fn two_gpus_differ_and_can_share_memory() {
     alone(&[("CARMINE_EMULATOR_GPUS", "gfx1100, gfx1100")], |module| {
         let [first, second] = [0, 1].map(|device| {
-            let [mut name, mut bus, mut uuid] = [[0u8; 64]; 3];
-            hip!(hipDeviceGetName(&raw mut name, 64, device));
-            hip!(hipDeviceGetPCIBusId(&raw mut bus, 64, device));
+            let ([mut name, mut bus], mut uuid) = ([[0u8; 64]; 2], hipUUID::default());
+            hip!(hipDeviceGetName(name.as_mut_ptr().cast(), 64, device));
+            hip!(hipDeviceGetPCIBusId(bus.as_mut_ptr().cast(), 64, device));
             hip!(hipDeviceGetUuid(&raw mut uuid, device));
             assert_eq!(CStr::from_bytes_until_nul(&name), Ok(c"Carmine gfx1100 emulator"));
-            (bus, uuid)
+            (bus, uuid.bytes)
         });
         assert!(first.0 != second.0 && first.1 != second.1);
 
-        let near = Buffer::from(&[2u32; 8]);
+        let on_first = Buffer::from(&[2u32; 8]);
         hip!(hipSetDevice(1));
-        let far = Buffer::<u32>::fresh(8);
-        hip!(hipMemcpyPeer(far.address(), 1, near.address(), 0, 32usize));
+        let on_second = Buffer::<u32>::fresh(8);
+        hip!(hipMemcpyPeer(on_second.pointer(), 1, on_first.pointer(), 0, 32));
         hip!(hipDeviceSynchronize());
         hip!(hipSetDevice(0));
         hip!(hipDeviceEnablePeerAccess(1, 0));
-        module.launch("step", 1, 8).run(&[far.address(), 1]);
-        assert_eq!(far.read(), [7; 8]);
+        module.launch("step", 1, 8).run(&[on_second.address(), 1]);
+        assert_eq!(on_second.read(), [7; 8]);
     });
 }
 
 fn hip_finds_no_device(gpus: &str) -> Outcome {
-    let body = |_| assert_eq!(try_hip!(hipGetDeviceCount(&mut 0)), NO_DEVICE);
+    let body = |_| assert_eq!(try_hip!(hipGetDeviceCount(&mut 0)), hipErrorNoDevice);
     in_child(&[("CARMINE_EMULATOR_GPUS", gpus)], Vec::new, body).succeeded()
 }
 

@@ -1,4 +1,6 @@
-//! The emulator is no kinder than hardware.
+//! Tests that the emulator exposes mistakes which hardware might let pass. Fresh state holds a poison
+//! value. An access out of bounds, or a read of a result that was not waited for, aborts the process
+//! with a message.
 
 use emulated_gpu::POISON;
 use object::{Object, ObjectSection, ObjectSymbol};
@@ -73,13 +75,13 @@ fn a_store_to_host_memory_that_is_not_locked() {
 
 #[test]
 fn a_store_to_another_gpu_without_peer_access() {
-    let far = || {
+    let on_second = || {
         hip!(hipSetDevice(1));
-        let far = ten_words();
+        let on_second = ten_words();
         hip!(hipSetDevice(0));
-        far
+        on_second
     };
-    cannot_reach(far, "store", 0, "gfx1100,gfx1100");
+    cannot_reach(on_second, "store", 0, "gfx1100,gfx1100");
 }
 
 #[test]

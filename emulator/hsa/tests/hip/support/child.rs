@@ -1,4 +1,4 @@
-//! Running part of a test in a process of its own, where it may abort or need other settings.
+//! Runs part of a test in a child process, where it may abort or have other environment variables.
 
 use std::{
     env, fs,

@@ -1,4 +1,5 @@
-//! Inputs for the `MAP` kernels, and checking what they make of them.
+//! Generates inputs for the `MAP` kernels, which apply one operation to each row of three values, and
+//! checks their results against a model on the host.
 
 use std::{fmt::Debug, iter};
 

@@ -1,8 +1,8 @@
-//! Compiling the tests' kernels with AMD's hipRTC.
+//! Compiles the tests' kernels with AMD's hipRTC, for the emulated GPU and with a common prelude.
 
 const PRELUDE: &str = include_str!("../kernels/prelude.hip");
 
-/// The one under test.
+/// The name of the first emulated GPU.
 pub fn gpu() -> String {
     carmine_tests::emulated_gpu().split(',').next().unwrap().into()
 }
