@@ -3,7 +3,7 @@
 //! their errors a [`FailureKind`]. `carmine compile` uses [`Parsed`] too.
 
 use abi::{CodeObject, ModuleSummary, Variant};
-use compile_service::{Failure, FailureKind, ParsedModule};
+use compile_service::{Failure, FailureKind, ParsedModule, Resource};
 use ptx::{Program, Target};
 use ptx_parser::{Diagnostic, tree};
 
@@ -83,8 +83,10 @@ impl ParsedModule for Parsed {
 }
 
 fn kind_of(error: &ptx::Error) -> FailureKind {
-    match error {
-        ptx::Error::TemporaryFile(_) => FailureKind::Io,
+    match (error, error.exceeded()) {
+        (_, Some(ptx::Resource::SharedMemory)) => FailureKind::Exceeds(Resource::SharedMemory),
+        (_, Some(ptx::Resource::Stack)) => FailureKind::Exceeds(Resource::Stack),
+        (ptx::Error::TemporaryFile(_), _) => FailureKind::Io,
         _ => FailureKind::CompilerFailed,
     }
 }

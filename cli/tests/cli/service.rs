@@ -2,7 +2,7 @@
 
 use std::{env, ffi::OsStr, fmt::Debug, fs, path::PathBuf, thread};
 
-use compile_service::{Cache, Compiler, Error, Failure, FailureKind, Module};
+use compile_service::{Cache, Compiler, Error, Failure, FailureKind, Module, Resource};
 
 use crate::{Installation, assert_holds, carmine, command, expect};
 
@@ -182,6 +182,26 @@ fn a_failure_says_what_is_wrong_with_the_request() {
     assert_fails(compile("first", "gfx1100"), FailureKind::Untranslatable, &["missing"]);
     assert_fails(compile("sound", "gfx42"), FailureKind::UnsupportedGpu, &["gfx42"]);
     compile("sound", "gfx1100").unwrap();
+}
+
+#[test]
+fn a_kernel_that_is_too_large_for_the_gpu_names_the_resource() {
+    let compiler = Compiler::with_cache(crate::CARMINE, None);
+    let shared = ".shared .b8 a[40000], b[40000];
+        st.volatile.shared.u8 [a], i; st.volatile.shared.u8 [b], i;";
+    let local = ".local .b8 a[400000];
+        mov.u32 at, a; add.u32 at, at, i; st.volatile.local.u8 [at], i;";
+    for (body, resource) in [(shared, Resource::SharedMemory), (local, Resource::Stack)] {
+        let module = module(&format!(
+            ".version 8.1\n.target sm_86\n.address_size 64
+            .entry large() {{ .reg .b32 i, at; mov.u32 i, %tid.x; {body} }}"
+        ));
+        let code = compiler.compile(&module, "large", "gfx1100", blocks_of(256));
+        let words = ["kernel large", "exceeds limit"];
+        let message = assert_fails(code, FailureKind::Exceeds(resource), &words);
+        let untyped = compiler.kernel(&module, "large", "gfx1100", blocks_of(256));
+        assert_eq!(untyped, Err(Error::Compiler(message)));
+    }
 }
 
 /// Builds a stand-in for `carmine` whose build id is c0ffee00. It says that it is `build`, and
