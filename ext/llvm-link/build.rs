@@ -1,7 +1,7 @@
-//! Links a prebuilt LLVM 22 and lld statically.
+//! Tells cargo how to link a prebuilt LLVM 22 and lld statically, and compiles the C++ shim for lld.
 //!
-//! `llvm-sys` could do the first, but it breaks on a prefix with a space in it. For the same reason
-//! the paths come from the prefix and not from `llvm-config --cxxflags`.
+//! `llvm-sys` could link LLVM itself, but it fails if LLVM's path has a space in it. For the same
+//! reason, the paths here are built from the prefix and not read from `llvm-config --cxxflags`.
 
 use std::{env, path::Path, process::Command};
 
@@ -81,7 +81,7 @@ fn link_all(prefix: &Path) -> Result<(), String> {
     Ok(())
 }
 
-/// `cargo xtask` does this beforehand, but `cargo install` does not run that.
+/// Fetches the pinned LLVM. `cargo xtask` does that before it builds, but `cargo install` does not.
 fn fetch() {
     let setting = |name| env::var_os(name).expect("cargo sets this for a build script");
     let mut cargo = Command::new(setting("CARGO"));

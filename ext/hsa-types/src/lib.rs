@@ -1,4 +1,6 @@
-//! Types and constants of the HSA runtime interface, generated from AMD's headers.
+//! The types and constants of the HSA runtime interface, generated from AMD's headers.
+//!
+//! HSA is the layer under HIP that talks to the GPU. The emulator implements it.
 
 #![no_std]
 

@@ -1,6 +1,6 @@
-//! Links LLVM and lld statically, and declares what `llvm-sys` lacks.
+//! Links LLVM and lld statically, and declares the two functions that `llvm-sys` lacks.
 //!
-//! Reach `llvm-sys` through this crate, so that the libraries come with it.
+//! Use `llvm-sys` through this crate, which exports all of it, so that the libraries are linked too.
 
 use std::ffi::c_char;
 

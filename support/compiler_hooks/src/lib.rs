@@ -1,8 +1,12 @@
-//! Makes NVRTC and nvJitLink keep the PTX in the cubins that they write, by adding their public option
-//! `-lineinfo` to the program's own. Many clients ask them for a cubin, which is otherwise of no use.
+//! Makes NVRTC and nvJitLink keep the PTX in the cubins that they write.
 //!
-//! `carmine run` names this library in `LD_AUDIT`. The loader then shows it each function that the
-//! program binds or looks up, so it serves any version of those libraries, wherever that is installed.
+//! Many programs compile kernels as they run and ask for a cubin, which normally holds only NVIDIA's
+//! machine code. This library adds the public option `-lineinfo` to the program's own options, and
+//! the cubin then carries its PTX too.
+//!
+//! `carmine run` names this library in `LD_AUDIT`. The dynamic loader then shows it each function that
+//! the program binds or looks up, and lets it substitute a wrapper. That works for any version of
+//! NVIDIA's libraries, wherever they are installed, but not for a copy that is linked statically.
 
 use std::{
     ffi::{CStr, c_char, c_void},
@@ -17,14 +21,16 @@ const BIND_FROM: u32 = 2;
 /// Each of these already keeps the PTX, and NVRTC warns if it gets two of them.
 const ENOUGH: [&CStr; 5] = [c"-lineinfo", c"--generate-line-info", c"-G", c"--device-debug", c"-g"];
 
-/// Both functions take a handle, a count and that many options.
+/// The signature that `nvrtcCompileProgram` and `nvJitLinkCreate` share: a handle, a count and that
+/// many options. The wrappers pass the handle and the result on without looking at them.
 type Function = unsafe extern "C" fn(*mut c_void, i32, *const *const c_char) -> i32;
 
 macro_rules! wrappers {
     ($($slot:literal)*) => { [$(wrapper::<$slot>),*] };
 }
 
-/// One for each real function: a process may hold several versions of the libraries.
+/// Each real function gets a wrapper of its own, because a process may hold several versions of the
+/// libraries. `REAL` holds the address that each wrapper calls.
 const WRAPPERS: [Function; 16] = wrappers!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 static REAL: [AtomicUsize; WRAPPERS.len()] = [const { AtomicUsize::new(0) }; WRAPPERS.len()];
 

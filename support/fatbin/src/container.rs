@@ -1,4 +1,7 @@
-//! The fatbin container: one translation unit, as PTX and machine code for several architectures.
+//! Parses the fatbin container, and chooses which of its entries to translate.
+//!
+//! A container is a header followed by entries. Each entry holds the same translation unit as PTX,
+//! machine code or link-time IR for one architecture, and may be compressed.
 
 use std::{cmp::Reverse, fmt};
 
@@ -74,8 +77,8 @@ impl<'a> Container<'a> {
         Ok((Self { entries }, range.end))
     }
 
-    /// The best PTX entry; failing that, what the best cubin carries, which is one text for each
-    /// unit linked into it; failing that, nothing.
+    /// Returns the best PTX entry. If there is none, returns the PTX that the best cubin carries, as
+    /// one text for each unit that was linked into it. The result is empty if there is no PTX at all.
     pub fn select(&self, compute_capability: u32) -> Result<Vec<Payload<'a>>, Error> {
         let mut entries: Vec<_> = self.entries.iter().collect();
         entries.sort_by_key(|entry| entry.rank(compute_capability));
@@ -134,8 +137,9 @@ impl<'a> Entry<'a> {
         })
     }
 
-    /// Sorts the entry to prefer first: the newest that the device could run, or else the oldest
-    /// beyond it, since some libraries carry PTX only for the newest architecture.
+    /// A sort key that puts the preferred entry first. That is the newest architecture which the
+    /// device supports, or else the oldest one that is too new: some libraries carry PTX only for the
+    /// newest architecture.
     fn rank(&self, compute_capability: u32) -> impl Ord {
         let architecture = self.architecture.unwrap_or(0);
         let too_new_by = architecture.saturating_sub(compute_capability);

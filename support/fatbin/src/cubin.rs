@@ -1,4 +1,5 @@
-//! Cubins: ELF files of NVIDIA's machine code, of which we read only the PTX that some carry.
+//! Reads the header of a cubin, and the PTX that it carries if it was built with `-lineinfo` or `-G`.
+//! The machine code in a cubin is never read.
 
 use object::{Endianness, Object, ObjectSection, read::elf::ElfFile64};
 
@@ -18,7 +19,8 @@ pub(crate) fn is_cubin(header: &[u8]) -> bool {
     field(header, 18).map(u16::from_le_bytes) == Ok(MACHINE_CUDA)
 }
 
-/// 86 for sm_86. It moved within the ELF flags in version 8 of the ABI.
+/// Returns 86 for sm_86. The number is in the second byte of the ELF flags from version 8 of the ABI,
+/// and in the first byte before that.
 pub(crate) fn architecture(header: &[u8]) -> Option<u32> {
     let ([version], flags) = (field(header, 8).ok()?, field::<2>(header, 48).ok()?);
     Some(flags[usize::from(version >= 8)].into())

@@ -1,4 +1,6 @@
-//! The images inside files: executables, libraries, object files and runs of fatbins.
+//! Finds the images inside a file: an ELF or Windows executable or library, an object file, a static
+//! library, or several fatbins in a row. The `carmine` command uses this to read programs without
+//! running them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,7 +20,8 @@ pub fn is_binary(start: &[u8]) -> bool {
         || matches!(start.first_chunk().copied(), Some(ELF_MAGIC | CONTAINER_MAGIC | ARCHIVE_MAGIC))
 }
 
-/// The images in a file's contents. A host binary may have none; anything else is one itself.
+/// The images in a file's contents. A host binary may hold none. A file of any other format is read
+/// as a single image.
 pub fn images(file: &[u8]) -> Result<Vec<Image<'_>>, Error> {
     match file.first_chunk().copied() {
         Some(ELF_MAGIC) if !cubin::is_cubin(file) => in_host_binary(file),
@@ -48,7 +51,7 @@ fn in_host_binary(bytes: &[u8]) -> Result<Vec<Image<'_>>, Error> {
     if !file.is_64() {
         return Ok(Vec::new());
     }
-    // Windows keeps eight characters of a name.
+    // A Windows file keeps only the first eight characters of a section's name.
     let kept =
         |name: &'static str| if bytes.starts_with(WINDOWS_MAGIC) { &name[..8] } else { name };
     let section = |name| match file.section_by_name(kept(name)) {

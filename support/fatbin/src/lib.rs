@@ -1,7 +1,12 @@
-//! Finds the PTX in NVIDIA's fatbins, cubins and host binaries.
+//! Finds the PTX in the files that NVIDIA's compilers write.
 //!
-//! An [`Image`] is what a program hands to the driver. Reading one touches only its headers, and
-//! [`Image::select`] picks the [`Ptx`] to translate, which stays compressed until its text is needed.
+//! A *fatbin* holds one translation unit in several forms: PTX, and machine code for some GPUs. A
+//! *cubin* is an ELF file of machine code, which may carry its PTX as debug information. A host
+//! executable or library embeds any number of fatbins, which [`images`] lists.
+//!
+//! An [`Image`] is what a program hands to the driver: a fatbin, a cubin or PTX text. Parsing one
+//! reads only its headers. [`Image::select`] then picks the [`Ptx`] to translate, which stays
+//! compressed until its text is needed, so a module that is in the cache is never decompressed.
 
 mod container;
 mod cubin;

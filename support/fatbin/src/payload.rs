@@ -1,4 +1,5 @@
-//! Code as a fatbin stores it, and its decompression.
+//! The bytes of a fatbin's entries, which may be compressed with LZ4 or zstd, and [`Ptx`], which turns
+//! them into text on demand.
 
 use std::borrow::Cow;
 
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
-/// Far above the largest known module, which has some tens of megabytes.
+/// The limit on a module's decompressed size. The largest known module has some tens of megabytes.
 const MAX_SIZE: usize = 1 << 30;
 
 /// What `ptx_parser` takes as the end of one translation unit and the start of the next.

@@ -1,4 +1,7 @@
-//! Images in the program's memory. The driver's loading calls give an address and no length.
+//! Reads an image from the program's memory.
+//!
+//! CUDA's loading functions take an address but no length, so this module works out the length from
+//! the image's own headers. It also follows the wrappers in which CUDA's runtime registers fatbins.
 
 use std::{
     ffi::{CStr, c_void},

@@ -1,4 +1,4 @@
-//! Reads what the real nvcc writes.
+//! Tests that the PTX is found in the files that the real nvcc writes, with its various options.
 
 use std::{fs, process::Command};
 

@@ -180,7 +180,8 @@ fn approximations_flush_denormals() {
     check("log2", f64::log2);
 }
 
-/// The manual gives these only 2^29 ulp. Code that takes them for exact must go wrong here too.
+/// The manual allows these an error of 2^29 ulp. The emulator must be inexact too, so that code which
+/// relies on an exact result fails here as it would on a card.
 #[test]
 fn double_approximations_are_rough() {
     let rows: Vec<_> = (3..200).map(|n| [f64::from(n) * 1.1; 3]).collect();

@@ -38,7 +38,7 @@ macro_rules! widths {
 
 widths!(u8 u128, i8 i128, u16 u128, i16 i128, u32 u128, i32 i128, u64 u128, i64 i128,);
 
-/// The first is the lowest bit.
+/// Packs booleans into a number, with the first as the lowest bit.
 pub fn mask(bits: impl IntoIterator<Item = bool>) -> u32 {
     bits.into_iter().enumerate().map(|(at, bit)| u32::from(bit) << at).sum()
 }
