@@ -1,4 +1,4 @@
-//! Generates the parser from its grammar.
+//! Runs LALRPOP, which generates the parser from `src/syntax/grammar.lalrpop`.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     lalrpop::Configuration::new().emit_rerun_directives(true).process()

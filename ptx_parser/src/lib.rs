@@ -1,8 +1,12 @@
-//! PTX text to a checked syntax tree, with diagnostics.
+//! Parses PTX text into a checked syntax tree, and reports its errors as diagnostics.
 //!
-//! `syntax` reads one statement at a time and hands it to `check`, which resolves its names and
-//! adds it to the [`tree`]. `forms` says which instructions exist, from the files in `tables/`.
-//! `link` joins the units of a program that was compiled in parts.
+//! `syntax` reads one statement at a time and hands it to `check`, which resolves its names, checks
+//! its types and adds it to the [`tree`]. `forms` knows which combinations of opcode, modifiers and
+//! operands exist, from the files in `tables/`. `link` joins the units of a program that was
+//! compiled in parts, where a unit is the PTX of one source file.
+//!
+//! [`parse`] always returns a tree. After an error it resumes at the next statement, so that one
+//! run reports every mistake, and each only once.
 
 mod check;
 mod diagnostic;
@@ -16,7 +20,7 @@ pub use diagnostic::{Diagnostic, Locator, Span, render};
 #[doc(hidden)]
 pub use forms::samples;
 
-/// What stands between the units of one text: a form feed on a line of its own.
+/// Separates the units when several are given as one text. It is a form feed on a line of its own.
 pub const UNIT_SEPARATOR: &str = "\n\x0c\n";
 
 /// Parses and checks a module, or links several that are joined by [`UNIT_SEPARATOR`].

@@ -1,5 +1,8 @@
-//! Linking: the units of a program share one table of functions and one of variables, in which a
-//! public name has an entry for each unit that declares it. This leaves it one.
+//! Links the units of a program that was compiled in parts, as with `nvcc -rdc=true`.
+//!
+//! The checker adds all units to one module, so a public name first has an entry for each unit that
+//! declares it. Linking keeps the strongest definition, redirects all uses to it, and reports
+//! declarations that conflict with it.
 
 use std::{cmp::Reverse, mem};
 
@@ -8,7 +11,8 @@ use rustc_hash::FxHashMap;
 
 use crate::{Diagnostic, Span, tree::*};
 
-/// Of the declarations of a name, the first of the strongest is kept.
+/// Ranks the declarations of one name. The strongest is kept, or the first of them if several are
+/// equally strong.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Strength {
     Declared,
@@ -72,7 +76,7 @@ fn claims(module: &Module) -> Vec<Claim<'_>> {
     functions.chain(variables).collect()
 }
 
-/// What the winner does that keeps it from standing for the loser.
+/// Says why `winner` cannot replace `loser`, if it cannot. The text completes "another unit ...".
 fn conflict(module: &Module, winner: &Claim, loser: &Claim) -> Option<String> {
     let difference = match (winner.symbol, loser.symbol) {
         _ if loser.strength == Strength::Strong => {
@@ -111,7 +115,7 @@ fn interface(module: &Module, id: FunctionId) -> impl PartialEq {
     (function.is_kernel, lists.map(|list| list.iter().map(layout).collect::<Vec<_>>()))
 }
 
-/// A variable is as large and as aligned as any unit takes it to be.
+/// Gives each variable that is kept the largest size and alignment that any unit declares for it.
 fn grow_variables(module: &mut Module, replaced: &FxHashMap<Symbol, Symbol>) {
     for pair in replaced {
         if let (&Symbol::Variable(loser), &Symbol::Variable(winner)) = pair {

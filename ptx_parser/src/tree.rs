@@ -1,11 +1,12 @@
-//! The syntax tree, with its names resolved and its instructions decoded.
+//! The parser's result: a module's functions, variables and instructions, with names resolved to
+//! ids and opcodes decoded.
 //!
-//! In a module that parsed without a diagnostic:
-//! - every id refers to an entry of its table, and every label that is used is placed once;
-//! - every instruction matches a form of the instruction tables, in modifiers, types and operands;
-//! - scopes are gone, and so are vector registers: each element is a register of its own;
-//! - constant expressions are evaluated;
-//! - `register + 4` and `array[register]` are computed by instructions of their own.
+//! If a module parses without a diagnostic, the compiler can rely on the following:
+//! - Every id refers to an entry of its table, and every label that is used is defined once.
+//! - Every instruction matches a form in the instruction tables, in modifiers, types and operands.
+//! - There are no nested scopes and no vector registers. Each element is a register of its own.
+//! - Constant expressions have been evaluated.
+//! - The operands `register + 4` and `array[register]` have been expanded into extra instructions.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
@@ -41,7 +42,8 @@ pub struct Module {
     pub address_size_span: Span,
     /// One entry for a name, however often it is declared. Only private names of different units repeat.
     pub functions: PrimaryMap<FunctionId, Function>,
-    /// All that has an address, wherever it is declared. Parameters in `.param` space are here too.
+    /// Every variable that has an address, whether the module or a function declares it. Parameters
+    /// in `.param` space are here too.
     pub variables: PrimaryMap<VariableId, Variable>,
 }
 
@@ -85,7 +87,7 @@ pub struct Variable {
     pub initialiser: Initialiser,
 }
 
-/// An initial value. What it does not cover is zero.
+/// A variable's initial value. Bytes that it does not cover are zero.
 #[derive(Debug, Default)]
 pub struct Initialiser {
     pub bytes: Vec<u8>,
@@ -146,7 +148,8 @@ pub struct Attributes {
 
 #[derive(Debug)]
 pub enum Definition {
-    /// Only declared: by the module, or, for the `_optix_` functions, by being called.
+    /// The function has no body here. The module declares it, or it is an `_optix_` function, which
+    /// a call declares implicitly.
     Missing,
     /// Another name for a function that has a body.
     Alias(FunctionId),

@@ -1,4 +1,5 @@
-//! Linking the units of a program that was compiled with `-rdc=true`.
+//! Tests of linking the units of a program that was compiled with `-rdc=true`: which definition is
+//! kept, where uses lead, and which conflicts are reported.
 
 use ptx_parser::{UNIT_SEPARATOR, parse, tree::*};
 
@@ -136,7 +137,7 @@ fn the_module_has_the_highest_version_and_architecture() {
     assert_eq!((module.version, module.architecture, diagnostics), ((8, 1), 70, vec![]));
 }
 
-/// The place of the one fault is marked with `/**/`.
+/// Each case marks the place of its one diagnostic with `/**/`.
 #[test]
 fn a_conflict_is_one_diagnostic() {
     let narrow = format!("{HEADER}{UNIT_SEPARATOR}.version 7.0 .target sm_70 /**/.address_size 32");

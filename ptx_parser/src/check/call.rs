@@ -1,4 +1,5 @@
-//! Calls, and the directives that describe the targets of indirect calls and branches.
+//! Checks a `call` against its callee's signature. It also handles `.callprototype`, `.calltargets`
+//! and `.branchtargets`, which describe the targets of indirect calls and branches.
 
 use std::rc::Rc;
 

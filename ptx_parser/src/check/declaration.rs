@@ -1,4 +1,5 @@
-//! Declarations of variables and registers.
+//! Checks declarations of variables and registers, and works out the state space, linkage, size and
+//! alignment of each name.
 
 use rustc_hash::FxHashMap;
 
@@ -15,10 +16,11 @@ use crate::{
 /// Sizes stay far enough below 2⁶⁴ that sums of them cannot overflow.
 const MAX_SIZE: u64 = 1 << 40;
 
-/// What CUDA gives a thread of local memory, which is more than any other such space has.
+/// The limit for a shared or local variable, or a parameter. It is CUDA's limit on a thread's local
+/// memory, which is the largest of those three spaces.
 const MAX_ON_CHIP_SIZE: u64 = 512 << 10;
 
-/// What a declaration says of one name.
+/// The properties that a declaration gives one name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Storage {
     /// `None` for a register.
@@ -157,7 +159,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// `stem<count>`. Registers cost nothing until they are used; variables exist from the start.
+    /// Declares the numbered names of `stem<count>`. A register is created at its first use, so a
+    /// large count costs nothing. Variables are all created here.
     fn family(&mut self, storage: Storage, span: Span, count: Span) -> Checked {
         let stem = span.of(self.text);
         let mut family =
@@ -179,7 +182,7 @@ impl Checker<'_> {
         self.scopes.declare_family(span, stem, family)
     }
 
-    /// What the qualifiers say: the storage of a name that is not an array.
+    /// The storage that the qualifiers describe, before any array dimensions are applied.
     pub(super) fn element_storage(
         &self,
         qualifiers: &[Qualifier],

@@ -1,4 +1,5 @@
-//! Functions: their headers, aliases, blocks and labels.
+//! Checks the structure of functions: headers and their directives, parameters, nested blocks,
+//! labels and `.alias`. The grammar treats braces as statements, so they are matched here.
 
 use std::{cell::Cell, mem, rc::Rc};
 
@@ -25,9 +26,10 @@ pub(super) struct Body {
     pub registers: PrimaryMap<RegisterId, Type>,
     pub statements: Vec<Statement>,
     opening_brace: Span,
-    /// Blocks nested too deeply to have scopes of their own.
+    /// The number of open blocks beyond [`MAX_DEPTH`], which get no scope of their own.
     excess_depth: usize,
-    /// Whether a statement that needs a function was found outside one, since the last one ended.
+    /// Whether a statement that belongs in a function has been found outside one. Only the first of
+    /// a run is reported.
     pub has_strayed: Cell<bool>,
 }
 
@@ -116,7 +118,7 @@ impl<'text> Checker<'text> {
         self.end_declaration();
     }
 
-    /// Takes a header that no body follows as a declaration.
+    /// If a function header is waiting for a body, records it as a declaration without one.
     pub(super) fn end_declaration(&mut self) {
         if let Some(OpenHeader { header, attributes, .. }) = self.header.take() {
             self.declare_function(&header, attributes, false);

@@ -1,4 +1,5 @@
-//! The initial values of variables.
+//! Evaluates a variable's initial value into bytes, and a list of the symbol addresses that must be
+//! stored among them when the module is loaded.
 
 use super::{Checked, Checker, Fault, declaration::Storage, fault, operand::Named};
 use crate::{

@@ -1,4 +1,5 @@
-//! Instructions: finding the form that the operands fit.
+//! Checks one instruction: decodes its opcode and modifiers, then finds a form in the instruction
+//! tables that accepts its operands.
 
 use std::rc::Rc;
 
@@ -53,8 +54,8 @@ impl Checker<'_> {
         Ok(decoded)
     }
 
-    /// The operands, by the first list of patterns that takes them. The fault is that of the list
-    /// that they are most like.
+    /// Checks the operands against each list of patterns, and returns the first match. If none
+    /// matches, the diagnostic comes from the list that the operands resemble most.
     fn operands(
         &mut self,
         decoded: &Decoded,
@@ -68,7 +69,7 @@ impl Checker<'_> {
         let best = lists().map(|patterns| likeness(patterns)).max();
         let statements = self.body.statements.len();
         let mut furthest: Option<(usize, Fault)> = None;
-        // A vector register resembles a scalar, so the less likely lists get their turn too.
+        // A vector register's name looks like a scalar, so the less likely lists are tried too.
         let likely = lists().filter(|patterns| Some(likeness(patterns)) == best);
         for (patterns, is_likely) in
             likely.map(|it| (it, true)).chain(lists().map(|it| (it, false)))

@@ -1,4 +1,5 @@
-//! Operands that are addresses.
+//! Checks address operands such as `[a+4]` and `array[i]`, and the rules for accessing parameters.
+//! Where an operand implies arithmetic, this file adds the instructions that compute it.
 
 use super::{
     Checked, Checker, fault,

@@ -1,4 +1,8 @@
-//! Turning statements into the tree: the state that all checks share.
+//! Semantic checking. The grammar calls the [`Checker`] with each statement as soon as it is read,
+//! and the checker adds it to the tree or reports a diagnostic.
+//!
+//! This file holds the checker's state and its error handling. The other files each add the methods
+//! for one kind of statement or operand.
 
 mod call;
 mod declaration;
@@ -28,11 +32,12 @@ use crate::{
     tree::{FunctionId, Module},
 };
 
-/// Reading stops after this many faults.
+/// Checking stops after this many diagnostics, and the rest of the text is only skimmed.
 const MAX_DIAGNOSTICS: usize = 1000;
 
-/// The bytes that a module may take beyond those in proportion to its text. A few characters can
-/// ask for any amount: `name<1000000>`, or a short row in the initialiser of a wide array.
+/// The most memory that a module may expand to, beyond what is proportional to its text. Without a
+/// limit a few characters could ask for any amount, as `name<1000000>` does, or a short row in the
+/// initialiser of a wide array.
 const EXPANSION_LIMIT: u64 = 256 << 20;
 
 /// Why a statement is left out.
@@ -41,7 +46,7 @@ pub(crate) enum Fault {
     New(Box<Diagnostic>),
     /// A name that is not declared. Only its first use is reported.
     Undeclared(Span),
-    /// It follows from a fault that is already reported.
+    /// A consequence of an error that has been reported already.
     Reported,
 }
 
@@ -113,7 +118,7 @@ impl<'text> Checker<'text> {
         self.settle(outcome);
     }
 
-    /// Reports the fault, if there is one.
+    /// Reports the error in `outcome`, if there is one.
     fn settle<T>(&mut self, outcome: Checked<T>) -> Option<T> {
         match outcome {
             Ok(value) => return Some(value),
@@ -127,7 +132,8 @@ impl<'text> Checker<'text> {
         None
     }
 
-    /// Notes a statement with a syntax error. Uses of the names that it declares are no new faults.
+    /// Records a statement that has a syntax error. Later uses of the names that it declares are
+    /// not reported as further errors.
     pub fn skip_statement(&mut self, diagnostic: Diagnostic, names: Vec<Span>, end: u32) {
         self.report(diagnostic);
         self.skipped_to = Some(end);

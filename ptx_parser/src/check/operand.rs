@@ -1,4 +1,5 @@
-//! Scalar and vector operands, and the rules for their types.
+//! Checks register, constant and vector operands against the pattern that the instruction's form
+//! gives them. PTX's rules for which register types fit which operand types are here.
 
 use super::{
     Checked, Checker, Fault, fault,
@@ -23,7 +24,7 @@ pub(super) enum Named {
     Special(SpecialRegister),
     /// `%tid` and its like, without an axis.
     SpecialVector(SpecialRegister),
-    /// `%tid.w` and its like.
+    /// The fourth element of a special register, such as `%tid.w`, which is always zero.
     Zero,
     Symbol(Symbol),
     Sink,

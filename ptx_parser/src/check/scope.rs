@@ -1,4 +1,8 @@
-//! What names mean, block by block.
+//! The symbol table: a stack of scopes that maps names to registers, variables, functions and
+//! labels.
+//!
+//! It also remembers the names whose declaration had an error. Such a name is "excused": its uses
+//! fail without a further diagnostic.
 
 use std::{collections::hash_map::Entry, rc::Rc};
 
@@ -28,7 +32,8 @@ pub(super) enum Binding {
 /// The names `stem0`, `stem1` and so on that `stem<count>` declares.
 pub(super) struct Family {
     pub count: u32,
-    /// What a member means when it is first used, unless it is in `members` from the start.
+    /// The binding that a member gets at its first use. It is `None` if `members` already has them
+    /// all.
     pub model: Option<Binding>,
     pub members: FxHashMap<u32, Binding>,
 }
@@ -43,7 +48,8 @@ struct Label {
 struct Scope<'text> {
     names: FxHashMap<&'text str, Binding>,
     families: FxHashMap<&'text str, Family>,
-    /// The lowest number that ends one of `names`, for each stem.
+    /// For each stem, the lowest number among the `names` that have it. A later `stem<count>` is
+    /// checked against this for a clash.
     lowest_numbers: FxHashMap<&'text str, u32>,
     labels: FxHashMap<LabelName<'text>, Label>,
     /// Names whose declaration is faulty or missing, which has been reported.
@@ -56,7 +62,8 @@ pub(super) type LabelName<'text> = std::borrow::Cow<'text, str>;
 pub(super) struct Scopes<'text> {
     /// The module's scope comes first, and is never closed.
     stack: Vec<Scope<'text>>,
-    /// For each label of the function, the label of an outer block that it turned out to be.
+    /// For each label of the function that is used in a block but defined outside it, its id in the
+    /// enclosing block.
     outer_labels: PrimaryMap<LabelId, Option<LabelId>>,
 }
 
@@ -238,7 +245,8 @@ impl<'text> Scopes<'text> {
         }
     }
 
-    /// The id that a label has in this block. Which block places it is known only when this one ends.
+    /// The id of a label within this block. A label can be used before its definition, so the block
+    /// that defines it is known only when this one ends.
     pub fn use_label(&mut self, name: LabelName<'text>, first_use: Span) -> LabelId {
         self.label(name, first_use).id
     }

@@ -1,9 +1,10 @@
-//! A unit: one module's text, and the directives that start it.
+//! Starts and ends a unit, which is the PTX of one source file, and checks the directives that open
+//! it: `.version`, `.target` and `.address_size`.
 
 use super::{Checked, Checker, fault, function::Body, scope::Scopes};
 use crate::{Diagnostic, Span, syntax::lexemes, tree::FunctionId};
 
-/// What holds until the end of the unit that is being read.
+/// The settings of the unit that is being read.
 #[derive(Default)]
 pub(super) struct Unit {
     start: u32,
@@ -11,7 +12,8 @@ pub(super) struct Unit {
     architecture: u32,
     pub address_size: u32,
     address_size_span: Span,
-    /// Whether `"nounroll"`, the one pragma for a whole unit, was given. It starts each later body.
+    /// Whether `.pragma "nounroll"` was given at module scope, where it is the only pragma that
+    /// counts. It is copied to the start of each later function body.
     pub is_rolled: bool,
     /// The functions that `.alias` directives name.
     pub aliased: Vec<(FunctionId, Span)>,

@@ -1,6 +1,8 @@
-//! Which instructions exist: the tables, and the matching of a spelling against them.
+//! Matches an instruction's spelling against the tables of valid forms, and explains a mismatch.
 //!
-//! `tables/README.md` gives the notation. A table is read only for the opcodes that a module uses.
+//! A spelling is an opcode with its modifiers and types, such as `add.rn.f32`. A form is one line
+//! of a file in `tables/`, whose README gives the notation. The forms of an opcode are parsed only
+//! when a module first uses it.
 
 mod pattern;
 pub mod samples;
@@ -116,7 +118,8 @@ struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
-    /// Words come in any order, except that those of one series keep theirs.
+    /// Modifiers may come in any order. Types, state spaces and layouts must each keep the order
+    /// that the form has.
     fn new(form: &'a Form, words: &[Word]) -> Self {
         let mut filled: Vec<Option<Word>> = vec![None; form.slots.len()];
         let mut extra = Vec::new();

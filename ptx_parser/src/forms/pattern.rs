@@ -1,4 +1,5 @@
-//! What an instruction takes as an operand, read from the tables' notation for one spelling.
+//! Operand patterns, which say what an instruction accepts at each position. They are parsed from
+//! the tables' notation for each spelling, because operand types depend on the instruction's types.
 
 use std::fmt;
 
@@ -50,7 +51,7 @@ pub(crate) struct Scalar {
     pub negatable: bool,
     /// Whether the first element of its vector is a `.u32`, whatever the others are.
     pub starts_with_index: bool,
-    /// What a constant may be. Anything, if there are none.
+    /// The values that a constant may have. If this is empty, it may have any.
     pub values: Vec<Values>,
     /// The video selectors that it may have, with `#` for any digit.
     pub selectors: Vec<String>,
@@ -91,7 +92,7 @@ impl Scalar {
     /// The selector that a suffix such as `b10` stands for, if this operand takes it.
     pub fn selector(&self, suffix: &str) -> Option<Selector> {
         let bits = if suffix.starts_with('h') { 16 } else { 8 };
-        // A digit picks a part of two registers.
+        // A digit selects a byte or a half from a pair of registers.
         let matches = |(model, byte): (u8, u8)| {
             model == byte || model == b'#' && (b'0'..b'0' + 64 / bits).contains(&byte)
         };

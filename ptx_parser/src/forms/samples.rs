@@ -1,4 +1,5 @@
-//! Instructions made from the tables, for tests.
+//! Generates example instructions from the tables, for tests: valid ones of every form, and
+//! mutations of them that are mostly invalid.
 
 use std::fmt;
 
@@ -183,8 +184,8 @@ impl Sample {
     }
 }
 
-/// An operand with other insides: its first register replaced, all that are like its last one
-/// replaced, or its vector made longer or shorter.
+/// Mutations of a compound operand: its first register is replaced, or every copy of its last
+/// register is, or its vector is made longer or shorter.
 fn variations(operand: &str, others: &[String]) -> Vec<String> {
     let parts = operand.split(['{', '}', '[', ']', '|', ',', ' ']);
     let mut registers = parts.filter(|it| it.starts_with('%'));

@@ -1,4 +1,5 @@
-//! Reading the tables. They are part of this crate, so a fault in one is a panic, which a test meets.
+//! Parses the files in `tables/` into [`Form`]s. The tables are compiled into the crate, so a
+//! mistake in one is a panic and not a diagnostic. The tests read every form, and would find it.
 
 use std::{
     fmt,
@@ -65,7 +66,7 @@ impl fmt::Display for Word {
     }
 }
 
-/// A place for one of some words.
+/// One position in a form, with the modifiers or types that may fill it.
 #[derive(Debug)]
 pub(super) struct Slot {
     pub words: Vec<Word>,
@@ -75,7 +76,7 @@ pub(super) struct Slot {
 #[derive(Debug)]
 pub(super) struct Form {
     pub slots: Vec<Slot>,
-    /// Still in the tables' notation, because their types depend on the spelling.
+    /// The operands, not yet parsed, because their types depend on the spelling.
     pub operands: String,
     /// The first version of the ISA to have it, for the forms that `ptxas` cannot check.
     pub since: Option<(u32, u32)>,

@@ -1,4 +1,5 @@
-//! Literals and operators. Constant expressions are evaluated as they are read.
+//! Parses literals, and evaluates PTX's constant expressions as they are read. It also builds the
+//! operands that only look like expressions, such as `name + 4`, `!p` and `d|p`.
 
 use std::{cmp::Ordering, iter::Peekable};
 
@@ -72,7 +73,7 @@ pub(crate) fn parse_integer(span: Span, text: &str) -> Result<u64, Diagnostic> {
     })
 }
 
-/// A term, or the fault in it.
+/// A term, or the message for the error in it.
 type Evaluated = Result<TermKind, &'static str>;
 
 const NOT_CONSTANT: &str = "this operator takes constants; only an integer can be added to a name";

@@ -1,4 +1,5 @@
-//! The tokens of PTX.
+//! Splits PTX text into tokens, with logos. An opcode and its modifiers, as in `ld.global.u32`,
+//! form one token.
 
 use logos::{FilterResult, Lexer, Logos};
 

@@ -1,4 +1,6 @@
-//! Reading statements. Their parts refer to the text by span, and live only until they are checked.
+//! The syntactic layer: it splits the text into units, runs the grammar over each, and defines the
+//! parts of a statement that the grammar passes to the checker. Those parts refer to the text by
+//! span, and are dropped once the statement is checked.
 
 mod expression;
 mod lexer;
@@ -104,7 +106,7 @@ pub(crate) enum TermKind {
     Parentheses(Box<[Term]>),
     Braces(Box<[Term]>),
     Brackets(Box<[Term]>),
-    /// Its fault is already reported.
+    /// A term with an error that has been reported already.
     Faulty,
 }
 

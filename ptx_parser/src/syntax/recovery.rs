@@ -1,4 +1,5 @@
-//! Describing a syntax error, and finding where the next statement starts.
+//! Recovery from syntax errors. It turns the grammar's error into a diagnostic, and finds where the
+//! next statement starts so that parsing can resume there.
 
 use lalrpop_util::ParseError;
 
@@ -47,7 +48,8 @@ pub(crate) struct SyntaxError {
     expected: Vec<String>,
 }
 
-/// How to say what is expected. The first row whose token would fit is enough, if there is one.
+/// Short descriptions of what is expected. If one of these tokens would fit, the first such row
+/// replaces the full list.
 const SUMMARIES: [(&str, &str); 2] = [(".version", "a statement"), ("WARP_SZ", "an operand")];
 
 /// Tokens that are worth naming, and their names. Operators would only add noise.

@@ -1,4 +1,4 @@
-//! The words of PTX.
+//! Enums for PTX's keywords: opcodes, modifiers, types and special registers.
 
 /// Declares an enum of words. A word is spelled as its name in snake case, unless a spelling is given.
 macro_rules! words {

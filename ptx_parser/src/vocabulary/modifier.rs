@@ -1,11 +1,12 @@
-//! The words that follow an opcode, other than types.
+//! The list of PTX's instruction modifiers: every dotted word after an opcode that is not a type,
+//! such as `.rn`, `.global` or `.v4`.
 
 use strum::VariantArray;
 
 use crate::tree::Space;
 
 words! {
-    /// Any later word of an instruction but its types.
+    /// A dotted word after an instruction's opcode, other than a type.
     Modifier:
     // Rounding and range
     Rn Rz Rm Rp Rna Rs Rni Rzi Rmi Rpi Approx Full Ftz Noftz Sat Satfinite Relu Oob Nan = "NaN"

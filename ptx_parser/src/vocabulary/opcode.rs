@@ -1,4 +1,4 @@
-//! The first words of instructions.
+//! The list of PTX's opcodes, grouped by kind.
 
 words! {
     /// An instruction's first word: `cp` in `cp.async.ca.shared.global`.

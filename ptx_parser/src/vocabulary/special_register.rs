@@ -1,4 +1,4 @@
-//! The predefined, read-only registers.
+//! PTX's special registers, such as `%tid.x` and `%clock`, with their names and types.
 
 use std::fmt;
 
@@ -103,7 +103,8 @@ impl SpecialRegister {
         }
     }
 
-    /// Whether `mov` may read just the low bits, as it did when the register was narrower.
+    /// Whether `mov` may read only the low bits. PTX allows that for registers that were narrower
+    /// in its early versions.
     pub(crate) fn was_narrower(self) -> bool {
         use SpecialRegister::*;
         matches!(self, Tid(_) | Ntid(_) | Ctaid(_) | Nctaid(_) | Gridid)

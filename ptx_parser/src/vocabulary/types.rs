@@ -1,4 +1,4 @@
-//! Scalar and packed types.
+//! PTX's scalar and packed types, with the width and the kind of each.
 
 words! {
     /// A scalar or packed type.

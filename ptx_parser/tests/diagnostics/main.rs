@@ -1,4 +1,5 @@
-//! What the parser says about faulty text.
+//! Tests of the parser's diagnostics: their text and position, and that one mistake gives one
+//! diagnostic and never a crash.
 
 use std::fs;
 
@@ -6,7 +7,7 @@ use ptx_parser::{parse, render};
 
 const VALID: &str = include_str!("valid.ptx");
 
-/// Each line with a comment `//~` has one fault, and no other line has any.
+/// Each line that ends in `//~` has one error, and no other line has any.
 #[test]
 fn each_fault_is_reported_once_at_its_place() {
     insta::glob!("faults/*.ptx", |path| {

@@ -1,4 +1,5 @@
-//! The forms of the tables, and what is one change away from them.
+//! Compares the parser's verdict with that of `ptxas` on the forms in the tables, and on their
+//! neighbours. A neighbour is an instruction with one modifier, type or operand changed.
 
 use ptx_parser::{
     samples::{self, FIRST_LINE, Sample},
@@ -15,7 +16,7 @@ const WITHOUT_NEIGHBOURS: &str = r"^(tex|tld4|txq|istypep|su[lsrq]|wgmma|tcgen05
 
 /// Each instruction's diagnostic. None may have two, or disturb its neighbour.
 fn our_refusals(instructions: &[String], version: &str) -> Vec<Option<String>> {
-    // The parser gives up at a thousand faults.
+    // The parser stops after a thousand diagnostics.
     let verdicts = instructions.chunks(900).flat_map(|instructions| {
         let text = samples::module(version, "sm_89", instructions);
         let starts: Vec<usize> =

@@ -1,4 +1,5 @@
-//! What NVIDIA's `ptxas` says of instructions.
+//! Runs NVIDIA's `ptxas` on a list of instructions, and works out from its messages which of them
+//! it refuses. An instruction counts as valid if any of several targets accepts it.
 
 use std::{env, process::Command};
 
@@ -80,7 +81,8 @@ fn on_any(instructions: &[&str], targets: &[(&str, &str)]) -> Vec<Option<String>
     verdicts
 }
 
-/// Some errors end the reading and others are found late, so it is asked until it finds none.
+/// `ptxas` stops at some errors and finds others only in a later phase. So it runs again on the
+/// remaining instructions until it reports nothing.
 pub fn on_target(instructions: &[&str], version: &str, target: &str) -> Vec<Option<String>> {
     let mut verdicts: Vec<Option<String>> = vec![None; instructions.len()];
     loop {

@@ -1,4 +1,5 @@
-//! The parser against NVIDIA's `ptxas`: both must take and refuse the same.
+//! Compares the parser with NVIDIA's `ptxas`. Both must accept and refuse the same instructions,
+//! except for those listed in `only_we_take.txt` and `only_ptxas_takes.txt`.
 
 mod instructions;
 mod judge;
@@ -8,7 +9,7 @@ fn ptxas_agrees_on_the_modules_of_the_diagnostics_tests() {
     assert_eq!(judge::errors(include_str!("../diagnostics/valid.ptx"), "sm_90"), []);
     let operands = include_str!("../diagnostics/faults/operands.ptx");
     let declarations = include_str!("../diagnostics/faults/declarations.ptx");
-    // It stops at some faults, so it is shown one at a time.
+    // `ptxas` stops at some errors, so it is shown one at a time.
     for text in [operands, declarations] {
         let is_faulty = |line: &&str| line.ends_with("//~") || line.contains("%r2");
         for fault in text.lines().filter(is_faulty) {
