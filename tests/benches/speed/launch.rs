@@ -1,4 +1,5 @@
-//! What a launch costs the thread that makes it.
+//! Compares the time that `cuLaunchKernel` costs the calling thread with that of HIP's own
+//! `hipModuleLaunchKernel`.
 
 use std::{ptr, time::Instant};
 
@@ -7,14 +8,14 @@ use crate::{
     routes::{self, synchronise},
 };
 
-/// Few enough that no queue fills up.
+/// The number of launches in one timed batch. It is small enough that no queue fills up.
 const BATCH: u32 = 200;
 
 pub fn report() {
     let routes = routes::both("kernels.cu");
     let kernels = routes.each_ref().map(|route| route.kernel("saxpy"));
     let arguments = [ptr::from_ref(&0); 4];
-    // They take turns, so that both meet the same machine.
+    // The two routes alternate, so that changes in the machine's load affect both alike.
     let batches: Vec<_> = (0..500)
         .map(|_| {
             kernels.each_ref().map(|kernel| {

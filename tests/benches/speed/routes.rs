@@ -1,4 +1,5 @@
-//! The two ways from a source file to a GPU: nvcc and Carmine, or hipRTC and HIP.
+//! Compiles and launches a benchmark kernel by either of two routes: through nvcc and Carmine, or
+//! natively through hipRTC and HIP. Both routes use the same copy of HIP, in one process.
 
 use std::{
     env,
@@ -52,7 +53,8 @@ pub fn both(file: &str) -> [Route; 2] {
     let mut nvcc = Command::new(toolkit("bin/nvcc"));
     nvcc.args(["-ptx", "-arch=compute_86", "-o", "-"]).arg(&file);
     let ptx = execute(&mut nvcc).success().stdout;
-    // The pinned hipRTC must not meet a machine's own HIP in one process.
+    // hipRTC runs in a child process, because the pinned version must not be loaded beside a
+    // machine's own HIP.
     let mut hiprtc = Command::new(env::current_exe().unwrap());
     let code = hiprtc.arg(crate::HIPRTC).arg(&file).arg(gpu_name()).output().unwrap();
     assert!(code.status.success(), "{}", String::from_utf8_lossy(&code.stderr));

@@ -32,8 +32,8 @@ enum Element {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Layout {
-    /// 16 x 16 x 16. Lanes i and i + 16 both hold row i of A and column i of B. Register r of lane l
-    /// holds row 2 r + l / 16 and column l % 16 of C and D.
+    /// 16 x 16 x 16. Lanes i and i + 16 both hold row i of A and column i of B. Register r of lane
+    /// l holds row 2 r + l / 16 and column l % 16 of C and D.
     Rdna3,
     /// 16 x 16 x 16. Lanes i and i + 16 hold half of that row and column each. Register r of lane l
     /// holds row r + 8 (l / 16).
