@@ -1,37 +1,46 @@
-//! Other people's libraries and test suites, unmodified. `cargo xtask conformance clients` runs them.
+//! Runs other people's CUDA libraries and test suites on Carmine, unmodified. These tests need
+//! large downloads, so only `cargo xtask conformance clients` runs them. CI runs just the tests of
+//! how their results are judged.
 
 mod gromacs;
 mod python;
+mod verdicts;
 
 use std::{fs, process::Command};
 
 use carmine_tests::{
     Program, execute, on_driver, progress, python::wheel, source, toolkit, without_our_cargo,
 };
-use python::{Verdict, pytest};
+use python::pytest;
+use verdicts::{Verdict, known_failures};
+
+const KNOWN_FAILURES: &str = include_str!("known_failures.txt");
+const NUMBA_CUDA: &str = "numba-cuda";
+const WARP: &str = "Warp";
 
 /// Runs our own tests of a client, which must all pass.
 fn all_pass(module: &str, count: usize) {
     let tests = pytest("gfx1100", &["--pyargs", module]);
-    assert!(tests.values().all(|(verdict, _)| *verdict == Verdict::Passed), "{tests:#?}");
-    assert_eq!(tests.len(), count);
+    assert_eq!((tests.count(Verdict::Passed), tests.total()), (count, count), "{tests:#?}");
 }
 
-/// Runs a client's suite, of which nine tenths must pass. Each failure must have a known cause.
+/// Runs a client's own suite. Nine tenths of it must pass, and the tests that fail must be exactly
+/// those in `known_failures.txt`.
 fn suite(name: &str, gpus: &str, arguments: &[&str]) {
     let tests = pytest(gpus, arguments);
-    let with = |wanted| tests.iter().filter(move |(_, (verdict, _))| *verdict == wanted);
-    let [passed, skipped, failed] =
-        [Verdict::Passed, Verdict::Skipped, Verdict::Failed].map(|it| with(it).count());
-    println!("{name}: of {}, {passed} passed, {skipped} skipped, {failed} failed", tests.len());
+    println!("{name}: {tests}");
     fs::write(progress().join(format!("{name}.txt")), format!("{tests:#?}")).unwrap();
 
-    let known = include_str!("known_failures.txt").lines();
-    let known: Vec<_> = known.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-    let is_new = |test: &str| !known.iter().any(|part| test.contains(part));
-    let new: Vec<_> = with(Verdict::Failed).filter(|(test, _)| is_new(test)).collect();
-    assert!(new.is_empty(), "{new:#?}");
-    assert!(passed > 0 && 10 * passed >= 9 * tests.len());
+    let differences = tests.differences_from(&known_failures(KNOWN_FAILURES)[name]);
+    assert!(differences.is_empty(), "known_failures.txt is wrong:\n{}", differences.join("\n"));
+    let passed = tests.count(Verdict::Passed);
+    assert!(passed > 0 && 10 * passed >= 9 * tests.total());
+}
+
+/// An entry under any other heading would never be compared with a run.
+#[test]
+fn the_known_failures_are_of_the_suites_that_run() {
+    assert_eq!(Vec::from_iter(known_failures(KNOWN_FAILURES).into_keys()), [WARP, NUMBA_CUDA]);
 }
 
 #[test]
@@ -49,7 +58,7 @@ fn triton() {
 #[test]
 #[ignore = "part of `cargo xtask conformance`"]
 fn numba_cuda() {
-    suite("numba-cuda", "gfx1100,gfx1100", &["--pyargs", "numba.cuda.tests"]);
+    suite(NUMBA_CUDA, "gfx1100,gfx1100", &["--pyargs", "numba.cuda.tests"]);
 }
 
 #[test]
@@ -59,7 +68,7 @@ fn warp() {
         .map(|name| format!("warp.tests.test_{name}"));
     // The other tests run on the CPU.
     let options = ["-k", "cuda", "--pyargs"].into_iter();
-    suite("Warp", "gfx1100", &options.chain(modules.iter().map(|it| &**it)).collect::<Vec<_>>());
+    suite(WARP, "gfx1100", &options.chain(modules.iter().map(|it| &**it)).collect::<Vec<_>>());
 }
 
 #[test]

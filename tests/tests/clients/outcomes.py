@@ -1,5 +1,9 @@
-"""A pytest plugin that writes each test's outcome as a line, and lets numba-cuda's suite run."""
+"""A pytest plugin that records every report of a run as a line of JSON.
 
+It writes down only what pytest says. `verdicts.rs` decides what counts as a pass.
+"""
+
+import json
 import os
 
 import pytest
@@ -7,16 +11,36 @@ import pytest
 
 @pytest.fixture(scope="class")
 def initialize_from_pytest_config(request):
-    """The suite asks for this, and its wheel leaves out the file that defines it."""
+    """numba-cuda's suite needs this fixture, and its wheel leaves out the file that defines it."""
     request.cls._dump_failed_filechecks = False
 
 
-def pytest_runtest_logreport(report):
-    """Appends the outcome, the name and the reason. A test with subtests has several lines."""
-    if "PYTEST_XDIST_WORKER" in os.environ or (report.passed and report.when != "call"):
+def record(report):
+    # A worker of pytest-xdist forwards each report to the main process, which records it.
+    if "PYTEST_XDIST_WORKER" in os.environ:
         return
-    outcome = "passed" if hasattr(report, "wasxfail") else report.outcome
-    crash = getattr(report.longrepr, "reprcrash", None)
-    reason = report.longrepr[2] if outcome == "skipped" else getattr(crash, "message", report.longrepr)
+    if hasattr(report, "wasxfail"):
+        reason = report.wasxfail
+    elif report.skipped:
+        reason = report.longrepr[2]
+    else:
+        reason = getattr(getattr(report.longrepr, "reprcrash", None), "message", report.longrepr or "")
+    line = {
+        "id": report.nodeid,
+        "phase": report.when,
+        "outcome": report.outcome,
+        "xfail": hasattr(report, "wasxfail"),
+        "reason": " ".join(str(reason).split())[:300],
+    }
     with open(os.environ["CARMINE_TEST_OUTCOMES"], "a") as file:
-        print(outcome, report.nodeid, " ".join(str(reason).split())[:300], sep="\t", file=file)
+        print(json.dumps(line), file=file)
+
+
+def pytest_runtest_logreport(report):
+    record(report)
+
+
+def pytest_collectreport(report):
+    """A module that cannot be imported reports here, and none of its tests runs."""
+    if not report.passed:
+        record(report)

@@ -1,16 +1,14 @@
-//! A Python environment with the pinned clients, and pytest under the driver.
+//! Installs the pinned Python clients in a virtual environment, and runs pytest there on the driver
+//! under test.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::LazyLock,
-};
+use std::{fs, path::PathBuf, process::Command, sync::LazyLock};
 
 use carmine_tests::{execute, on_driver, python, source, toolkit};
 
-/// It is built from source, after the headers that it needs are installed.
+use crate::verdicts::Verdicts;
+
+/// PyCUDA is not in `requirements.txt`, because it is built from source against headers that those
+/// requirements install.
 const PYCUDA: &str = "pycuda==2026.1";
 
 static ENVIRONMENT: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -45,53 +43,27 @@ static ENVIRONMENT: LazyLock<PathBuf> = LazyLock::new(|| {
     folder
 });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    Passed,
-    Skipped,
-    Failed,
-}
-
-/// The worst verdict of each test, with its reason. The clients' own caches start empty.
-pub fn pytest(gpus: &str, arguments: &[&str]) -> BTreeMap<String, (Verdict, String)> {
+/// Runs pytest on the driver under test. The clients' own kernel caches start empty.
+pub fn pytest(gpus: &str, arguments: &[&str]) -> Verdicts {
     let folder = tempfile::tempdir().unwrap();
     let outcomes = folder.path().join("outcomes");
     let mut python = on_driver(gpus, "2h");
     python.arg(ENVIRONMENT.join("bin/python")).args(["-m", "pytest", "-p", "outcomes"]);
     python.args(["-p", "no:cacheprovider", "-o", "consider_namespace_packages=true"]);
     python.args(["--import-mode=importlib", "--rootdir"]).arg(&*ENVIRONMENT);
-    // A kernel that faults or hangs takes its process along, and the suite must go on.
+    // A kernel that faults or hangs ends its process, so the tests run in workers that can restart.
     python.args(["-n", "auto", "--max-worker-restart=100"]);
     python.args(["--timeout=600", "--timeout-method=thread"]);
     python.args(arguments).current_dir(&folder);
     python.env("PYTHONPATH", source("tests/clients")).env("CARMINE_TEST_OUTCOMES", &outcomes);
     python.env("HOME", folder.path()).env_remove("XDG_CACHE_HOME").env("PATH", path_with_nvcc());
     let run = execute(&mut python);
-    // The second means that tests failed.
+    // Exit code 1 means that some tests failed, which the caller judges.
     assert!(matches!(run.code, Some(0 | 1)), "{}{}", run.stdout, run.stderr);
-    read_outcomes(&outcomes)
+    Verdicts::from_reports(&fs::read_to_string(outcomes).unwrap())
 }
 
 /// PyCUDA compiles with nvcc.
 fn path_with_nvcc() -> std::ffi::OsString {
     [toolkit("bin").into(), std::env::var_os("PATH").unwrap()].join(":".as_ref())
-}
-
-fn read_outcomes(file: &Path) -> BTreeMap<String, (Verdict, String)> {
-    let mut tests = BTreeMap::new();
-    for line in fs::read_to_string(file).unwrap().lines() {
-        let [verdict, name, reason] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else {
-            panic!("{line}")
-        };
-        let verdict = match verdict {
-            "passed" => Verdict::Passed,
-            "skipped" => Verdict::Skipped,
-            _ => Verdict::Failed,
-        };
-        let worst = tests.entry(name.to_owned()).or_insert((verdict, reason.to_owned()));
-        if verdict > worst.0 {
-            *worst = (verdict, reason.to_owned());
-        }
-    }
-    tests
 }
