@@ -149,6 +149,28 @@ void launches() {
   EXPECT(download(packed.words, 4) == Words{123, 123, 12, 1});
 }
 
+// NVIDIA's driver refuses such a module as a whole when it is loaded. Carmine compiles a kernel at its
+// first use, so that is what fails, and the module's other kernels still run.
+void kernels_that_need_more_than_the_gpu_has() {
+#ifndef ON_NVIDIA
+  // Each of the two arrays would fit alone.
+  for (auto [space, bytes] : {std::pair<std::string, std::string>{"shared", "40000"}, {"local", "200000"}}) {
+    std::string ptx = std::string(PTX) + ".entry greedy(.param .u32 at) { .reg .u32 a, b; ld.param.u32 a, [at];";
+    for (std::string array : {"one", "other"}) {
+      ptx += "." + space + " .align 4 .b8 " + array + "[" + bytes + "]; mov.u32 b, " + array + "; add.u32 b, b, a;";
+      ptx += "st.volatile." + space + ".u32 [b], a; ld.volatile." + space + ".u32 a, [b + 4];";
+    }
+    ptx += "st.global.u32 [counter], a; }";
+    auto loaded = GET(CUmodule, cuModuleLoadData(&it, ptx.c_str()));
+    auto greedy = GET(CUfunction, cuModuleGetFunction(&it, loaded, "greedy"));
+    unsigned at = 0;
+    void *arguments[] = {&at};
+    FAILS(LAUNCH_OUT_OF_RESOURCES, cuLaunchKernel(greedy, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+    OK(cuFuncLoad(GET(CUfunction, cuModuleGetFunction(&it, loaded, "append"))));
+  }
+#endif
+}
+
 void launches_from_before_cuda_4() {
   CUdeviceptr words = upload(Words(4));
   OK(cuFuncSetBlockShape(append, 2, 1, 1));
@@ -172,5 +194,5 @@ void launches_from_before_cuda_4() {
 
 int main(int, char **arguments) {
   files = arguments;
-  return run({loading, contents, libraries, linking, launches, launches_from_before_cuda_4});
+  return run({loading, contents, libraries, linking, launches, kernels_that_need_more_than_the_gpu_has, launches_from_before_cuda_4});
 }

@@ -6,6 +6,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
+use compile_service::FailureKind;
 use cuda_types::*;
 
 use super::error_log;
@@ -76,15 +77,17 @@ impl From<fatbin::Error> for Error {
     }
 }
 
-impl From<compile_service::Error> for Error {
-    fn from(error: compile_service::Error) -> Self {
-        let code = match error {
-            compile_service::Error::InvalidPtx(_) => CUDA_ERROR_INVALID_PTX,
-            compile_service::Error::Untranslatable(_) => CUDA_ERROR_NOT_SUPPORTED,
-            compile_service::Error::UnsupportedGpu(_) => CUDA_ERROR_NO_BINARY_FOR_GPU,
-            compile_service::Error::Compiler(_) => CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
+impl From<compile_service::Failure> for Error {
+    fn from(failure: compile_service::Failure) -> Self {
+        let code = match failure.kind() {
+            FailureKind::InvalidPtx => CUDA_ERROR_INVALID_PTX,
+            FailureKind::Untranslatable => CUDA_ERROR_NOT_SUPPORTED,
+            FailureKind::UnsupportedGpu => CUDA_ERROR_NO_BINARY_FOR_GPU,
+            FailureKind::Exceeds(_) => CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+            // The input is not at fault, and this is CUDA's only code that blames the compiler.
+            _ => CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
         };
-        Self::new(code, error)
+        Self::new(code, failure)
     }
 }
 

@@ -37,7 +37,9 @@ impl Program {
         let ptx = image.select(driver.settings.compute_capability)?;
         let source = compile_service::Module::new(ptx.into_owned());
         let abi::ModuleSummary { architecture, kernels, variables } =
-            slow_compile_notice::announce("reading a module", || driver.compiler.summary(&source))?;
+            slow_compile_notice::announce("reading a module", || {
+                driver.compiler.summarise(&source)
+            })?;
         let kernel_indices = kernels.iter().map(|kernel| kernel.name.clone()).zip(0..).collect();
         let kernels = kernels.into_iter().map(|kernel| Entry {
             name: CString::new(&*kernel.name).expect("PTX ends at its first zero byte"),
@@ -79,7 +81,7 @@ impl Program {
         let (name, gpu) = (&entry.kernel.name, &device.gpu.architecture);
         let (compiler, what) = (&Driver::get()?.compiler, format!("compiling kernel {name}"));
         Ok(slow_compile_notice::announce(&what, || {
-            compiler.kernel(&self.source, name, gpu, variant)
+            compiler.compile(&self.source, name, gpu, variant)
         })?)
     }
 
