@@ -89,7 +89,8 @@ std::pair<long, long> memory_in_use() {
   return {heap.uordblks + heap.hblkhd, std::count(std::istreambuf_iterator<char>(maps), {}, '\n')};
 }
 
-// After a tenth as many rounds have filled the pools.
+// Expects that repeating `round` does not grow the process, once a tenth as many repeats have filled
+// HIP's pools.
 template <class Round> void stays_flat(long rounds, long most_bytes_each, Round round) {
   for (long count = 0; count < rounds / 10; count++) round();
   auto before = memory_in_use();
@@ -102,7 +103,12 @@ template <class Round> void stays_flat(long rounds, long most_bytes_each, Round 
 void launches_and_loads() {
   CUdeviceptr word = upload({0});
   unsigned expected = 0;
-  stays_flat(100'000, 8, [&] { OK(launch(nullptr, word, 1)), expected = 10 * expected + 1; });
+  long launches = 0;
+  stays_flat(100'000, 8, [&] {
+    OK(launch(nullptr, word, 1)), expected = 10 * expected + 1;
+    // HIP's pool of commands grows with the longest backlog, which would depend on the machine's load.
+    if (++launches % 10 == 0) OK(cuCtxSynchronize());
+  });
   EXPECT(download(word)[0] == expected);
   OK(cuModuleUnload(module));
   stays_flat(1000, 200, [&] {
