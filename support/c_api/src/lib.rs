@@ -12,7 +12,30 @@
 //! caller promises that each pointer is null, or valid for its declared type and length until the
 //! call returns. Safe code cannot get beyond that promise. It cannot make a pointer, keep one after
 //! the call, change its type, choose an array's length, or read an output. The functions that can do
-//! those things are `unsafe`.
+//! those things are `unsafe`. So this compiles:
+//!
+//! ```
+//! # use c_api::{ApiError, In};
+//! fn widen<'a, E: ApiError>(byte: In<'a, u8, E>) -> Result<&'a u64, E> {
+//!     unsafe { byte.cast() }.get()
+//! }
+//! ```
+//!
+//! But it does not without the `unsafe`, or if the result outlives the call:
+//!
+//! ```compile_fail
+//! # use c_api::{ApiError, In};
+//! fn widen<'a, E: ApiError>(byte: In<'a, u8, E>) -> Result<&'a u64, E> {
+//!     byte.cast().get()
+//! }
+//! ```
+//!
+//! ```compile_fail
+//! # use c_api::{ApiError, In};
+//! fn widen<'a, E: ApiError>(byte: In<'a, u8, E>) -> Result<&'static u64, E> {
+//!     unsafe { byte.cast() }.get()
+//! }
+//! ```
 
 mod array;
 mod boundary;
