@@ -35,7 +35,7 @@ pub fn package() -> Result<()> {
     let folder = packages.join(&name);
     fs::create_dir_all(&packages)?;
     copy(&dist::folder(), &folder)?;
-    for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE", "docs"] {
+    for file in ["README.md", "CONTRIBUTING.md", "LICENSE-MIT", "LICENSE-APACHE", "docs"] {
         copy(&root().join(file), &folder.join(file))?;
     }
     fs::create_dir(folder.join("completions"))?;
