@@ -62,7 +62,7 @@ pub fn precompile(arguments: &Arguments) -> Result<ExitCode> {
 
     start(&bar, "Reading modules", modules.len());
     let jobs_of = |source @ (place, module): &(String, Module)| {
-        let summary = compiler.summary(module).inspect_err(|error| report(place, error));
+        let summary = compiler.summarise(module).inspect_err(|error| report(place, error));
         bar.inc(1);
         let source = source.clone();
         summary.into_iter().flat_map(|it| it.kernels).map(move |kernel| (source.clone(), kernel))
@@ -74,8 +74,8 @@ pub fn precompile(arguments: &Arguments) -> Result<ExitCode> {
     let compiled = kernels.iter().par_bridge().filter(|((place, module), kernel)| {
         let classes = [1, abi::MAX_BLOCK_THREADS].map(|threads| kernel.block.class(threads));
         let mut jobs = gpus.iter().flat_map(|gpu| classes.map(|it| (gpu, Variant::plain(it))));
-        let result =
-            jobs.try_for_each(|(gpu, it)| compiler.kernel(module, &kernel.name, gpu, it).map(drop));
+        let result = jobs
+            .try_for_each(|(gpu, it)| compiler.compile(module, &kernel.name, gpu, it).map(drop));
         bar.inc(1);
         result.inspect_err(|error| report(place, error)).is_ok()
     });

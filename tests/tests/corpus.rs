@@ -38,7 +38,7 @@ fn compile(library: &str, kernel_count: usize, most: usize, gpu: &str) {
         Compiler::with_cache(dist().join("carmine"), Some(Cache::new(progress(), 4 << 30)));
     let modules = modules(library);
     let kernels_of = |module| {
-        let summary = compiler.summary(module).unwrap_or_else(|error| panic!("{error}"));
+        let summary = compiler.summarise(module).unwrap_or_else(|error| panic!("{error}"));
         summary.kernels.into_iter().map(move |kernel| (module, kernel))
     };
     let kernels: Vec<_> = modules.par_iter().flat_map_iter(kernels_of).collect();
@@ -50,7 +50,7 @@ fn compile(library: &str, kernel_count: usize, most: usize, gpu: &str) {
     let compile_one = |(number, (module, kernel)): (usize, &(&Module, abi::Kernel))| {
         let (name, start) = (&kernel.name, Instant::now());
         let variant = Variant::plain(kernel.block.max_threads());
-        let result = compiler.kernel(module, name, gpu, variant).map(drop);
+        let result = compiler.compile(module, name, gpu, variant).map(drop);
         if number % 100 == 0 || start.elapsed() > Duration::from_secs(10) {
             println!("{library}: {number} of {sample}, {:.1?} for {name}", start.elapsed());
         }

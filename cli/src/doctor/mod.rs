@@ -124,7 +124,7 @@ fn compiler() -> Result<String> {
     let (path, text) = (env::current_exe()?, sweep::ptx(&rows::ROWS[0]));
     let module = Module::new(fatbin::Image::parse(text.as_bytes())?.select(86)?.into_owned());
     Compiler::with_cache(&path, None)
-        .kernel(&module, "test", "gfx1100", abi::Variant::plain(abi::MAX_BLOCK_THREADS))
+        .compile(&module, "test", "gfx1100", abi::Variant::plain(abi::MAX_BLOCK_THREADS))
         .context("check that the folder for temporary files (TMPDIR) exists and has room")?;
     Ok(path.display().to_string())
 }
