@@ -9,18 +9,18 @@ pub struct Target {
     /// For LLVM, such as `+xnack`.
     pub(crate) features: Vec<String>,
     /// Whether a wave has 64 lanes, and so room for two warps.
-    pub(crate) is_wide: bool,
+    pub(crate) is_wave64: bool,
     /// Whether registers tell where shared and local memory lie. Otherwise LLVM looks among the hidden
     /// arguments of code object v5, but only kernels find them there; so such a GPU gets v4.
     pub(crate) has_apertures: bool,
     /// Whether its sine takes any angle. Otherwise LLVM gives it the fraction, in which -0 is 0.
     pub(crate) takes_any_angle: bool,
     /// Whether it has a sum of vectors that writes no carry.
-    pub(crate) has_plain_sums: bool,
+    pub(crate) has_add_without_carry: bool,
     /// Whether a release writes its second cache back.
     pub(crate) writes_back: bool,
     /// Whether it has atomic sums of floats that work only in its own memory.
-    pub(crate) has_near_float_atomics: bool,
+    pub(crate) has_device_memory_float_atomics: bool,
     pub(crate) dot_products: DotProducts,
     pub(crate) cores: Cores,
     pub(crate) images: Images,
@@ -40,13 +40,13 @@ pub(crate) enum DotProducts {
 pub(crate) enum Cores {
     None,
     /// MFMA, whose `bf16` form the first CDNA lacks.
-    Blocks {
+    Mfma {
         has_bf16: bool,
     },
     /// WMMA, with each lane holding a whole row of a factor.
-    WholeRows,
+    WmmaWholeRows,
     /// WMMA, with two lanes sharing a row.
-    HalfRows,
+    WmmaHalfRows,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,12 +70,12 @@ pub(crate) enum Hazard {
 const GCN: Target = Target {
     name: "",
     features: Vec::new(),
-    is_wide: true,
+    is_wave64: true,
     has_apertures: true,
     writes_back: false,
-    has_plain_sums: true,
+    has_add_without_carry: true,
     takes_any_angle: true,
-    has_near_float_atomics: false,
+    has_device_memory_float_atomics: false,
     dot_products: DotProducts::None,
     cores: Cores::None,
     images: Images::Full,
@@ -85,37 +85,42 @@ const GCN: Target = Target {
 fn families() -> [(&'static str, Target); 11] {
     let vega = Target { dot_products: DotProducts::SameSign, ..GCN };
     let cdna = Target {
-        cores: Cores::Blocks { has_bf16: true },
+        cores: Cores::Mfma { has_bf16: true },
         hazard: Hazard::Matrix,
-        has_near_float_atomics: true,
+        has_device_memory_float_atomics: true,
         ..vega.clone()
     };
-    let rdna2 = Target { is_wide: false, ..vega.clone() };
+    let rdna2 = Target { is_wave64: false, ..vega.clone() };
     let rdna3 = Target {
         dot_products: DotProducts::AnySign,
-        cores: Cores::WholeRows,
-        has_near_float_atomics: true,
+        cores: Cores::WmmaWholeRows,
+        has_device_memory_float_atomics: true,
         ..rdna2.clone()
     };
     [
         (
             "gfx803",
-            Target { has_apertures: false, has_plain_sums: false, takes_any_angle: false, ..GCN },
+            Target {
+                has_apertures: false,
+                has_add_without_carry: false,
+                takes_any_angle: false,
+                ..GCN
+            },
         ),
         ("gfx900 gfx902 gfx909 gfx90c", GCN),
         ("gfx906", vega),
-        ("gfx908", Target { cores: Cores::Blocks { has_bf16: false }, ..cdna.clone() }),
+        ("gfx908", Target { cores: Cores::Mfma { has_bf16: false }, ..cdna.clone() }),
         ("gfx90a", Target { images: Images::Basic, writes_back: true, ..cdna.clone() }),
         (
             "gfx942 gfx950",
             Target {
                 images: Images::None,
                 writes_back: true,
-                has_near_float_atomics: false,
+                has_device_memory_float_atomics: false,
                 ..cdna
             },
         ),
-        ("gfx1010 gfx1013", Target { is_wide: false, ..GCN }),
+        ("gfx1010 gfx1013", Target { is_wave64: false, ..GCN }),
         ("gfx1011 gfx1012 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036", rdna2),
         (
             "gfx1100 gfx1101 gfx1102 gfx1103",
@@ -124,7 +129,7 @@ fn families() -> [(&'static str, Target); 11] {
         ("gfx1150 gfx1151 gfx1152 gfx1153", rdna3.clone()),
         (
             "gfx1200 gfx1201",
-            Target { cores: Cores::HalfRows, has_near_float_atomics: false, ..rdna3 },
+            Target { cores: Cores::WmmaHalfRows, has_device_memory_float_atomics: false, ..rdna3 },
         ),
     ]
 }
@@ -150,7 +155,7 @@ impl Target {
 /// What translates does not depend on the GPU. This one makes the least work of finding out.
 impl Default for Target {
     fn default() -> Self {
-        Self { name: "gfx1010", is_wide: false, ..GCN }
+        Self { name: "gfx1010", is_wave64: false, ..GCN }
     }
 }
 

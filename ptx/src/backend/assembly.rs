@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// No instruction, but a use of a vector register that LLVM cannot move or drop.
-pub const ANCHOR: &str = r#"asm sideeffect "", "v""#;
+pub const MATERIALISE: &str = r#"asm sideeffect "", "v""#;
 
 /// One operation in another rounding mode, as the callee of an LLVM `call`.
 ///
@@ -36,7 +36,7 @@ pub fn directed(target: &Target, op: FloatOp, rounding: Rounding, ty: Type) -> S
         // With the change of mode, this outlasts the longest of ours: a 4 x 4 matrix instruction.
         Hazard::Matrix => r"s_nop 4\0A",
     };
-    let set = |mode| match target.is_wide {
+    let set = |mode| match target.is_wave64 {
         // Two writes of a hardware register must be two cycles apart. That also lets the operation's
         // result reach DPP and the matrix cores.
         true => format!(r"s_nop 1\0As_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), {mode}\0As_nop 1"),

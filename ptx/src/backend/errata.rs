@@ -49,7 +49,7 @@ pub unsafe fn work_around(module: LLVMModuleRef, target: &Target) {
                 LLVMOpcode::LLVMFSub => hide_zero(module, builder, instruction),
                 LLVMOpcode::LLVMFPTrunc => keep_conversion_apart(module, builder, instruction),
                 LLVMOpcode::LLVMSelect => hide_comparison(builder, instruction),
-                LLVMOpcode::LLVMCall if !target.has_plain_sums => {
+                LLVMOpcode::LLVMCall if !target.has_add_without_carry => {
                     keep_clamp(module, builder, instruction)
                 }
                 _ => {}

@@ -167,7 +167,7 @@ fn target_machine(target: &Target) -> LLVMTargetMachineRef {
         let words: Vec<_> = [c"carmine"].into_iter().chain(options()).map(CStr::as_ptr).collect();
         support::LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), null());
     });
-    let lanes = if target.is_wide { "+wavefrontsize64" } else { "+wavefrontsize32" };
+    let lanes = if target.is_wave64 { "+wavefrontsize64" } else { "+wavefrontsize32" };
     let features = target.features.iter().map(String::as_str).chain([lanes, errata::TRUE16]);
     let features = features.collect::<Vec<_>>().join(",");
     let [name, features] =

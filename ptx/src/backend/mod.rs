@@ -61,7 +61,7 @@ pub fn code_object(program: &Program) -> Result<abi::CodeObject, Error> {
         image,
         imports,
         can_fail: program.can_fail,
-        spreads_warps: program.spreads_warps,
-        near_arguments: program.near_arguments.clone(),
+        spreads_warps: program.one_warp_per_wave,
+        near_arguments: program.device_memory_arguments.clone(),
     })
 }

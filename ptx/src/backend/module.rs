@@ -118,7 +118,7 @@ impl Module<'_> {
             abi::BlockSize::Any => self.program.max_threads,
             limited => limited.max_threads(),
         };
-        let factor = 1 + u32::from(self.program.spreads_warps);
+        let factor = 1 + u32::from(self.program.one_warp_per_wave);
         let (fits, threads) = (
             threads * factor <= abi::MAX_BLOCK_THREADS,
             (threads * factor).min(abi::MAX_BLOCK_THREADS),

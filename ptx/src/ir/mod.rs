@@ -52,7 +52,7 @@ pub struct Program {
     /// The largest block that a kernel must allow, unless it states a limit of its own.
     pub max_threads: u32,
     /// Whether each warp has a wide wave to itself.
-    pub spreads_warps: bool,
+    pub one_warp_per_wave: bool,
     pub functions: PrimaryMap<FunctionId, Function>,
     /// A variable of size 0 stands for the dynamic shared memory.
     pub shared: PrimaryMap<SharedId, Layout>,
@@ -63,9 +63,9 @@ pub struct Program {
     /// Whether it may trap, or fail an assertion.
     pub can_fail: bool,
     /// Whether its atomics must work outside the GPU's own memory.
-    pub reaches_far: bool,
+    pub may_leave_device_memory: bool,
     /// Otherwise, the offsets of the arguments of which it assumes that they point into that.
-    pub near_arguments: Vec<u32>,
+    pub device_memory_arguments: Vec<u32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -40,11 +40,11 @@ pub enum Op {
     /// `(a, b, sum)` for two `f16`s and an `f32`, on a GPU that has dot products.
     DotHalves,
     /// Moves a warp's sums between NVIDIA's layout and that of AMD's matrix cores.
-    Turn(Direction),
+    Relayout(Direction),
     /// `(sums, a, b)`: a 16 x 8 product, with the sums in AMD's layout and the factors in NVIDIA's.
     Tile(Factors),
     /// A word of this matrix of an `ldmatrix`, for the address that each lane gives.
-    Square(u8),
+    LoadMatrix(u8),
     /// `(a, b, sums)`: one instruction of the GPU's matrix cores.
     Matrix(Factors),
 
@@ -79,9 +79,9 @@ pub enum Op {
     /// Waits for the warp or the block. It orders no memory by itself.
     Barrier(Scope),
     /// Emits no code. It keeps LLVM from copying or bypassing a block at which lanes are to join.
-    Gather,
+    Reconverge,
     /// Emits no code. It keeps LLVM from computing its operand any later.
-    Anchor,
+    Materialise,
     /// Yields to other warps for a moment.
     Sleep,
 
@@ -106,8 +106,8 @@ impl Op {
             | Self::Fence(..)
             | Self::Image(ImageOp::Store | ImageOp::Atomic(_), _)
             | Self::Barrier(_)
-            | Self::Gather
-            | Self::Anchor
+            | Self::Reconverge
+            | Self::Materialise
             | Self::Sleep
             | Self::RestoreStack
             | Self::Call(_) => true,
@@ -398,7 +398,7 @@ pub enum AtomicOp {
     Decrement,
     FloatAdd,
     /// In the GPU's own memory. It may flush subnormals.
-    NearFloatAdd,
+    DeviceMemoryFloatAdd,
     FloatMin,
     FloatMax,
 }
@@ -406,8 +406,8 @@ pub enum AtomicOp {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Direction {
-    In,
-    Out,
+    ToAmd,
+    ToNvidia,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -463,10 +463,10 @@ pub enum Query {
     GridSize(Axis),
     Lane,
     /// The lanes that run this instruction together.
-    Running,
+    ActiveLanes,
     /// Whether no warp of a wide wave is in another branch. The operand says that the wave has only
     /// one. LLVM knows the result to be the same in all lanes.
-    WaveIsWhole,
+    WaveIsConverged,
     /// A number below [`Query::PROCESSORS`] for the part of the GPU that holds the block.
     Processor,
     /// An `i64` that counts the launches of a queue.

@@ -16,7 +16,7 @@ use super::{print::Printer, *};
 pub fn verify(program: &Program) -> Result<(), String> {
     program.functions.values().try_for_each(|function| {
         let verifier = Verifier { program, function, flow: Flow::new(function) };
-        verifier.run().map_err(|fault| format!("in {}: {fault}", function.name))
+        verifier.run().map_err(|violation| format!("in {}: {violation}", function.name))
     })
 }
 
@@ -54,10 +54,10 @@ impl Verifier<'_> {
             let phis = body.iter().take_while(is_phi).count();
             for (index, &value) in body.iter().enumerate() {
                 let Instruction { op, operands, .. } = &values[value];
-                let fault = |what| Err(format!("`{}` {what}", printer.instruction(value)));
+                let violation = |what| Err(format!("`{}` {what}", printer.instruction(value)));
                 let defined = match op {
                     Op::Phi(from) if index >= phis || !self.are_edges(from, block) => {
-                        return fault("is not first in its block, or does not match its edges");
+                        return violation("is not first in its block, or does not match its edges");
                     }
                     Op::Phi(from) => (operands.iter().zip(from))
                         .all(|(&operand, &from)| available(operand, from, usize::MAX)),
@@ -67,10 +67,10 @@ impl Verifier<'_> {
                     _ => operands.iter().all(|&operand| available(operand, block, index)),
                 };
                 if !defined {
-                    return fault("uses a value where it is not defined");
+                    return violation("uses a value where it is not defined");
                 }
                 if !self.is_well_typed(&values[value]) {
-                    return fault("has wrong types");
+                    return violation("has wrong types");
                 }
             }
             let operands = terminator.operands();
@@ -156,7 +156,7 @@ impl Verifier<'_> {
             (Op::DotHalves, &[a, b, Type::F32]) => {
                 a == Type::F16.times(2) && a == b && ty == Type::F32
             }
-            (Op::Turn(_), _) => all(1, ty) && [I32.times(2), I32.times(4)].contains(&ty),
+            (Op::Relayout(_), _) => all(1, ty) && [I32.times(2), I32.times(4)].contains(&ty),
             (Op::Tile(_), _) => types == [ty, ty, I32.times(2)] && ty == I32.times(4),
             (Op::Matrix(_), &[a, b, sums]) => a == b && sums == ty,
 
@@ -172,7 +172,7 @@ impl Verifier<'_> {
                 let float = matches!(
                     op,
                     AtomicOp::FloatAdd
-                        | AtomicOp::NearFloatAdd
+                        | AtomicOp::DeviceMemoryFloatAdd
                         | AtomicOp::FloatMin
                         | AtomicOp::FloatMax
                 );
@@ -195,14 +195,14 @@ impl Verifier<'_> {
             (Op::Query(Query::IsShared | Query::IsLocal | Query::IsArgument), _) => {
                 all(1, Type::pointer(Space::Generic)) && ty == Type::BOOL
             }
-            (Op::Query(Query::WaveIsWhole), [Type::BOOL]) => ty == Type::BOOL,
+            (Op::Query(Query::WaveIsConverged), [Type::BOOL]) => ty == Type::BOOL,
             (Op::Query(Query::Ticks | Query::Launch), []) => ty == Type::I64,
             (Op::Query(_), [])
             | (Op::Shuffle, [I32, I32])
-            | (Op::ShuffleQuad(0..4) | Op::ShuffleXor(0..32) | Op::Square(0..4), [I32])
+            | (Op::ShuffleQuad(0..4) | Op::ShuffleXor(0..32) | Op::LoadMatrix(0..4), [I32])
             | (Op::Ballot, [Type::BOOL]) => ty == I32,
-            (Op::Barrier(Scope::Warp | Scope::Block) | Op::Gather | Op::Sleep, [])
-            | (Op::Anchor, [_]) => true,
+            (Op::Barrier(Scope::Warp | Scope::Block) | Op::Reconverge | Op::Sleep, [])
+            | (Op::Materialise, [_]) => true,
 
             (&Op::Call(callee), _) => {
                 let callee = &self.program.functions[callee];
@@ -240,7 +240,7 @@ fn casts(cast: Cast, from: Type, to: Type) -> bool {
 mod tests {
     use super::*;
 
-    fn fault(build: impl FnOnce(&Builder)) -> String {
+    fn violation(build: impl FnOnce(&Builder)) -> String {
         let builder = Builder::new(Function { name: "f".into(), ..Function::default() });
         build(&builder);
         let mut program = Program::default();
@@ -250,32 +250,34 @@ mod tests {
 
     #[test]
     fn refuses_mixed_types() {
-        let fault = fault(|builder| _ = builder.query(Query::Lane) + builder.query(Query::Ticks));
-        assert_eq!(fault, "in f: `v2: i32 = add v0, v1` has wrong types");
+        let violation =
+            violation(|builder| _ = builder.query(Query::Lane) + builder.query(Query::Ticks));
+        assert_eq!(violation, "in f: `v2: i32 = add v0, v1` has wrong types");
     }
 
     #[test]
     fn refuses_a_use_that_its_definition_does_not_dominate() {
-        let fault = fault(|builder| {
+        let violation = violation(|builder| {
             let mut lane = builder.i32(0);
             builder.when(builder.bool(true), || lane = builder.query(Query::Lane));
             _ = lane + 1;
         });
-        assert_eq!(fault, "in f: `v4: i32 = add v2, 1` uses a value where it is not defined");
+        assert_eq!(violation, "in f: `v4: i32 = add v2, 1` uses a value where it is not defined");
     }
 
     #[test]
     fn refuses_a_phi_that_misses_an_edge() {
-        let fault = fault(|builder| {
+        let violation = violation(|builder| {
             builder.when(builder.bool(true), || {});
             builder.emit(Op::Phi([Function::ENTRY].into()), &[builder.i32(1)], Type::I32);
         });
-        assert!(fault.ends_with("does not match its edges"), "{fault}");
+        assert!(violation.ends_with("does not match its edges"), "{violation}");
     }
 
     #[test]
     fn refuses_a_return_against_the_signature() {
-        let fault = fault(|builder| builder.leave(Terminator::Return(vec![builder.i32(7).value])));
-        assert_eq!(fault, "in f: `return (7)` has a wrong operand");
+        let violation =
+            violation(|builder| builder.leave(Terminator::Return(vec![builder.i32(7).value])));
+        assert_eq!(violation, "in f: `return (7)` has a wrong operand");
     }
 }

@@ -11,18 +11,18 @@ use crate::{ir::*, summary};
 pub const UNDEFINED: &str = "none of the PTX that was loaded together with this defines it";
 
 /// The offsets and types of the integers that make up `size` bytes.
-fn pieces(size: u64) -> impl Iterator<Item = (i64, Type)> {
-    let piece =
+fn chunks(size: u64) -> impl Iterator<Item = (i64, Type)> {
+    let chunk =
         move |offset: u64| (offset < size).then(|| (offset, 1 << (size - offset).ilog2().min(3)));
-    std::iter::successors(piece(0), move |&(offset, bytes): &(u64, u64)| piece(offset + bytes))
+    std::iter::successors(chunk(0), move |&(offset, bytes): &(u64, u64)| chunk(offset + bytes))
         .map(|(offset, bytes)| (offset as i64, Type::integer(bytes as u32 * 8)))
 }
 
-fn variable_pieces(
+fn variable_chunks(
     module: &tree::Module,
     id: tree::VariableId,
 ) -> impl Iterator<Item = (i64, Type)> {
-    pieces(summary::layout(&module.variables[id]).size)
+    chunks(summary::layout(&module.variables[id]).size)
 }
 
 fn signature(module: &tree::Module, function: &tree::Function) -> Signature {
@@ -31,7 +31,7 @@ fn signature(module: &tree::Module, function: &tree::Function) -> Signature {
         for &parameter in parameters {
             match parameter {
                 Parameter::Register(id) => types.push(Type::integer(function.registers[id].bits())),
-                Parameter::Variable(id) => types.extend(variable_pieces(module, id).map(|it| it.1)),
+                Parameter::Variable(id) => types.extend(variable_chunks(module, id).map(|it| it.1)),
             }
         }
         types
@@ -41,7 +41,7 @@ fn signature(module: &tree::Module, function: &tree::Function) -> Signature {
 
 fn load_variable<'a>(context: &'a Context, id: tree::VariableId) -> impl Iterator<Item = Expr<'a>> {
     let pointer = context.frame(id);
-    variable_pieces(context.unit.module, id)
+    variable_chunks(context.unit.module, id)
         .map(move |(offset, ty)| pointer.offset(offset).load(AccessKind::Plain, ty))
 }
 
@@ -50,7 +50,7 @@ fn store_variable<'a>(
     id: tree::VariableId,
     values: &mut impl Iterator<Item = Expr<'a>>,
 ) {
-    for ((offset, _), value) in variable_pieces(context.unit.module, id).zip(values) {
+    for ((offset, _), value) in variable_chunks(context.unit.module, id).zip(values) {
         context.frame(id).offset(offset).store(AccessKind::Plain, value);
     }
 }
@@ -104,7 +104,7 @@ pub fn call<'a>(site: &Site<'a>) {
     wanted.parameters.extend(arguments.iter().map(|argument| argument.ty));
     for result in results {
         match passed_variable(module, result) {
-            Some(id) => wanted.results.extend(variable_pieces(module, id).map(|it| it.1)),
+            Some(id) => wanted.results.extend(variable_chunks(module, id).map(|it| it.1)),
             None => wanted.results.push(Type::integer(result.ty.bits())),
         }
     }

@@ -96,7 +96,7 @@ pub fn instruction(site: &Site) {
         Match => warp::match_lanes(site),
         Redux => warp::reduce(site),
         Elect => warp::elect(site),
-        Activemask => site.write(0, site.builder.query(Query::Running)),
+        Activemask => site.write(0, site.builder.query(Query::ActiveLanes)),
         Bar | Barrier => barrier::barrier(site),
         Mbarrier => mbarrier::instruction(site),
         Mma | Wmma | Ldmatrix | Stmatrix | Movmatrix => matrix::instruction(site),

@@ -55,7 +55,7 @@ pub fn lower(
     let unit = Unit {
         module,
         target,
-        is_piece: variant.piece,
+        is_grid_slice: variant.piece,
         program: RefCell::default(),
         functions: RefCell::default(),
         pending: RefCell::default(),
@@ -100,7 +100,7 @@ pub fn lower(
         max_threads,
         can_fail,
         lanes_are_independent,
-        reaches_far: variant.far,
+        may_leave_device_memory: variant.far,
         ..program
     })
 }
@@ -109,7 +109,7 @@ pub fn lower(
 struct Unit<'a> {
     module: &'a tree::Module,
     target: Target,
-    is_piece: bool,
+    is_grid_slice: bool,
     program: RefCell<Program>,
     functions: RefCell<FxHashMap<tree::FunctionId, FunctionId>>,
     pending: RefCell<Vec<(tree::FunctionId, FunctionId)>>,

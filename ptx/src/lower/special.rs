@@ -23,10 +23,10 @@ pub fn read<'a>(site: &Site<'a>, register: SpecialRegister) -> Expr<'a> {
     match register {
         Tid(axis) => query(Query::Thread(along(axis))),
         Ntid(axis) => query(Query::BlockSize(along(axis))),
-        Ctaid(tree::Axis::X) | Clusterid(tree::Axis::X) if site.context.unit.is_piece => {
+        Ctaid(tree::Axis::X) | Clusterid(tree::Axis::X) if site.context.unit.is_grid_slice => {
             query(Query::Block(Axis::X)) + imported(Address::FirstBlock).low(32)
         }
-        Nctaid(tree::Axis::X) | Nclusterid(tree::Axis::X) if site.context.unit.is_piece => {
+        Nctaid(tree::Axis::X) | Nclusterid(tree::Axis::X) if site.context.unit.is_grid_slice => {
             imported(Address::GridWidth).low(32)
         }
         // A cluster is one block.

@@ -61,12 +61,12 @@ pub fn shuffle(site: &Site) {
 pub fn vote(site: &Site) {
     let mode = mode(site, &[All, Any, Uni, Ballot]);
     let results = collective(site, |_, inputs| {
-        let [ayes, noes] = [inputs[1], !inputs[1]].map(|side| side.ballot() & inputs[0]);
+        let [yes, no] = [inputs[1], !inputs[1]].map(|side| side.ballot() & inputs[0]);
         vec![match mode {
-            Some(All) => noes.eq(0),
-            Some(Any) => ayes.ne(0),
-            Some(Uni) => ayes.eq(0) | noes.eq(0),
-            _ => ayes,
+            Some(All) => no.eq(0),
+            Some(Any) => yes.ne(0),
+            Some(Uni) => yes.eq(0) | no.eq(0),
+            _ => yes,
         }]
     });
     site.write(0, results[0]);

@@ -1,53 +1,48 @@
-//! Transformations of the IR that LLVM cannot do, because they rest on what PTX promises.
+//! The passes over the IR, and the order in which they run. `docs/compiler.md` describes each.
 
-mod accumulators;
-mod anchors;
-mod arguments;
-mod butterflies;
-mod calls;
-mod dead_code;
-mod divergence;
-mod exits;
-mod float_atomics;
-mod meetings;
-mod pointers;
-mod polling;
-mod reshape;
-mod rounds;
-mod shuffles;
-mod spin_loops;
-mod ssa;
-mod subnormals;
-mod tiles;
-mod wide_waves;
+mod analyses;
+mod convergence;
+mod matrix;
+mod optimisation;
 
+use self::{
+    convergence::{exits, reconvergence, spin_loops, wave_sharing},
+    matrix::{accumulators, shuffle_offsets, tiles},
+    optimisation::{
+        arguments, butterflies, dead_code, float_atomics, materialise, pointers, ssa, subnormals,
+    },
+};
 use crate::ir::{self, Function, Program};
 
 type Pass = (&'static str, fn(&mut Program));
 
-/// Runs all passes. The back end verifies their result; debug builds and unit tests verify each step,
-/// to name the pass at fault.
+/// All passes in order, each under the name of its section in `docs/compiler.md`.
+pub fn pipeline() -> [Pass; 16] {
+    [
+        ("Exits", exits::run),
+        ("SSA", |program| each_function(program, ssa::run)),
+        ("Dead code", |program| each_function(program, dead_code::run)),
+        ("Accumulators", |program| each_function(program, accumulators::run)),
+        ("Tiles", tiles::run),
+        ("Shuffle offsets", |program| each_function(program, shuffle_offsets::run)),
+        ("Wave sharing", wave_sharing::run),
+        ("Reconvergence", reconvergence::run),
+        ("Spin loops", spin_loops::run),
+        ("Butterflies", butterflies::run),
+        ("Pointers", |program| each_function(program, pointers::run)),
+        ("Float atomics", float_atomics::run),
+        ("Subnormals", subnormals::run),
+        ("Dead code", |program| each_function(program, dead_code::run)),
+        ("Materialise", materialise::run),
+        ("Arguments", |program| each_function(program, arguments::run)),
+    ]
+}
+
+/// Runs all passes. The back end verifies their result. Debug builds and unit tests also verify the
+/// IR after each pass, to name the one that broke it.
 pub fn run(program: &mut Program) {
-    let passes: [Pass; 16] = [
-        ("exits", exits::run),
-        ("ssa", |program| each_function(program, ssa::run)),
-        ("dead code", |program| each_function(program, dead_code::run)),
-        ("accumulators", |program| each_function(program, accumulators::run)),
-        ("tiles", tiles::run),
-        ("shuffles", |program| each_function(program, shuffles::run)),
-        ("wide waves", wide_waves::run),
-        ("meetings", meetings::run),
-        ("spin loops", spin_loops::run),
-        ("butterflies", butterflies::run),
-        ("pointers", |program| each_function(program, pointers::run)),
-        ("float atomics", float_atomics::run),
-        ("subnormals", subnormals::run),
-        ("dead code", |program| each_function(program, dead_code::run)),
-        ("anchors", anchors::run),
-        ("arguments", |program| each_function(program, arguments::run)),
-    ];
     check(program, "lowering");
-    for (name, pass) in passes {
+    for (name, pass) in pipeline() {
         pass(program);
         check(program, name);
     }
@@ -59,8 +54,8 @@ fn each_function(program: &mut Program, pass: fn(&mut Function)) {
 
 fn check(program: &Program, after: &str) {
     if cfg!(any(test, debug_assertions))
-        && let Err(fault) = ir::verify(program)
+        && let Err(violation) = ir::verify(program)
     {
-        panic!("invalid IR after {after}: {fault}\n{program}");
+        panic!("invalid IR after {after}: {violation}\n{program}");
     }
 }

@@ -14,8 +14,8 @@ use crate::{
 };
 
 fn parse(text: &str) -> Module {
-    let (module, faults) = ptx_parser::parse(text);
-    assert!(faults.is_empty(), "{}", ptx_parser::render(&faults, "test.ptx", text));
+    let (module, diagnostics) = ptx_parser::parse(text);
+    assert!(diagnostics.is_empty(), "{}", ptx_parser::render(&diagnostics, "test.ptx", text));
     module
 }
 
@@ -27,7 +27,7 @@ fn translate_for(text: &str, gpu: &str, max_threads: u32) -> Result<Program, Str
     let module = parse(text);
     let kernels: Vec<_> = kernels(&module).map(|(id, _)| id).collect();
     translate(&module, &kernels, gpu.parse().unwrap(), Variant::plain(max_threads))
-        .map_err(|faults| ptx_parser::render(&faults, "test.ptx", text))
+        .map_err(|diagnostics| ptx_parser::render(&diagnostics, "test.ptx", text))
 }
 
 /// One kernel, with registers of each kind, and `%rd0` for its parameter.
@@ -195,8 +195,8 @@ fn inline_assembly_waits_for_transcendental_results_where_it_must() {
                 st.global.f32 [%rd0], %f0;";
     for (gpu, first) in [("gfx1100", "s_waitcnt_depctr"), ("gfx1030", "s_round_mode")] {
         let assembly = assembly(body, gpu);
-        let (_, piece) = assembly.split_once(";;#ASMSTART").unwrap();
-        assert!(piece.trim_start().starts_with(first), "{assembly}");
+        let (_, inline) = assembly.split_once(";;#ASMSTART").unwrap();
+        assert!(inline.trim_start().starts_with(first), "{assembly}");
     }
 }
 
@@ -214,7 +214,7 @@ fn lock_free_loops_and_uniform_branches_are_left_alone() {
     let program = program.unwrap().0;
     let kernel = program.functions.values().next().unwrap();
     assert_eq!(kernel.callees().count(), 2);
-    assert!(!kernel.instructions().any(|(_, it)| matches!(it.op, Op::Gather)));
+    assert!(!kernel.instructions().any(|(_, it)| matches!(it.op, Op::Reconverge)));
 }
 
 #[test]
@@ -337,7 +337,7 @@ fn a_shuffle_by_fixed_bits_needs_no_address() {
 #[test]
 fn a_float_atomic_is_native_only_where_the_driver_can_check_its_memory() {
     let sum = "red.global.add.f32 [%rd0 + 4], 1.0;";
-    for (body, gpu, near) in [
+    for (body, gpu, checked) in [
         (sum, "gfx1100", &[0][..]),
         (sum, "gfx90a", &[0]),
         (sum, "gfx1030", &[]),
@@ -345,7 +345,7 @@ fn a_float_atomic_is_native_only_where_the_driver_can_check_its_memory() {
         (&sum.replace("red", "red.sys"), "gfx1100", &[]),
     ] {
         let program = translate_for(&kernel(body), gpu, 256).unwrap();
-        assert_eq!(program.code_object().unwrap().near_arguments, near, "{body}");
-        assert_eq!(program.assembly().unwrap().contains("cmpswap"), near.is_empty(), "{body}");
+        assert_eq!(program.code_object().unwrap().near_arguments, checked, "{body}");
+        assert_eq!(program.assembly().unwrap().contains("cmpswap"), checked.is_empty(), "{body}");
     }
 }

@@ -117,7 +117,7 @@ impl Emitter<'_, '_> {
 
     pub(super) fn matrix(&self, factors: Factors, it: Operands) -> String {
         let blocks = |name| it.call_with(name, "i32 0, i32 0, i32 0");
-        match (self.is_wide(), factors) {
+        match (self.is_wave64(), factors) {
             (true, Factors::F16) => blocks("amdgcn.mfma.f32.4x4x4f16"),
             (true, Factors::Bf16) => blocks("amdgcn.mfma.f32.4x4x4bf16.1k"),
             (true, Factors::Bytes(..)) => blocks("amdgcn.mfma.i32.4x4x4i8"),

@@ -5,19 +5,19 @@ use std::fmt::Display;
 use super::{Emitter, Operands};
 
 impl Emitter<'_, '_> {
-    pub(super) fn is_wide(&self) -> bool {
-        self.module.program.target.is_wide
+    pub(super) fn is_wave64(&self) -> bool {
+        self.module.program.target.is_wave64
     }
 
     pub(super) fn lane_in_wave(&mut self) -> String {
         let low = step!(self, "call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)");
-        let lanes = if self.is_wide() { 64 } else { 32 };
+        let lanes = if self.is_wave64() { 64 } else { 32 };
         step!(self, "call range(i32 0, {lanes}) i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 {low})")
     }
 
     /// Where in its wave the warp starts.
     fn first_lane(&mut self) -> String {
-        let shares_wave = self.is_wide() && !self.module.program.spreads_warps;
+        let shares_wave = self.is_wave64() && !self.module.program.one_warp_per_wave;
         if shares_wave { step!(self, "and i32 {}, 32", self.lane_in_wave()) } else { "0".into() }
     }
 
@@ -31,9 +31,9 @@ impl Emitter<'_, '_> {
         const ROW_XMASK: u32 = 0x160;
         match u32::from(bits) {
             ..4 => within_quad(it, |lane| lane ^ bits),
-            bits @ ..16 if !self.is_wide() => dpp(it, ROW_XMASK + bits),
+            bits @ ..16 if !self.is_wave64() => dpp(it, ROW_XMASK + bits),
             // Each lane names its own place in the other row.
-            16 if !self.is_wide() => format!(
+            16 if !self.is_wave64() => format!(
                 "call i32 @llvm.amdgcn.permlanex16(i32 0, {}, i32 u0x76543210, i32 u0xfedcba98, i1 false, i1 true)",
                 it.typed(0)
             ),
@@ -43,7 +43,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn ballot(&mut self, condition: impl Display) -> String {
-        if !self.is_wide() {
+        if !self.is_wave64() {
             return format!("call i32 @llvm.amdgcn.ballot({condition})");
         }
         let both = step!(self, "call i64 @llvm.amdgcn.ballot({condition})");

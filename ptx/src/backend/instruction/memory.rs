@@ -59,7 +59,7 @@ impl Emitter<'_, '_> {
             AtomicOp::Increment => "uinc_wrap",
             AtomicOp::Decrement => "udec_wrap",
             AtomicOp::FloatAdd => "fadd",
-            AtomicOp::NearFloatAdd => {
+            AtomicOp::DeviceMemoryFloatAdd => {
                 let promises =
                     ["no.fine.grained.memory", "no.remote.memory", "ignore.denormal.mode"];
                 let promises = promises.map(|it| format!(", !amdgpu.{it} !{{}}")).concat();

@@ -3,7 +3,7 @@
 use std::fmt::{self, Arguments, Display, Formatter, from_fn};
 
 use self::memory::{AWAIT_WRITE_BACK, memory};
-use super::{assembly::ANCHOR, module::Module, syntax};
+use super::{assembly::MATERIALISE, module::Module, syntax};
 use crate::{ir::*, text::separated};
 
 pub struct Emitter<'a, 'f> {
@@ -25,7 +25,7 @@ macro_rules! step {
 mod arithmetic;
 mod lanes;
 mod memory;
-mod place;
+mod queries;
 
 impl<'a, 'f> Emitter<'a, 'f> {
     pub fn new(module: &'a Module, function: &'a Function, out: &'a mut Formatter<'f>) -> Self {
@@ -105,7 +105,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Op::DotBytes(a, b) => self.dot_bytes([a, b], it),
             Op::DotHalves => it.call_with("amdgcn.fdot2", "i1 false"),
             Op::Matrix(factors) => self.matrix(factors, it),
-            Op::Tile(_) | Op::Turn(_) | Op::Square(_) => {
+            Op::Tile(_) | Op::Relayout(_) | Op::LoadMatrix(_) => {
                 unreachable!("a pass has spelled these out")
             }
 
@@ -145,17 +145,17 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Op::ShuffleQuad(lane) => lanes::within_quad(it, |_| lane),
             Op::ShuffleXor(bits) => self.shuffle_xor(bits, it),
             Op::Ballot => self.ballot(it.typed(0)),
-            Op::Barrier(Scope::Warp) | Op::Gather => it.call("amdgcn.wave.barrier"),
+            Op::Barrier(Scope::Warp) | Op::Reconverge => it.call("amdgcn.wave.barrier"),
             Op::Barrier(_) => {
                 // LLVM's scheduler would put arithmetic off until after the barrier, and spill its
                 // operands meanwhile. Smaller regions also take it much less time.
                 self.line(format_args!("call void @llvm.amdgcn.sched.barrier(i32 0)"));
                 it.call("amdgcn.s.barrier")
             }
-            Op::Anchor => {
+            Op::Materialise => {
                 let bits = step!(self, "bitcast {} to i{}", it.typed(0), it.source().total_bits());
                 let operand = format!("i{} {bits}", it.source().total_bits());
-                format!("call void {ANCHOR}({operand}) memory(inaccessiblemem: write)")
+                format!("call void {MATERIALISE}({operand}) memory(inaccessiblemem: write)")
             }
             Op::Sleep => "call void @llvm.amdgcn.s.sleep(i32 1)".into(),
 

@@ -55,8 +55,8 @@ impl Arithmetic {
     /// `None` if these cores cannot multiply them.
     pub fn factors_on(&self, cores: Cores) -> Option<Factors> {
         match (self.a, self.b, cores) {
-            (_, _, Cores::None) | (Bf16, _, Cores::Blocks { has_bf16: false }) => None,
-            (U8, _, Cores::Blocks { .. }) | (_, U8, Cores::Blocks { .. }) => None,
+            (_, _, Cores::None) | (Bf16, _, Cores::Mfma { has_bf16: false }) => None,
+            (U8, _, Cores::Mfma { .. }) | (_, U8, Cores::Mfma { .. }) => None,
             (F16, F16, _) => Some(Factors::F16),
             (Bf16, Bf16, _) => Some(Factors::Bf16),
             (S8 | U8, S8 | U8, _) => Some(Factors::Bytes(sign_of(self.a), sign_of(self.b))),

@@ -21,25 +21,25 @@ fn layout(lane_steps: [Place; 5], element_steps: &[Place]) -> Layout {
     Layout { lane_steps, element_steps: element_steps.to_vec(), bits: 32 }
 }
 
-fn relay<'a>(words: &[Expr<'a>], from: &Layout, to: &Layout) -> Vec<Expr<'a>> {
+fn convert_layout<'a>(words: &[Expr<'a>], from: &Layout, to: &Layout) -> Vec<Expr<'a>> {
     Fragment { layout: from, registers: words }.elements_in(to)
 }
 
 /// Four sums in four words, or in two that each hold neighbours along N.
-pub fn turn(sums: Expr, direction: Direction) -> Expr {
+pub fn relayout(sums: Expr, direction: Direction) -> Expr {
     let packed = usize::from(sums.ty.elements == 2);
     let nvidia = layout([2 * N, 4 * N, M, 2 * M, 4 * M], &[N, 8 * M][packed..]);
     let amd = layout([M, 2 * M, 4 * M, 8 * M, 2 * N], &[N, 4 * N][packed..]);
-    let [from, to] = if direction == Direction::In { [nvidia, amd] } else { [amd, nvidia] };
-    sums.builder.vector(&relay(&sums.elements().collect::<Vec<_>>(), &from, &to))
+    let [from, to] = if direction == Direction::ToAmd { [nvidia, amd] } else { [amd, nvidia] };
+    sums.builder.vector(&convert_layout(&sums.elements().collect::<Vec<_>>(), &from, &to))
 }
 
 /// The addresses and squares from which `ldmatrix` has loaded a factor that is still there. They are those
 /// of the lower K of the first eight lines and of the next eight, and then those of the upper K.
-pub type Origins<'a> = [(Expr<'a>, u8); 4];
+pub type Sources<'a> = [(Expr<'a>, u8); 4];
 
-/// What `Op::Square` stands for. Four lanes share a row.
-pub fn square(addresses: Expr, index: u8) -> Expr {
+/// What `Op::LoadMatrix` stands for. Four lanes share a row.
+pub fn load_8x8(addresses: Expr, index: u8) -> Expr {
     let lane = addresses.builder.query(Query::Lane);
     let row = addresses.shuffle(lane >> 2 | u32::from(8 * index));
     (row + (lane & 3) * 4).pointer(Space::Shared).load(AccessKind::Plain, Type::I32)
@@ -48,19 +48,19 @@ pub fn square(addresses: Expr, index: u8) -> Expr {
 /// Each lane's line of a factor, or its half of one.
 fn lines<'a>(
     words: &[Expr<'a>],
-    origins: Option<Origins<'a>>,
+    sources: Option<Sources<'a>>,
     given: &Layout,
     lanes: [Place; 5],
 ) -> Vec<Expr<'a>> {
     let is_half = lanes.contains(&K);
     let wanted = layout(lanes, &[K, 2 * K, 4 * K][is_half.into()..]);
-    let Some(origins) = origins else { return relay(words, given, &wanted) };
+    let Some(sources) = sources else { return convert_layout(words, given, &wanted) };
 
     // A line is two rows of squares, so one load takes the place of eight shuffles.
     let own = |axis| of_own_place(words[0].builder, &wanted, |it| coordinate(it, axis));
     let line = own(given.lane_steps[2]);
     let (row, is_second) = (line & 7, line.at_least(8));
-    let whole = origins.chunks(2).flat_map(|pair| {
+    let whole = sources.chunks(2).flat_map(|pair| {
         let [first, second] = [0, 1].map(|it| row | u32::from(8 * pair[it].1));
         let address = match pair[0].0.value == pair[1].0.value {
             true => pair[0].0.shuffle(is_second.select(second, first)),
@@ -75,16 +75,16 @@ fn lines<'a>(
     }
 }
 
-fn rows<'a>(a: Expr<'a>, origins: Option<Origins<'a>>, is_half: bool) -> Vec<Expr<'a>> {
+fn rows<'a>(a: Expr<'a>, sources: Option<Sources<'a>>, is_half: bool) -> Vec<Expr<'a>> {
     let given = layout([K, 2 * K, M, 2 * M, 4 * M], &[8 * M, 4 * K]);
     let lanes = [M, 2 * M, 4 * M, 8 * M, K * u32::from(is_half)];
-    lines(&a.elements().collect::<Vec<_>>(), origins, &given, lanes)
+    lines(&a.elements().collect::<Vec<_>>(), sources, &given, lanes)
 }
 
 /// Of one B, or of two.
-fn columns<'a>(b: &[Expr<'a>], origins: Option<Origins<'a>>, lanes: [Place; 5]) -> Vec<Expr<'a>> {
+fn columns<'a>(b: &[Expr<'a>], sources: Option<Sources<'a>>, lanes: [Place; 5]) -> Vec<Expr<'a>> {
     let given = layout([K, 2 * K, N, 2 * N, 4 * N], &[4 * K, 8 * N][..b.len()]);
-    lines(&b.iter().flat_map(|it| it.elements()).collect::<Vec<_>>(), origins, &given, lanes)
+    lines(&b.iter().flat_map(|it| it.elements()).collect::<Vec<_>>(), sources, &given, lanes)
 }
 
 /// Instructions that each take so many `elements` of a lane's row and column.
@@ -103,13 +103,11 @@ fn multiply<'a>(
             (elements / 4, Type::I32.times(elements / 4), Type::I32, Factors::Bytes(b, a))
         }
     };
-    let pieces = rows.chunks(words).zip(columns.chunks(words));
-    let product =
-        pieces.fold(sums.reinterpret(sums.ty.with_element(sum)), |sums, (row, column)| {
-            let [row, column] =
-                [row, column].map(|words| builder.vector(words).reinterpret(factor));
-            builder.emit(Op::Matrix(factors), &[column, row, sums], sums.ty)
-        });
+    let steps = rows.chunks(words).zip(columns.chunks(words));
+    let product = steps.fold(sums.reinterpret(sums.ty.with_element(sum)), |sums, (row, column)| {
+        let [row, column] = [row, column].map(|words| builder.vector(words).reinterpret(factor));
+        builder.emit(Op::Matrix(factors), &[column, row, sums], sums.ty)
+    });
     product.bits()
 }
 
@@ -119,9 +117,9 @@ pub fn wmma<'a>(
     factors: Factors,
     a: Expr<'a>,
     tiles: &[[Expr<'a>; 2]],
-    [of_a, of_b]: [Option<Origins<'a>>; 2],
+    [of_a, of_b]: [Option<Sources<'a>>; 2],
 ) -> Vec<Expr<'a>> {
-    let is_half = cores == Cores::HalfRows;
+    let is_half = cores == Cores::WmmaHalfRows;
     let lanes = if is_half { [N, 4 * N, 8 * N, 2 * N, K] } else { [2 * N, N, 4 * N, 8 * N, 0] };
     let b: Vec<_> = tiles.iter().map(|tile| tile[1]).collect();
     let sums: Vec<_> = tiles.iter().cycle().take(2).flat_map(|tile| tile[0].elements()).collect();
@@ -148,7 +146,7 @@ pub(super) fn mfma<'a>(
     let (rows, columns) = (rows(a, None, false), columns(&[b], None, [N, 4 * N, 0, 0, 2 * N]));
     let has_no_partner =
         (special::thread_in_block(builder) & !63 | 32).at_least(special::block_threads(builder));
-    let is_safe = has_no_partner.apply(Op::Query(Query::WaveIsWhole), Type::BOOL);
+    let is_safe = has_no_partner.apply(Op::Query(Query::WaveIsConverged), Type::BOOL);
     let result = builder.new_register(SUMS);
     let by_dot_products = || {
         let arguments = [&[sums], &*rows, &columns].concat();

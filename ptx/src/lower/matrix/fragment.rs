@@ -31,15 +31,15 @@ impl<'a> Site<'a> {
     }
 }
 
-/// The pieces of a register, lowest first.
+/// The parts of a register, lowest first.
 pub fn split(register: Expr, bits: u32) -> impl Iterator<Item = Expr> {
     register.reinterpret(Type::integer(bits).times((register.ty.bits() / bits) as usize)).elements()
 }
 
-/// Packs pieces into registers.
-pub fn join<'a>(pieces: &[Expr<'a>]) -> Vec<Expr<'a>> {
-    let count = (32 / pieces[0].ty.bits()).max(1) as usize;
-    pieces.chunks(count).map(|chunk| chunk[0].builder.vector(chunk).packed()).collect()
+/// Packs parts into registers.
+pub fn join<'a>(parts: &[Expr<'a>]) -> Vec<Expr<'a>> {
+    let count = (32 / parts[0].ty.bits()).max(1) as usize;
+    parts.chunks(count).map(|chunk| chunk[0].builder.vector(chunk).packed()).collect()
 }
 
 /// A function of the place of this lane's first element. It may only move and drop bits.

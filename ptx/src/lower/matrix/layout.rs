@@ -117,7 +117,7 @@ impl Layout {
     }
 
     /// The 8 x 8 matrix of `ldmatrix` and `movmatrix`, with its rows or its columns as `lines`.
-    pub fn square(lines: Place) -> Self {
+    pub fn of_8x8(lines: Place) -> Self {
         Shape::new(8, 8, 0).tiled(lines, M + N - lines, 2, 16)
     }
 

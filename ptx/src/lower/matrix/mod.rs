@@ -14,7 +14,7 @@ use super::site::Site;
 pub fn instruction(site: &Site) {
     site.ignore(&[Modifier::Sync, Modifier::Aligned]);
     match site.instruction.opcode {
-        Opcode::Ldmatrix | Opcode::Stmatrix => transfer::squares(site),
+        Opcode::Ldmatrix | Opcode::Stmatrix => transfer::load_or_store_8x8(site),
         Opcode::Movmatrix => transfer::transpose(site),
         Opcode::Wmma if !site.has(Modifier::Mma) => transfer::strided(site),
         _ => product::multiply(site),

@@ -21,7 +21,7 @@ struct Product {
     /// Of C, A and B, as the operands hold them.
     sources: [Layout; 3],
     /// Of A and B with each register's elements along K, if they do not come that way.
-    turned: Option<[Layout; 2]>,
+    along_k: Option<[Layout; 2]>,
     result: Layout,
     /// The number of registers in a row of A.
     depth: u32,
@@ -38,7 +38,7 @@ pub fn multiply(site: &Site) {
     }
     if let Some(factors) = product.arithmetic.factors_on(site.context.unit.target.cores)
         && product.selector.is_none()
-        && product.turned.is_none()
+        && product.along_k.is_none()
     {
         return site.write_fragment(0, &product.in_tiles(site, factors, &arguments));
     }
@@ -65,14 +65,14 @@ impl Product {
 
         // These say nothing new in the other forms: `wmma.load` has dealt with them.
         let [a_order, b_order] = [(); 2].map(|()| site.choose(&[(Row, Row), (Col, Col)]));
-        let (sources, turned, result) = if shape == Shape::new(8, 8, 4) && bits == 16 {
+        let (sources, along_k, result) = if shape == Shape::new(8, 8, 4) && bits == 16 {
             let sources = [
                 Layout::quarter_accumulator(c_bits),
                 Layout::quarter_multiplicand(M, a_order == Some(Row)),
                 Layout::quarter_multiplicand(N, b_order == Some(Col)),
             ];
-            let turned = [M, N].map(|side| Layout::quarter_multiplicand(side, true));
-            (sources, Some(turned), Layout::quarter_accumulator(d_bits))
+            let along_k = [M, N].map(|side| Layout::quarter_multiplicand(side, true));
+            (sources, Some(along_k), Layout::quarter_accumulator(d_bits))
         } else {
             let sources = [
                 shape.accumulator(c_bits),
@@ -81,7 +81,7 @@ impl Product {
             ];
             (sources, None, shape.accumulator(d_bits))
         };
-        Some(Self { shape, arithmetic, sources, turned, result, depth, selector })
+        Some(Self { shape, arithmetic, sources, along_k, result, depth, selector })
     }
 
     /// C, A and B, and the arguments that follow them.
@@ -137,11 +137,11 @@ impl Product {
             let rows = read(a, down, &[8 * long, half_row]);
             for across in (0..self.shape.length(short)).step_by(8).map(|it| it * short) {
                 let given = read(c, down + across, &sum_steps(c.layout));
-                let given = given.apply(Op::Turn(Direction::In), given.ty);
+                let given = given.apply(Op::Relayout(Direction::ToAmd), given.ty);
                 let addends = given.reinterpret(Type::integer(c.layout.bits).times(4));
                 let operands = [self.arithmetic.start(addends), rows, read(b, across, &[half_row])];
                 let sums = match unit.target.cores {
-                    Cores::Blocks { .. } => cores::mfma(unit, factors, operands, |pairs, sum| {
+                    Cores::Mfma { .. } => cores::mfma(unit, factors, operands, |pairs, sum| {
                         self.arithmetic.add(pairs.into_iter(), sum)
                     }),
                     _ => builder.emit(Op::Tile(factors), &operands, operands[0].ty),
@@ -151,7 +151,7 @@ impl Product {
                     .arithmetic
                     .finish(sums, addends)
                     .reinterpret(ty)
-                    .apply(Op::Turn(Direction::Out), ty);
+                    .apply(Op::Relayout(Direction::ToNvidia), ty);
                 let places = registers(&self.result, down + across, &sum_steps(&self.result));
                 for (at, word) in places.into_iter().zip(sums.elements()) {
                     at.inspect(|&at| results[at] = word);
@@ -163,11 +163,11 @@ impl Product {
 
     fn compute<'a>(&self, arguments: &[Expr<'a>]) -> Vec<Expr<'a>> {
         let ([c, mut a, mut b], arguments) = self.fragments(arguments);
-        let turned;
-        if let Some([a_layout, b_layout]) = &self.turned {
-            turned = [join(&a.elements_in(a_layout)), join(&b.elements_in(b_layout))];
-            a = Fragment { layout: a_layout, registers: &turned[0] };
-            b = Fragment { layout: b_layout, registers: &turned[1] };
+        let along_k;
+        if let Some([a_layout, b_layout]) = &self.along_k {
+            along_k = [join(&a.elements_in(a_layout)), join(&b.elements_in(b_layout))];
+            a = Fragment { layout: a_layout, registers: &along_k[0] };
+            b = Fragment { layout: b_layout, registers: &along_k[1] };
         }
 
         let (bits, step) = (a.layout.bits, a.layout.per_register() * K);

@@ -13,26 +13,27 @@ use crate::{
 };
 
 /// `ldmatrix` and `stmatrix`. Each of the first lanes gives the address of one row.
-pub fn squares(site: &Site) {
+pub fn load_or_store_8x8(site: &Site) {
     let count = site.choose(&[(X1, 1), (X2, 2), (X4, 4)]);
-    let Some(count) = count.filter(|_| is_square(site)) else { return site.unsupported() };
+    let Some(count) = count.filter(|_| is_8x8(site)) else { return site.unsupported() };
     let is_store = site.instruction.opcode == Opcode::Stmatrix;
-    let layout = Layout::square(if site.has(Trans) { N } else { M });
+    let layout = Layout::of_8x8(if site.has(Trans) { N } else { M });
     // The low half of a generic address is its place in the window.
     let rows = site.pointer(usize::from(!is_store), site.space()).address().low(32);
-    let has_wmma = matches!(site.context.unit.target.cores, Cores::WholeRows | Cores::HalfRows);
+    let has_wmma =
+        matches!(site.context.unit.target.cores, Cores::WmmaWholeRows | Cores::WmmaHalfRows);
     if has_wmma && !is_store && !site.has(Trans) {
-        let words = (0..count).map(|square| rows.apply(Op::Square(square as u8), Type::I32));
+        let words = (0..count).map(|matrix| rows.apply(Op::LoadMatrix(matrix as u8), Type::I32));
         return site.write_fragment(0, &words.collect::<Vec<_>>());
     }
 
     let [row, column] =
         [M, N].map(|axis| of_own_place(site.builder, &layout, |it| coordinate(it, axis)));
     let bytes = column * 2;
-    let (bits, places) = pieces(&layout, N);
-    let pointers = (0..count).flat_map(|square| {
+    let (bits, places) = chunks(&layout, N);
+    let pointers = (0..count).flat_map(|matrix| {
         places.iter().map(move |&place| {
-            let start = rows.shuffle(row | (8 * square + coordinate(place, M)));
+            let start = rows.shuffle(row | (8 * matrix + coordinate(place, M)));
             (start + bytes).pointer(Space::Shared)
         })
     });
@@ -40,14 +41,14 @@ pub fn squares(site: &Site) {
 }
 
 pub fn transpose(site: &Site) {
-    if !(is_square(site) && site.has(Trans)) {
+    if !(is_8x8(site) && site.has(Trans)) {
         return site.unsupported();
     }
-    let source = Fragment { layout: &Layout::square(M), registers: &site.read_fragment(1) };
-    site.write_fragment(0, &join(&source.elements_in(&Layout::square(N))));
+    let source = Fragment { layout: &Layout::of_8x8(M), registers: &site.read_fragment(1) };
+    site.write_fragment(0, &join(&source.elements_in(&Layout::of_8x8(N))));
 }
 
-fn is_square(site: &Site) -> bool {
+fn is_8x8(site: &Site) -> bool {
     site.has(M8n8) && site.instruction.types[..] == [PtxType::B16]
 }
 
@@ -76,7 +77,7 @@ pub fn strided(site: &Site) {
     .map(|it| it.low(base.ty.bits()));
     let stride = (stride * element_bits) >> 3;
     let first = base.index(own_line * stride + own_bytes);
-    let (bits, places) = pieces(&layout, line);
+    let (bits, places) = chunks(&layout, line);
     let pointers = places.into_iter().map(|place| {
         let bytes = coordinate(place, line) * element_bits / 8;
         first.index(stride * coordinate(place, lines)).offset(bytes.into())
@@ -89,20 +90,20 @@ pub fn strided(site: &Site) {
 }
 
 /// The width and the places of what can be moved at once, if memory runs along the axis `line`.
-fn pieces(layout: &Layout, line: Place) -> (u32, Vec<Place>) {
+fn chunks(layout: &Layout, line: Place) -> (u32, Vec<Place>) {
     let run = if layout.element_steps.first() == Some(&line) { layout.per_register() } else { 1 };
     (run * layout.bits, layout.places().step_by(run as usize).collect())
 }
 
 fn transfer(site: &Site, is_store: bool, bits: u32, pointers: Vec<Expr>) {
     if is_store {
-        let pieces = site.read_fragment(1).into_iter().flat_map(|register| split(register, bits));
+        let chunks = site.read_fragment(1).into_iter().flat_map(|register| split(register, bits));
         pointers
             .iter()
-            .zip(pieces)
-            .for_each(|(pointer, piece)| pointer.store(AccessKind::Plain, piece));
+            .zip(chunks)
+            .for_each(|(pointer, chunk)| pointer.store(AccessKind::Plain, chunk));
     } else {
-        let pieces = pointers.iter().map(|it| it.load(AccessKind::Plain, Type::integer(bits)));
-        site.write_fragment(0, &join(&pieces.collect::<Vec<_>>()));
+        let chunks = pointers.iter().map(|it| it.load(AccessKind::Plain, Type::integer(bits)));
+        site.write_fragment(0, &join(&chunks.collect::<Vec<_>>()));
     }
 }

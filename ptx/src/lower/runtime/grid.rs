@@ -7,7 +7,7 @@ use abi::runtime::GridBarrier;
 use crate::{ir::*, lower::special::thread_in_block};
 
 /// The arrivals of all blocks add up to this, so the last one flips the counter's top bit.
-const ROUND: u32 = 1 << 31;
+const PHASE_BIT: u32 = 1 << 31;
 
 /// The handle is the barrier's address. It shares the counter with `cooperative_groups`' own code.
 pub fn synchronise<'a>(builder: &'a Builder, handle: &[Expr<'a>]) -> Vec<Expr<'a>> {
@@ -19,12 +19,12 @@ pub fn synchronise<'a>(builder: &'a Builder, handle: &[Expr<'a>]) -> Vec<Expr<'a
     builder.synchronise(Scope::Block);
     builder.when(thread_in_block(builder).eq(0), || {
         let others = width * height * depth - 1;
-        let share = (x | y | z).eq(0).select(builder.i32(ROUND) - others, 1);
+        let share = (x | y | z).eq(0).select(builder.i32(PHASE_BIT) - others, 1);
         let before = arrivals.atomic(AtomicOp::Add, Ordering::Release, Scope::Device, share);
         builder.repeat(|done| {
             let now =
                 arrivals.load(AccessKind::Atomic(Ordering::Acquire, Scope::Device), Type::I32);
-            builder.jump_if(((now ^ before) & builder.i32(ROUND)).ne(0), done);
+            builder.jump_if(((now ^ before) & builder.i32(PHASE_BIT)).ne(0), done);
             builder.emit(Op::Sleep, &[], Type::VOID);
         });
     });

@@ -21,10 +21,10 @@ impl<'a> Face<'a> {
         let major = is_z.select(z, is_y.select(y, x));
         let is_negative = major.relates(Relations::LESS, Subnormals::Either, 0.0);
         let face = Self { is_z, is_y, is_negative, direction: [x, y, z] };
-        Self { direction: face.turn(direction), ..face }
+        Self { direction: face.project(direction), ..face }
     }
 
-    fn turn(&self, vector: &[Expr<'a>]) -> [Expr<'a>; 3] {
+    fn project(&self, vector: &[Expr<'a>]) -> [Expr<'a>; 3] {
         let [x, y, z] = [0, 1, 2].map(|axis| vector[axis]);
         let pick = |for_x, for_y, for_z| self.is_z.select(for_z, self.is_y.select(for_y, for_x));
         let flipped = |value: Expr<'a>| value.unless(self.is_negative, value.negate());
@@ -46,7 +46,7 @@ impl<'a> Face<'a> {
 
     /// How the point moves with a small change of the direction.
     pub fn gradient(&self, change: &[Expr<'a>]) -> Vec<Expr<'a>> {
-        let change = self.turn(change);
+        let change = self.project(change);
         let across = |axis| self.slope(axis).negate().fma(MODE, change[2], change[axis]);
         let width = times(self.direction[2], 2.0);
         (0..2).map(|axis| across(axis).float_binary(FloatOp::Div, MODE, width)).collect()

@@ -98,17 +98,17 @@ pub fn load(site: &Site) {
     within(site, 1, Some(bytes), |place| {
         let texel =
             |offset| load_texel(place.shape, place.raw_image(), place.address(offset)).packed();
-        let in_pieces = |offset: Expr| {
+        let by_texels = |offset: Expr| {
             let offset = builder.expr(offset.value);
             let spare = (-(place.texel_bytes * 8) + 128).low(128);
             let skipped = (place.along[0] & (place.texel_bytes - 1)) * 8;
-            let piece = texel(offset) << spare >> spare >> skipped.low(128);
-            builder.set(result, builder.get(result) | piece << (offset * 8).low(128));
+            let part = texel(offset) << spare >> spare >> skipped.low(128);
+            builder.set(result, builder.get(result) | part << (offset * 8).low(128));
         };
         builder.either(
             place.texel_bytes.eq(bytes),
             || builder.set(result, texel(builder.i32(0))),
-            || place.for_texels(bytes, in_pieces),
+            || place.for_texels(bytes, by_texels),
         );
     });
     site.write(0, builder.get(result).low(8 * bytes).reinterpret(ty));
@@ -134,14 +134,14 @@ pub fn store(site: &Site) {
         };
         // The hardware saturates what is too wide for a texel.
         let spare = (-(place.texel_bytes * 8) + 128).low(128);
-        let in_pieces = || {
+        let by_texels = || {
             place.require(site, place.texel_bytes.below(bytes));
             place.for_texels(bytes, |at| store(at, data >> (at * 8).low(128) << spare >> spare));
         };
         site.builder.either(
             place.texel_bytes.eq(bytes),
             || store(site.builder.i32(0), data),
-            in_pieces,
+            by_texels,
         );
     });
 }

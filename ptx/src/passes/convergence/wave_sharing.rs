@@ -2,7 +2,7 @@
 //!
 //! The driver then launches blocks that are twice as wide, and the upper half of each wave ends at once.
 
-use super::{meetings, spin_loops};
+use super::{reconvergence, spin_loops};
 use crate::ir::*;
 
 const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
@@ -10,11 +10,11 @@ const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
 pub fn run(program: &mut Program) {
     let counts_barriers =
         |it: &Function| it.kernel.as_ref().is_some_and(|it| it.epilogue.is_some());
-    program.spreads_warps = program.target.is_wide
+    program.one_warp_per_wave = program.target.is_wave64
         && (program.functions.values().any(counts_barriers)
             || spin_loops::has_any(program)
-            || meetings::warps_part_before_barriers(program));
-    if !program.spreads_warps {
+            || reconvergence::warps_diverge_before_barriers(program));
+    if !program.one_warp_per_wave {
         return;
     }
     for function in program.functions.values_mut() {

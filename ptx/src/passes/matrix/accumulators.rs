@@ -1,22 +1,22 @@
 //! Keeps an accumulator in the layout of AMD's matrix cores from one product to the next.
 //!
-//! Lowering turns it in before each product, and out after. Here a turn in cancels the turn out that
-//! feeds it, also through phis, and the turns out that remain leave the loops that do not use them.
+//! Lowering conversions it in before each product, and out after. Here a conversion in cancels the conversion out that
+//! feeds it, also through phis, and the conversions out that remain leave the loops that do not use them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dead_code;
-use crate::ir::*;
+use crate::{ir::*, passes::optimisation::dead_code};
 
 pub fn run(function: &mut Function) {
-    let turns = function.instructions().filter(|(_, it)| it.op == Op::Turn(Direction::In));
-    let pending: Vec<_> = turns.map(|(value, _)| value).collect();
+    let conversions =
+        function.instructions().filter(|(_, it)| it.op == Op::Relayout(Direction::ToAmd));
+    let pending: Vec<_> = conversions.map(|(value, _)| value).collect();
     if pending.is_empty() {
         return;
     }
     Chains::new(function).cancel(function, pending);
     dead_code::run(function);
-    while sink_a_loops_turns(function) {}
+    while sink_from_one_loop(function) {}
 }
 
 struct Chains {
@@ -37,7 +37,7 @@ impl Chains {
                 .flat_map(|&it| function.blocks[it].body.iter().map(move |&value| (value, it)));
             placed.filter(move |&(value, _)| test(&function.values[value].op))
         };
-        let products = with(|op| *op == Op::Turn(Direction::Out)).map(|it| it.1).collect();
+        let products = with(|op| *op == Op::Relayout(Direction::ToNvidia)).map(|it| it.1).collect();
         let phis = with(|op| matches!(op, Op::Phi(_))).collect();
         Self { flow, products, phis, replacements: Replacements::new() }
     }
@@ -49,8 +49,8 @@ impl Chains {
     }
 
     fn cancel(mut self, function: &mut Function, mut pending: Vec<Value>) {
-        while let Some(turn) = pending.pop() {
-            let Instruction { ref operands, ty, .. } = function.values[turn];
+        while let Some(conversion) = pending.pop() {
+            let Instruction { ref operands, ty, .. } = function.values[conversion];
             let given = function.values[operands[0]].operands.iter();
             let words: Vec<_> = given.map(|&it| self.origin(function, it)).collect();
             let first = &function.values[words[0]];
@@ -59,15 +59,16 @@ impl Chains {
                 *op == Op::Extract(index) && *operands == first.operands
             };
             let whole = first.operands.first().map(|&it| &function.values[it]);
-            if let Some(out) = whole.filter(|it| it.op == Op::Turn(Direction::Out) && it.ty == ty)
+            if let Some(out) =
+                whole.filter(|it| it.op == Op::Relayout(Direction::ToNvidia) && it.ty == ty)
                 && (0..).zip(&words).all(is_part)
             {
-                self.replacements[turn] = out.operands[0].into();
+                self.replacements[conversion] = out.operands[0].into();
             } else if words.iter().all(|&it| function.constant(it) == Some(0)) {
-                self.replacements[turn] = function.create(Op::Constant(0), &[], ty).into();
+                self.replacements[conversion] = function.create(Op::Constant(0), &[], ty).into();
             } else if let Some(block) = self.common_join(&words) {
-                self.replacements[turn] =
-                    self.turn_phis(function, block, &words, &mut pending).into();
+                self.replacements[conversion] =
+                    self.convert_phis(function, block, &words, &mut pending).into();
             }
         }
         function.replace(&self.replacements);
@@ -99,8 +100,8 @@ impl Chains {
         seen.contains(&from)
     }
 
-    /// Puts one phi of turned values in the place of these, and gives it.
-    fn turn_phis(
+    /// Puts one phi of converted values in the place of these, and gives it.
+    fn convert_phis(
         &mut self,
         function: &mut Function,
         block: Block,
@@ -123,7 +124,7 @@ impl Chains {
                     builder.expr(operands[index]).packed()
                 };
                 let vector = builder.vector(&words.iter().map(along).collect::<Vec<_>>());
-                incoming.push(vector.apply(Op::Turn(Direction::In), ty).value);
+                incoming.push(vector.apply(Op::Relayout(Direction::ToAmd), ty).value);
             }
         });
         pending.extend(&incoming);
@@ -135,8 +136,8 @@ impl Chains {
                 .body
                 .partition_point(|&it| matches!(builder.function().values[it].op, Op::Phi(_)));
             old.body[..count].iter().chain([&phi]).for_each(|&value| builder.append(value));
-            let turned = builder.expr(phi).apply(Op::Turn(Direction::Out), ty);
-            for (&word, part) in words.iter().zip(turned.elements()) {
+            let converted = builder.expr(phi).apply(Op::Relayout(Direction::ToNvidia), ty);
+            for (&word, part) in words.iter().zip(converted.elements()) {
                 self.replacements[word] = part.reinterpret(builder.expr(word).ty).value.into();
             }
             old.body[count..].iter().for_each(|&value| builder.append(value));
@@ -146,8 +147,8 @@ impl Chains {
     }
 }
 
-/// Moves turns that only code after a loop needs to its one exit. LLVM moves no shuffle.
-fn sink_a_loops_turns(function: &mut Function) -> bool {
+/// Moves conversions that only code after a loop needs to its one exit. LLVM moves no shuffle.
+fn sink_from_one_loop(function: &mut Function) -> bool {
     let flow = Flow::new(function);
     for body in Loops::new(&flow).all.iter().rev() {
         let blocks: Vec<_> =
@@ -160,7 +161,7 @@ fn sink_a_loops_turns(function: &mut Function) -> bool {
         else {
             continue;
         };
-        let moved = unused_turns(function, &blocks);
+        let moved = unused_conversions(function, &blocks);
         if moved.is_empty() {
             continue;
         }
@@ -176,24 +177,28 @@ fn sink_a_loops_turns(function: &mut Function) -> bool {
     false
 }
 
-/// The turns out that nothing in these blocks uses, with what takes them apart, in order.
-fn unused_turns(function: &Function, blocks: &[Block]) -> Vec<Value> {
+/// The conversions out that nothing in these blocks uses, with what takes them apart, in order.
+fn unused_conversions(function: &Function, blocks: &[Block]) -> Vec<Value> {
     let values = || blocks.iter().flat_map(|&it| &function.blocks[it].body).copied();
-    let mut turn_of = FxHashMap::default();
+    let mut conversion_of = FxHashMap::default();
     for value in values() {
         let Instruction { op, operands, .. } = &function.values[value];
-        let turn = match op {
-            Op::Turn(Direction::Out) => Some(value),
-            Op::Extract(_) | Op::Cast(Cast::Reinterpret) => turn_of.get(&operands[0]).copied(),
+        let conversion = match op {
+            Op::Relayout(Direction::ToNvidia) => Some(value),
+            Op::Extract(_) | Op::Cast(Cast::Reinterpret) => {
+                conversion_of.get(&operands[0]).copied()
+            }
             _ => None,
         };
-        turn_of.extend(turn.map(|turn| (value, turn)));
+        conversion_of.extend(conversion.map(|conversion| (value, conversion)));
     }
     let others = values()
-        .filter(|it| !turn_of.contains_key(it))
+        .filter(|it| !conversion_of.contains_key(it))
         .flat_map(|it| &function.values[it].operands);
     let uses =
         others.chain(blocks.iter().flat_map(|&it| function.blocks[it].terminator.operands()));
-    let used: FxHashSet<_> = uses.filter_map(|it| turn_of.get(it)).collect();
-    values().filter(|it| turn_of.get(it).is_some_and(|turn| !used.contains(turn))).collect()
+    let used: FxHashSet<_> = uses.filter_map(|it| conversion_of.get(it)).collect();
+    values()
+        .filter(|it| conversion_of.get(it).is_some_and(|conversion| !used.contains(conversion)))
+        .collect()
 }

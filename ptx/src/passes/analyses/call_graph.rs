@@ -4,12 +4,12 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::ir::*;
 
-pub struct Calls<'a> {
+pub struct CallGraph<'a> {
     program: &'a Program,
     callers: SecondaryMap<FunctionId, Vec<FunctionId>>,
 }
 
-impl<'a> Calls<'a> {
+impl<'a> CallGraph<'a> {
     pub fn new(program: &'a Program) -> Self {
         let mut callers = SecondaryMap::<FunctionId, Vec<FunctionId>>::new();
         for (id, function) in &program.functions {

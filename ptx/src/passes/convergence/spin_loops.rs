@@ -1,25 +1,29 @@
 //! Keeps the other lanes of a warp going while some spin.
 //!
 //! From sm_70, a lane may wait for a lock that its neighbour holds. In a wave, the neighbour would
-//! stand at the loop's end until all had left it. So in the stretch of code around a spin loop, as
+//! stand at the loop's end until all had left it. So in the region of code around a spin loop, as
 //! far as the points where the warp must be whole, lanes take turns: each pauses where it would go
 //! round its spin loop again.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::{
-    calls::Calls,
-    meetings, polling, reshape,
-    rounds::{self, Region, is_collective},
-    ssa,
+    lane_scheduler::{self, Region, is_collective},
+    reconvergence, restructure,
 };
-use crate::ir::*;
+use crate::{
+    ir::*,
+    passes::{
+        analyses::{call_graph::CallGraph, polling},
+        optimisation::ssa,
+    },
+};
 
 pub fn run(program: &mut Program) {
-    let calls = Calls::new(program);
+    let calls = CallGraph::new(program);
     let observers = observers(&calls);
-    let collectives = calls.reaching(rounds::holds_collective);
-    let holders = meetings::holders(&calls);
+    let collectives = calls.reaching(lane_scheduler::holds_collective);
+    let syncing = reconvergence::syncing_functions(&calls);
     let order = calls.bottom_up();
 
     // A function that returns with a lock held must be in one loop with its caller.
@@ -33,11 +37,11 @@ pub fn run(program: &mut Program) {
         let pass = Pass { program, collectives: &collectives };
         let calls_spinner = function.callees().any(|callee| spinners[callee].is_some());
         if calls_spinner || !polling_loops(&function, &observers).is_empty() {
-            pass.expose(&mut function, |id| holders.contains(&id) && spinners[id].is_none());
+            pass.expose(&mut function, |id| syncing.contains(&id) && spinners[id].is_none());
         }
         let headers = pass.spin_loops(&function, &observers);
         if calls_spinner || !headers.is_empty() {
-            let back_edges = loosen(&mut function, &headers, &spinners);
+            let back_edges = inline_spinners(&mut function, &headers, &spinners);
             if role == Role::Ordinary && function.kernel.is_none() {
                 spinners[id] = Some(Box::new(Spinner {
                     function: function.clone(),
@@ -53,14 +57,14 @@ pub fn run(program: &mut Program) {
 
 /// Whether a function of the PTX module has one.
 pub fn has_any(program: &Program) -> bool {
-    let observers = observers(&Calls::new(program));
+    let observers = observers(&CallGraph::new(program));
     program
         .functions
         .values()
         .any(|it| it.role == Role::Ordinary && !polling_loops(it, &observers).is_empty())
 }
 
-fn observers(calls: &Calls) -> EntitySet<FunctionId> {
+fn observers(calls: &CallGraph) -> EntitySet<FunctionId> {
     calls.reaching(|function| {
         function.role == Role::Ordinary
             && function.instructions().any(|(_, it)| polling::observes(it))
@@ -122,19 +126,19 @@ impl Pass<'_> {
     }
 
     /// Inlines the functions that hold meetings, as a debug build has them, to learn their masks.
-    fn expose(&self, function: &mut Function, is_holder: impl Fn(FunctionId) -> bool) {
-        let hides = |it: &Instruction| matches!(it.op, Op::Call(id) if is_holder(id) && self.program.functions[id].role == Role::Ordinary);
+    fn expose(&self, function: &mut Function, is_syncing: impl Fn(FunctionId) -> bool) {
+        let hides = |it: &Instruction| matches!(it.op, Op::Call(id) if is_syncing(id) && self.program.functions[id].role == Role::Ordinary);
         while function.instructions().any(|(_, it)| hides(it)) {
-            reshape::loosen(function, hides);
+            restructure::leave_ssa(function, hides);
             let calls = function.instructions().filter(|(_, it)| hides(it));
             let calls: Vec<_> = calls.map(|(call, _)| call).collect();
-            reshape::inline_all(function, self.program, calls.into_iter());
+            restructure::inline_all(function, self.program, calls.into_iter());
             ssa::run(function);
         }
     }
 
     fn schedule(&self, builder: &Builder, mut back_edges: Vec<Block>) {
-        // The entry and the returns are to be outside every stretch, and so hold no code.
+        // The entry and the returns are to be outside every region, and so hold no code.
         for block in builder.blocks() {
             let terminator = builder.function().blocks[block].terminator.clone();
             if terminator.successors().is_empty() {
@@ -153,11 +157,11 @@ impl Pass<'_> {
         builder.prepend(|| {});
 
         while let Some(&first) = back_edges.first() {
-            let stretch = self.stretch(&builder.function(), first);
+            let region = self.region(&builder.function(), first);
             let (inside, outside): (Vec<_>, _) =
-                back_edges.into_iter().partition(|it| stretch.contains(it));
+                back_edges.into_iter().partition(|it| region.contains(it));
             back_edges = outside;
-            rounds::take_turns(builder, &stretch, &inside, |block| {
+            lane_scheduler::schedule_lanes(builder, &region, &inside, |block| {
                 let function = builder.function();
                 self.find(&function, block, Need::Members).map(|it| function.values[it].operands[0])
             });
@@ -165,19 +169,19 @@ impl Pass<'_> {
     }
 
     /// The blocks that hang together with `start`, by edges in either direction.
-    fn stretch(&self, function: &Function, start: Block) -> Region {
+    fn region(&self, function: &Function, start: Block) -> Region {
         let flow = Flow::new(function);
-        let mut stretch = Region::default();
+        let mut region = Region::default();
         let mut pending = vec![start];
         while let Some(block) = pending.pop() {
             let successors = function.blocks[block].terminator.successors();
             let is_edge = block == Function::ENTRY || successors.is_empty();
-            if !is_edge && self.find(function, block, Need::Warp).is_none() && stretch.insert(block)
+            if !is_edge && self.find(function, block, Need::Warp).is_none() && region.insert(block)
             {
                 pending.extend(successors.iter().chain(&flow.predecessors[block]));
             }
         }
-        stretch
+        region
     }
 }
 
@@ -185,8 +189,8 @@ type Spinners = SecondaryMap<FunctionId, Option<Box<Spinner>>>;
 
 /// Loosens a function and inlines the spinners that it calls. Gives the back edges of all spin loops,
 /// each as a block of its own.
-fn loosen(function: &mut Function, headers: &[Block], spinners: &Spinners) -> Vec<Block> {
-    reshape::loosen(function, |it| is_collective(it) || matches!(it.op, Op::Call(_)));
+fn inline_spinners(function: &mut Function, headers: &[Block], spinners: &Spinners) -> Vec<Block> {
+    restructure::leave_ssa(function, |it| is_collective(it) || matches!(it.op, Op::Call(_)));
     let flow = Flow::new(function);
     let mut back_edges = Vec::new();
     for &header in headers {
@@ -207,9 +211,10 @@ fn loosen(function: &mut Function, headers: &[Block], spinners: &Spinners) -> Ve
                 if let Op::Call(callee) = op
                     && let Some(spinner) = &spinners[callee]
                 {
-                    let offset = reshape::inline(builder, (block, value), &spinner.function);
-                    back_edges
-                        .extend(spinner.back_edges.iter().map(|&it| reshape::shift(it, offset)));
+                    let offset = restructure::inline(builder, (block, value), &spinner.function);
+                    back_edges.extend(
+                        spinner.back_edges.iter().map(|&it| restructure::shift(it, offset)),
+                    );
                 }
             }
         }

@@ -10,7 +10,7 @@ use crate::ir::*;
 
 /// Gives each chosen instruction, with the results of a call, a block of its own. Then it passes
 /// all that goes from one block to another through a register.
-pub fn loosen(function: &mut Function, is_chosen: impl Fn(&Instruction) -> bool) {
+pub fn leave_ssa(function: &mut Function, is_chosen: impl Fn(&Instruction) -> bool) {
     Builder::edit(function, |builder| {
         remove_phis(builder);
         isolate(builder, is_chosen);
@@ -127,7 +127,7 @@ pub fn inline_all(function: &mut Function, program: &Program, calls: impl Iterat
     for site in sites {
         let Op::Call(callee) = function.values[site.1].op else { continue };
         let mut callee = program.functions[callee].clone();
-        loosen(&mut callee, |_| false);
+        leave_ssa(&mut callee, |_| false);
         Builder::edit(function, |builder| _ = inline(builder, site, &callee));
     }
 }

@@ -11,7 +11,7 @@ pub fn run(program: &mut Program) {
         let mut replacements = Replacements::new();
         for block in function.blocks.keys() {
             let is_ours = |&it: &Value| {
-                matches!(function.values[it].op, Op::Tile(_) | Op::Turn(_) | Op::Square(_))
+                matches!(function.values[it].op, Op::Tile(_) | Op::Relayout(_) | Op::LoadMatrix(_))
             };
             if function.blocks[block].body.iter().any(is_ours) {
                 let firsts = pair(function, block);
@@ -33,12 +33,11 @@ fn pair(function: &mut Function, block: Block) -> FxHashSet<Value> {
             matches!(function.values[value].op, Op::Tile(_)) && !paired.contains(&value);
         match is_single.then(|| neighbour(function, &body[index..], &paired)).flatten() {
             Some((distance, delayed)) => {
-                let (second, stretch) =
-                    (body[index + distance], &mut body[index..=index + distance]);
+                let (second, span) = (body[index + distance], &mut body[index..=index + distance]);
                 let rank = |it: &Value| {
                     [*it == value, *it == second, delayed.contains(it)].iter().position(|&is| is)
                 };
-                stretch.sort_by_key(rank);
+                span.sort_by_key(rank);
                 firsts.insert(value);
                 paired.extend([value, second]);
             }
@@ -66,7 +65,7 @@ fn neighbour(
         let instruction = &function.values[value];
         if instruction.operands.iter().any(|it| delayed.contains(it)) {
             if instruction.op.has_effect()
-                || matches!(instruction.op, Op::Load(_) | Op::Square(_))
+                || matches!(instruction.op, Op::Load(_) | Op::LoadMatrix(_))
                 || paired.contains(&value)
             {
                 return None;
@@ -98,19 +97,19 @@ fn expand(
     while let Some(value) = values.next() {
         let op = builder.function().values[value].op.clone();
         match op {
-            Op::Square(index) => {
+            Op::LoadMatrix(index) => {
                 fresh.insert(value, (operand(value, 0), index));
-                replacements[value] = cores::square(operand(value, 0), index).value.into();
+                replacements[value] = cores::load_8x8(operand(value, 0), index).value.into();
             }
-            Op::Turn(direction) => {
-                replacements[value] = cores::turn(operand(value, 0), direction).value.into()
+            Op::Relayout(direction) => {
+                replacements[value] = cores::relayout(operand(value, 0), direction).value.into()
             }
             Op::Tile(factors) => {
                 let second = firsts.contains(&value).then(|| values.next()).flatten();
                 let tiles: Vec<_> = [value].into_iter().chain(second).collect();
                 let own: Vec<_> =
                     tiles.iter().map(|&it| [operand(it, 0), operand(it, 2)]).collect();
-                let origins = |words: [(Expr, usize); 4]| {
+                let sources = |words: [(Expr, usize); 4]| {
                     let function = builder.function();
                     let [a, b, c, d] = words.map(|(vector, index)| {
                         let Instruction { op, operands, .. } = &function.values[vector.value];
@@ -120,11 +119,11 @@ fn expand(
                     Some([a?, b?, c?, d?])
                 };
                 let (a, b) = (operand(value, 1), [own[0][1], own[own.len() - 1][1]]);
-                let origins =
+                let sources =
                     [[0, 1, 2, 3].map(|it| (a, it)), [0, 1, 2, 3].map(|it| (b[it % 2], it / 2))]
-                        .map(origins);
+                        .map(sources);
                 for (tile, sums) in
-                    tiles.into_iter().zip(cores::wmma(cores, factors, a, &own, origins))
+                    tiles.into_iter().zip(cores::wmma(cores, factors, a, &own, sources))
                 {
                     replacements[tile] = sums.value.into();
                 }

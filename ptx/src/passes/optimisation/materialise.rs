@@ -10,10 +10,10 @@ use crate::ir::*;
 pub fn run(program: &mut Program) {
     let barriers = program.functions.iter().filter(|(_, it)| it.is_barrier());
     let calls: Vec<_> = barriers.map(|(id, _)| Op::Call(id)).collect();
-    program.functions.values_mut().for_each(|function| anchor(function, &calls));
+    program.functions.values_mut().for_each(|function| materialise(function, &calls));
 }
 
-fn anchor(function: &mut Function, barriers: &[Op]) {
+fn materialise(function: &mut Function, barriers: &[Op]) {
     let mut homes = SecondaryMap::<Value, PackedOption<Block>>::new();
     for (block, BlockData { body, .. }) in &function.blocks {
         if body.iter().any(|&it| barriers.contains(&function.values[it].op)) {
@@ -24,17 +24,17 @@ fn anchor(function: &mut Function, barriers: &[Op]) {
             body.iter().filter(is_arithmetic).for_each(|&it| homes[it] = block.into());
         }
     }
-    let mut anchors = Vec::new();
+    let mut crossing = Vec::new();
     for (block, BlockData { body, .. }) in &function.blocks {
         for &operand in body.iter().flat_map(|&it| &function.values[it].operands) {
             let value = function.without_casts(operand);
             if homes[value].expand().is_some_and(|home| home != block) {
-                anchors.extend(homes[value].take().map(|home| (home, value)));
+                crossing.extend(homes[value].take().map(|home| (home, value)));
             }
         }
     }
-    for (home, value) in anchors {
-        let anchor = function.create(Op::Anchor, &[value], Type::VOID);
-        function.blocks[home].body.push(anchor);
+    for (home, value) in crossing {
+        let materialise = function.create(Op::Materialise, &[value], Type::VOID);
+        function.blocks[home].body.push(materialise);
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::ir::*;
 
 /// Whether a meeting gives the same results to all threads of a warp, or of a block.
-fn is_unanimous(callee: &Function, scope: Scope) -> bool {
+fn has_uniform_results(callee: &Function, scope: Scope) -> bool {
     let agree =
         |opcode| opcode == "barrier" || scope == Scope::Warp && matches!(opcode, "vote" | "redux");
     callee.role != Role::Ordinary && callee.name.split('.').next().is_some_and(agree)
@@ -25,19 +25,22 @@ pub fn divergent_branches(
     let varies = |varying: &EntitySet<Value>, &value: &Value| {
         varying.contains(value) || (is_parameter(value) && function.kernel.is_none())
     };
-    let parts = |varying: &EntitySet<Value>, block: Block| {
+    let diverges = |varying: &EntitySet<Value>, block: Block| {
         let terminator = &function.blocks[block].terminator;
         terminator.successors().len() > 1 && varies(varying, &terminator.operands()[0])
     };
     // The blocks at or after a divergent branch, of whose lanes nothing is assumed.
-    let mut scattered = EntitySet::new();
+    let mut divergent_blocks = EntitySet::new();
 
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &block in &flow.order {
             let predecessors = &flow.predecessors[block];
-            if predecessors.iter().any(|&from| scattered.contains(from) || parts(&varying, from)) {
-                changed |= scattered.insert(block);
+            if predecessors
+                .iter()
+                .any(|&from| divergent_blocks.contains(from) || diverges(&varying, from))
+            {
+                changed |= divergent_blocks.insert(block);
             }
             // The lanes that are in a loop are all in the same round of it.
             let is_header =
@@ -45,13 +48,13 @@ pub fn divergent_branches(
             for &value in &function.blocks[block].body {
                 let Instruction { op, operands, .. } = &function.values[value];
                 if let &Op::Call(callee) = op
-                    && is_unanimous(&program.functions[callee], scope)
+                    && has_uniform_results(&program.functions[callee], scope)
                     && function.constant(operands[0]) == Some(u32::MAX.into())
                 {
                     continue;
                 }
                 let is_source = match op {
-                    Op::Phi(_) => scattered.contains(block) && !is_header,
+                    Op::Phi(_) => divergent_blocks.contains(block) && !is_header,
                     Op::Query(Query::Thread(_) | Query::Lane) | Op::Atomic(..) | Op::Call(_) => {
                         true
                     }
@@ -67,6 +70,6 @@ pub fn divergent_branches(
             }
         }
     }
-    let branches = flow.order.iter().filter(|&&block| parts(&varying, block));
+    let branches = flow.order.iter().filter(|&&block| diverges(&varying, block));
     branches.map(|&block| function.blocks[block].terminator.successors().to_vec()).collect()
 }

@@ -5,11 +5,10 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::calls::Calls;
-use crate::ir::*;
+use crate::{ir::*, passes::analyses::call_graph::CallGraph};
 
 pub fn run(program: &mut Program) {
-    let exiting = Calls::new(program).reaching(|function| {
+    let exiting = CallGraph::new(program).reaching(|function| {
         function.blocks.values().any(|block| matches!(block.terminator, Terminator::Exit))
     });
     // The position of the new result, for the functions that get one.

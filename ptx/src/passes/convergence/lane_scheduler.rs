@@ -1,7 +1,7 @@
 //! Lets the lanes of a warp take turns.
 //!
 //! A wave runs one branch after the other, and a lane that is through waits for the rest. Here a region
-//! of code becomes the body of one loop. In each round every lane runs until it pauses or leaves the
+//! of code becomes the body of one loop. In each round every lane runs until it yields or leaves the
 //! region, and in the next it goes on from its pause.
 
 use rustc_hash::FxHashSet;
@@ -28,25 +28,27 @@ pub fn holds_collective(function: &Function) -> bool {
     function.instructions().any(|(_, it)| is_collective(it))
 }
 
-/// `pauses` are blocks of the region that only jump. `members` gives the mask of the lanes that must
+/// `yields` are blocks of the region that only jump. `members` gives the mask of the lanes that must
 /// run a block together, which is a leaf or is read from a register.
-pub fn take_turns(
+pub fn schedule_lanes(
     builder: &Builder,
     region: &Region,
-    pauses: &[Block],
+    yields: &[Block],
     members: impl Fn(Block) -> Option<Value>,
 ) {
     let blocks = builder.blocks();
-    let rounds = Rounds::new(builder);
+    let scheduler = Scheduler::new(builder);
     let (mut resumptions, mut exits) = (Vec::new(), Vec::new());
     for block in blocks {
         let mut terminator = builder.function().blocks[block].terminator.clone();
         for target in terminator.successors_mut() {
             *target = match (region.contains(&block), region.contains(target)) {
-                (false, true) => rounds.detour(&mut resumptions, *target, rounds.before, false),
-                (true, false) => rounds.detour(&mut exits, *target, rounds.end, false),
-                _ if pauses.contains(&block) => {
-                    rounds.detour(&mut resumptions, *target, rounds.end, true)
+                (false, true) => {
+                    scheduler.detour(&mut resumptions, *target, scheduler.before, false)
+                }
+                (true, false) => scheduler.detour(&mut exits, *target, scheduler.end, false),
+                _ if yields.contains(&block) => {
+                    scheduler.detour(&mut resumptions, *target, scheduler.end, true)
                 }
                 _ => *target,
             };
@@ -55,25 +57,25 @@ pub fn take_turns(
 
         // Members that are not here yet, but are still in the region, may come in a later round.
         if let Some(mask) = members(block).filter(|_| region.contains(&block)) {
-            let again = rounds.detour(&mut resumptions, block, rounds.end, true);
+            let again = scheduler.detour(&mut resumptions, block, scheduler.end, true);
             let old = builder.reopen(block);
             let Instruction { op, ty, .. } = builder.function().values[mask].clone();
             let mask = builder.emit(op, &[], ty);
-            let missing = mask & builder.get(rounds.lanes) & !builder.query(Query::Running);
+            let missing = mask & builder.get(scheduler.lanes) & !builder.query(Query::ActiveLanes);
             builder.jump_if(missing.ne(0), again);
             old.body.into_iter().for_each(|value| builder.append(value));
             builder.terminate(old.terminator, block);
         }
     }
-    rounds.finish(resumptions, exits);
+    scheduler.finish(resumptions, exits);
 }
 
 /// The loop around a region.
-struct Rounds<'a> {
+struct Scheduler<'a> {
     builder: &'a Builder,
-    /// Where lanes gather before the first round.
+    /// Where lanes reconverge before the first round.
     before: Block,
-    /// Where they gather after each.
+    /// Where they reconverge after each.
     end: Block,
     /// Where a lane goes next, among the resumptions or the exits.
     target: Register,
@@ -82,7 +84,7 @@ struct Rounds<'a> {
     lanes: Register,
 }
 
-impl<'a> Rounds<'a> {
+impl<'a> Scheduler<'a> {
     fn new(builder: &'a Builder) -> Self {
         let [target, unfinished, lanes] =
             [Type::I32, Type::BOOL, Type::I32].map(|ty| builder.new_register(ty));
@@ -118,7 +120,7 @@ impl<'a> Rounds<'a> {
 
     fn finish(self, resumptions: Vec<Block>, exits: Vec<Block>) {
         let builder = self.builder;
-        let gather = || builder.emit(Op::Gather, &[], Type::VOID);
+        let reconverge = || builder.emit(Op::Reconverge, &[], Type::VOID);
         let dispatch = |targets: Vec<Block>, next| match targets.is_empty() {
             true => builder.terminate(Terminator::Unreachable, next),
             false => {
@@ -127,14 +129,14 @@ impl<'a> Rounds<'a> {
         };
         let start = builder.new_block();
         builder.switch_to(self.before);
-        gather();
+        reconverge();
         builder.enter(start);
-        gather();
-        builder.set(self.lanes, builder.query(Query::Running));
+        reconverge();
+        builder.set(self.lanes, builder.query(Query::ActiveLanes));
         dispatch(resumptions, self.end);
-        gather();
+        reconverge();
         builder.jump_if(builder.get(self.unfinished), start);
-        gather();
+        reconverge();
         dispatch(exits, start);
     }
 }

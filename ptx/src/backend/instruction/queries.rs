@@ -18,7 +18,7 @@ const HARDWARE_IDS: [(u32, [(u32, u32); 3]); 2] =
 
 impl Emitter<'_, '_> {
     pub(super) fn query(&mut self, query: Query, it: Operands) -> String {
-        let spreads_warps = self.module.program.spreads_warps;
+        let one_warp_per_wave = self.module.program.one_warp_per_wave;
         let has_hidden_sizes = self.module.program.target.has_apertures;
         let mut field = |table: &str, offset: u32, ty: &str| {
             let table = step!(self, "call ptr addrspace(4) @llvm.amdgcn.{table}.ptr()");
@@ -49,9 +49,9 @@ impl Emitter<'_, '_> {
             }
             Query::SharedSize => field("dispatch", PACKET_SHARED_SIZE, "i32"),
             Query::Lane => format!("and i32 {}, 31", self.lane_in_wave()),
-            Query::Running => self.ballot("i1 true"),
-            Query::WaveIsWhole if spreads_warps => "or i1 true, true".into(),
-            Query::WaveIsWhole => {
+            Query::ActiveLanes => self.ballot("i1 true"),
+            Query::WaveIsConverged if one_warp_per_wave => "or i1 true, true".into(),
+            Query::WaveIsConverged => {
                 let running = step!(self, "call i64 @llvm.amdgcn.ballot(i1 true)");
                 let alone = step!(self, "call i64 @llvm.amdgcn.ballot({})", it.typed(0));
                 format!(
@@ -62,7 +62,7 @@ impl Emitter<'_, '_> {
             }
             Query::Launch => it.call("amdgcn.dispatch.id"),
             Query::Processor => {
-                let (register, fields) = HARDWARE_IDS[usize::from(self.is_wide())];
+                let (register, fields) = HARDWARE_IDS[usize::from(self.is_wave64())];
                 let [group, array, engine] = fields.map(|(offset, width)| {
                     let field = register | offset << 6 | (width - 1) << 11;
                     step!(self, "call i32 @llvm.amdgcn.s.getreg(i32 {field})")

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::ir::*;
 
 pub fn run(program: &mut Program) {
-    if !program.target.has_near_float_atomics || program.reaches_far {
+    if !program.target.has_device_memory_float_atomics || program.may_leave_device_memory {
         return;
     }
     for function in program.functions.values_mut().filter(|it| it.kernel.is_some()) {
@@ -18,13 +18,14 @@ pub fn run(program: &mut Program) {
                 && scope != Scope::System
                 && let Some(offsets) = sources(function, operands[0])
             {
-                function.values[value].op = Op::Atomic(AtomicOp::NearFloatAdd, ordering, scope);
-                program.near_arguments.extend(offsets);
+                function.values[value].op =
+                    Op::Atomic(AtomicOp::DeviceMemoryFloatAdd, ordering, scope);
+                program.device_memory_arguments.extend(offsets);
             }
         }
     }
-    program.near_arguments.sort_unstable();
-    program.near_arguments.dedup();
+    program.device_memory_arguments.sort_unstable();
+    program.device_memory_arguments.dedup();
 }
 
 /// The offsets of the arguments to one of which the pointer is relative.

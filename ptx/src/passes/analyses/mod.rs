@@ -1,0 +1,7 @@
+//! Analyses that several passes share. None of them changes the program.
+//!
+//! Dominators and natural loops are in `ir`, because the verifier and lowering need them too.
+
+pub mod call_graph;
+pub mod divergence;
+pub mod polling;
