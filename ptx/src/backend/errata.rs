@@ -1,7 +1,7 @@
 //! Steers optimised code around faults of LLVM 22's code generator. This comes last, since the
 //! optimiser both makes these patterns and would undo the changes.
 
-use std::{ffi::CStr, iter::successors, slice};
+use std::{ffi::CStr, iter::successors};
 
 use llvm_link::{LLVMOpcode, LLVMTypeKind, core::*, prelude::*};
 
@@ -132,14 +132,17 @@ unsafe fn hide_comparison(builder: LLVMBuilderRef, select: LLVMValueRef) {
 /// A sum that writes a carry loses its `clamp` when a constant is folded into it. That befalls the
 /// saturating sums, and the count of a wide word's zeros if it has nothing else.
 unsafe fn keep_clamp(module: LLVMModuleRef, builder: LLVMBuilderRef, instruction: LLVMValueRef) {
-    // SAFETY: As for `work_around`. A name is as long as LLVM says.
+    // SAFETY: As for `work_around`. Only a function is asked which intrinsic it is, and these four
+    // intrinsics give integers or vectors of them.
     unsafe {
-        let (ty, mut length, unnamed) = (LLVMTypeOf(instruction), 0, c"".as_ptr());
-        let name = LLVMGetValueName2(LLVMGetCalledValue(instruction), &mut length);
-        let name = str::from_utf8(slice::from_raw_parts(name.cast(), length)).unwrap_or_default();
-        if name.ends_with("i32")
-            && ["llvm.uadd.sat", "llvm.usub.sat"].iter().any(|it| name.starts_with(it))
-        {
+        let (ty, unnamed) = (LLVMTypeOf(instruction), c"".as_ptr());
+        let callee = LLVMIsAFunction(LLVMGetCalledValue(instruction));
+        let is_any = |intrinsics: [&str; 2], bits| {
+            !callee.is_null()
+                && intrinsics.map(intrinsic_id).contains(&LLVMGetIntrinsicID(callee))
+                && LLVMGetIntTypeWidth(element(ty)) == bits
+        };
+        if is_any(["llvm.uadd.sat", "llvm.usub.sat"], 32) {
             for index in (0..2).filter(|&it| LLVMIsConstant(LLVMGetOperand(instruction, it)) != 0) {
                 let constant = &mut [LLVMGetOperand(instruction, index)];
                 LLVMSetOperand(
@@ -148,7 +151,7 @@ unsafe fn keep_clamp(module: LLVMModuleRef, builder: LLVMBuilderRef, instruction
                     call(module, builder, "llvm.amdgcn.softwqm", &mut [ty], constant),
                 );
             }
-        } else if matches!(name, "llvm.ctlz.i64" | "llvm.cttz.i64") {
+        } else if is_any(["llvm.ctlz", "llvm.cttz"], 64) && element(ty) == ty {
             let is_zero = LLVMBuildIsNull(builder, LLVMGetOperand(instruction, 0), unnamed);
             let is_zero = LLVMBuildFreeze(builder, is_zero, unnamed);
             LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(instruction));
@@ -181,6 +184,11 @@ unsafe fn element(ty: LLVMTypeRef) -> LLVMTypeRef {
     }
 }
 
+fn intrinsic_id(name: &str) -> u32 {
+    // SAFETY: LLVM reads only that many bytes of the name.
+    unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) }
+}
+
 /// The types and arguments must be those that the intrinsic takes.
 unsafe fn call(
     module: LLVMModuleRef,
@@ -191,7 +199,7 @@ unsafe fn call(
 ) -> LLVMValueRef {
     // SAFETY: As the caller promises.
     unsafe {
-        let id = LLVMLookupIntrinsicID(intrinsic.as_ptr().cast(), intrinsic.len());
+        let id = intrinsic_id(intrinsic);
         let callee = LLVMGetIntrinsicDeclaration(module, id, types.as_mut_ptr(), types.len());
         let (ty, count) = (LLVMGlobalGetValueType(callee), arguments.len() as u32);
         LLVMBuildCall2(builder, ty, callee, arguments.as_mut_ptr(), count, c"".as_ptr())

@@ -71,7 +71,7 @@ impl Module<'_> {
                 f.write_str(match function.role {
                     Role::Ordinary => "",
                     Role::Helper => " noinline",
-                    Role::Meeting { .. } => " alwaysinline",
+                    Role::SyncBody => " alwaysinline",
                 })?;
             }
         }

@@ -119,8 +119,17 @@ impl Builder {
     }
 
     pub fn call(&self, callee: FunctionId, arguments: &[Expr], results: &[Type]) -> Vec<Expr<'_>> {
-        let call = self.emit(Op::Call(callee), arguments, Type::VOID);
-        (0..).zip(results).map(|(index, &ty)| call.apply(Op::Result(index), ty)).collect()
+        self.emit_with_results(Op::Call(callee), arguments, results)
+    }
+
+    /// Emits a synchronising operation, whose first operand is the member mask.
+    pub fn sync(&self, op: SyncOp, operands: &[Expr]) -> Vec<Expr<'_>> {
+        self.emit_with_results(Op::Sync(op), operands, &op.signature().unwrap_or_default().results)
+    }
+
+    fn emit_with_results(&self, op: Op, operands: &[Expr], results: &[Type]) -> Vec<Expr<'_>> {
+        let whole = self.emit(op, operands, Type::VOID);
+        (0..).zip(results).map(|(index, &ty)| whole.apply(Op::Result(index), ty)).collect()
     }
 
     /// A new register, set to `initial`.

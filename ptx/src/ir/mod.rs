@@ -11,6 +11,7 @@ mod flow;
 mod loops;
 mod op;
 mod print;
+mod sync;
 mod types;
 mod verify;
 
@@ -25,6 +26,7 @@ pub use self::{
     flow::Flow,
     loops::{Loop, Loops},
     op::*,
+    sync::*,
     types::*,
     verify::verify,
 };
@@ -54,6 +56,9 @@ pub struct Program {
     /// Whether each warp has a wide wave to itself.
     pub one_warp_per_wave: bool,
     pub functions: PrimaryMap<FunctionId, Function>,
+    /// The function that computes each synchronising operation in use, given that its members are
+    /// all active. The back end emits the operation as a call of that function.
+    pub sync_bodies: Vec<(SyncOp, FunctionId)>,
     /// A variable of size 0 stands for the dynamic shared memory.
     pub shared: PrimaryMap<SharedId, Layout>,
     /// Whether the hardware is set to flush f32 subnormals.
@@ -66,6 +71,21 @@ pub struct Program {
     pub may_leave_device_memory: bool,
     /// Otherwise, the offsets of the arguments of which it assumes that they point into that.
     pub device_memory_arguments: Vec<u32>,
+}
+
+impl Program {
+    pub fn sync_body(&self, op: SyncOp) -> Option<FunctionId> {
+        self.sync_bodies.iter().find(|(other, _)| *other == op).map(|&(_, id)| id)
+    }
+
+    /// The function that runs for a call or for a synchronising operation.
+    pub fn callee(&self, op: &Op) -> Option<&Function> {
+        match *op {
+            Op::Call(id) => Some(&self.functions[id]),
+            Op::Sync(op) => self.sync_body(op).map(|id| &self.functions[id]),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -106,9 +126,8 @@ pub enum Role {
     Ordinary,
     /// One of the compiler's, which is never inlined.
     Helper,
-    /// One instruction, at which the lanes named by the first parameter wait for each other. If it is
-    /// aligned, they all come to the same call of it. It is always inlined.
-    Meeting { aligned: bool },
+    /// The body of a synchronising operation. LLVM always inlines it.
+    SyncBody,
 }
 
 #[derive(Clone)]
@@ -137,6 +156,14 @@ pub struct Instruction {
     pub op: Op,
     pub operands: SmallVec<[Value; 3]>,
     pub ty: Type,
+}
+
+impl Instruction {
+    /// The operation and the member mask, if this is a synchronising operation.
+    pub fn as_sync(&self) -> Option<(SyncOp, Value)> {
+        let Op::Sync(op) = self.op else { return None };
+        Some((op, self.operands[0]))
+    }
 }
 
 #[derive(Debug, Default, Clone)]
@@ -230,9 +257,9 @@ impl Function {
         }
     }
 
-    /// Whether it stands for one of PTX's barriers of a block.
-    pub fn is_barrier(&self) -> bool {
-        self.role != Role::Ordinary && self.name.starts_with("barrier.")
+    /// Whether it has a synchronising operation that passes the test.
+    pub fn has_sync(&self, test: impl Fn(SyncOp) -> bool) -> bool {
+        self.instructions().any(|(_, it)| matches!(it.op, Op::Sync(op) if test(op)))
     }
 
     /// The callee of each call.

@@ -2,7 +2,7 @@
 //!
 //! None is undefined for some operands unless it says so here, and lowering keeps clear of those.
 
-use super::{Block, FunctionId, Register, SharedId, Slot};
+use super::{Block, FunctionId, Register, SharedId, Slot, SyncOp};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Op {
@@ -85,8 +85,10 @@ pub enum Op {
     /// Yields to other warps for a moment.
     Sleep,
 
+    /// One of PTX's `.sync` instructions or barriers. Its first operand is the member mask.
+    Sync(SyncOp),
     Call(FunctionId),
-    /// One result of the call that is its operand.
+    /// One result of the call or synchronising operation that is its operand.
     Result(u32),
 }
 
@@ -110,6 +112,7 @@ impl Op {
             | Self::Materialise
             | Self::Sleep
             | Self::RestoreStack
+            | Self::Sync(_)
             | Self::Call(_) => true,
             _ => false,
         }

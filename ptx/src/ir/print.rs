@@ -52,7 +52,7 @@ impl Printer<'_> {
         from_fn(move |f| {
             let Instruction { op, operands, ty } = &self.1.values[value];
             match op {
-                Op::Call(_) => write!(f, "{value} = ")?,
+                Op::Call(_) | Op::Sync(_) => write!(f, "{value} = ")?,
                 _ if *ty != Type::VOID => write!(f, "{value}: {ty} = ")?,
                 _ => {}
             }
@@ -120,6 +120,7 @@ impl Printer<'_> {
             Op::Materialise => write!(f, "materialise"),
             Op::Reconverge => write!(f, "reconverge"),
             Op::Sleep => write!(f, "sleep"),
+            Op::Sync(op) => write!(f, "sync.{op}"),
             Op::Call(callee) => write!(f, "call {}", self.0.functions[callee].name),
             Op::Result(index) => write!(f, "result.{index}"),
         }

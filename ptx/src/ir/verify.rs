@@ -4,9 +4,10 @@
 //! - a leaf is in no block, and any other value that is used is in exactly one;
 //! - a value's definition dominates its uses, where a phi uses it at the end of the predecessor;
 //! - phis come first in their block, and have one operand for each edge into it;
-//! - the results of a call come right after it;
+//! - the results of a call or a synchronising operation come right after it;
 //! - operands and results have the types that their operation takes and gives;
-//! - calls and returns agree with the signatures, and no kernel is called.
+//! - calls and returns agree with the signatures, and no kernel is called;
+//! - each synchronising operation has a body with its signature, and no body is called directly.
 
 use cranelift_entity::SecondaryMap;
 
@@ -206,15 +207,17 @@ impl Verifier<'_> {
 
             (&Op::Call(callee), _) => {
                 let callee = &self.program.functions[callee];
-                callee.kernel.is_none() && types == callee.signature.parameters
+                let is_callable = callee.kernel.is_none() && callee.role != Role::SyncBody;
+                is_callable && types == callee.signature.parameters
             }
-            (&Op::Result(index), [_]) => match self.function.values[operands[0]].op {
-                Op::Call(callee) => {
-                    self.program.functions[callee].signature.results.get(index as usize)
-                        == Some(&ty)
-                }
-                _ => false,
-            },
+            (&Op::Sync(sync), _) => sync.signature().is_some_and(|signature| {
+                let has_body = self.program.callee(op).is_some_and(|it| it.signature == signature);
+                has_body && types == signature.parameters
+            }),
+            (&Op::Result(index), [_]) => {
+                let callee = self.program.callee(&self.function.values[operands[0]].op);
+                callee.is_some_and(|it| it.signature.results.get(index as usize) == Some(&ty))
+            }
             _ => false,
         }
     }
@@ -272,6 +275,27 @@ mod tests {
             builder.emit(Op::Phi([Function::ENTRY].into()), &[builder.i32(1)], Type::I32);
         });
         assert!(violation.ends_with("does not match its edges"), "{violation}");
+    }
+
+    #[test]
+    fn checks_the_operands_and_the_body_of_a_synchronising_operation() {
+        let op = SyncOp::Vote(VoteMode::Ballot);
+        let verdict = |condition: Type, body: Option<SyncOp>| {
+            let builder = Builder::new(Function { name: "f".into(), ..Function::default() });
+            builder.sync(op, &[builder.i32(3), builder.constant(condition, 1)]);
+            let mut program = Program::default();
+            program.functions.push(builder.finish());
+            if let Some(signature) = body.and_then(SyncOp::signature) {
+                let body = Builder::new(Function { signature, ..Function::default() }).finish();
+                program.sync_bodies.push((op, program.functions.push(body)));
+            }
+            verify(&program)
+        };
+        let refused = Err("in f: `v2 = sync.vote.ballot 3, 1` has wrong types".to_owned());
+        assert_eq!(verdict(Type::BOOL, Some(op)), Ok(()));
+        assert_eq!(verdict(Type::I32, Some(op)), refused);
+        assert_eq!(verdict(Type::BOOL, Some(SyncOp::Vote(VoteMode::Any))), refused);
+        assert_eq!(verdict(Type::BOOL, None), refused);
     }
 
     #[test]

@@ -3,13 +3,7 @@
 //! Each is one word, which a lane updates for its whole warp. A phase ends when enough warps have
 //! arrived, or when all that have not exited wait for it.
 
-use super::{
-    Unit,
-    barrier::{Action, BARRIERS},
-    helper, runtime, special,
-    variables::Shared,
-    warp,
-};
+use super::{Unit, barrier::BARRIERS, helper, runtime, special, variables::Shared, warp};
 use crate::ir::*;
 
 const RELAXED: AccessKind = AccessKind::Atomic(Ordering::Relaxed, Scope::Block);
@@ -62,8 +56,8 @@ fn for_the_warp<'a>(builder: &'a Builder, body: impl FnOnce() -> Expr<'a>) -> Ex
 }
 
 /// Takes the barrier's number, the number of threads or 0 for all, and a condition to count.
-pub fn pass<'a>(unit: &Unit, action: Action, inputs: &[Expr<'a>]) -> Expr<'a> {
-    let waits = action != Action::Arrive;
+pub fn pass<'a>(unit: &Unit, action: BarrierAction, inputs: &[Expr<'a>]) -> Expr<'a> {
+    let waits = action != BarrierAction::Arrive;
     let name = if waits { "runtime.barrier.wait" } else { "runtime.barrier.arrive" };
     unit.call_helper(inputs[0].builder, name, inputs, |builder, inputs| {
         let barrier = state(unit, inputs[0] & (BARRIERS - 1));

@@ -1,6 +1,6 @@
 //! Functions that the compiler writes itself.
 
-use super::{Unit, site::Site};
+use super::Unit;
 use crate::ir::*;
 
 /// Builds a function's body from its parameters, and gives its results.
@@ -18,35 +18,15 @@ impl Unit<'_> {
         arguments: &[Expr<'a>],
         define: impl Define,
     ) -> Vec<Expr<'a>> {
-        self.call_in_role(Role::Helper, caller, name, arguments, define)
-    }
-
-    fn call_in_role<'a>(
-        &self,
-        role: Role,
-        caller: &'a Builder,
-        name: &str,
-        arguments: &[Expr<'a>],
-        define: impl Define,
-    ) -> Vec<Expr<'a>> {
         let known = self.helpers.borrow().get(name).copied();
         let id = known.unwrap_or_else(|| {
-            let function = build(role, name, arguments.iter().map(|it| it.ty), define);
+            let function = build(Role::Helper, name, arguments.iter().map(|it| it.ty), define);
             let id = self.program.borrow_mut().functions.push(function);
             self.helpers.borrow_mut().insert(name.to_owned(), id);
             id
         });
         let results = self.program.borrow().functions[id].signature.results.clone();
         caller.call(id, arguments, &results)
-    }
-}
-
-impl<'a> Site<'a> {
-    /// An instruction at which the lanes of a mask, the first argument, wait for each other. As a call,
-    /// it is one thing that the passes can tell from others and move.
-    pub fn meet(&self, arguments: &[Expr<'a>], define: impl Define) -> Vec<Expr<'a>> {
-        let role = Role::Meeting { aligned: false };
-        self.context.unit.call_in_role(role, self.builder, &self.spelling(), arguments, define)
     }
 }
 

@@ -26,6 +26,7 @@ mod rounding;
 mod runtime;
 mod site;
 mod special;
+mod sync;
 mod texture;
 mod variables;
 mod video;
@@ -85,7 +86,10 @@ pub fn lower(
         return Err(refusals);
     }
 
-    barrier::define(&unit);
+    unit.define_sync_bodies();
+    if unit.barriers.any_is_counted() {
+        counted_barrier::prepare_kernels(&unit);
+    }
     let can_fail = unit.can_fail.get();
     if variant.guarded || can_fail {
         unit.start_kernels_with(|builder| {

@@ -28,12 +28,12 @@ pub fn pipeline() -> [Pass; 16] {
         ("Wave sharing", wave_sharing::run),
         ("Reconvergence", reconvergence::run),
         ("Spin loops", spin_loops::run),
-        ("Butterflies", butterflies::run),
+        ("Butterflies", |program| each_function(program, butterflies::run)),
         ("Pointers", |program| each_function(program, pointers::run)),
         ("Float atomics", float_atomics::run),
         ("Subnormals", subnormals::run),
         ("Dead code", |program| each_function(program, dead_code::run)),
-        ("Materialise", materialise::run),
+        ("Materialise", |program| each_function(program, materialise::run)),
         ("Arguments", |program| each_function(program, arguments::run)),
     ]
 }

@@ -213,7 +213,7 @@ fn lock_free_loops_and_uniform_branches_are_left_alone() {
     ));
     let program = program.unwrap().0;
     let kernel = program.functions.values().next().unwrap();
-    assert_eq!(kernel.callees().count(), 2);
+    assert_eq!(kernel.instructions().filter_map(|(_, it)| it.as_sync()).count(), 2);
     assert!(!kernel.instructions().any(|(_, it)| matches!(it.op, Op::Reconverge)));
 }
 

@@ -50,14 +50,18 @@ impl<'a, 'f> Emitter<'a, 'f> {
     pub fn instruction(&mut self, value: Value) {
         let instruction = &self.function.values[value];
         let text = self.operation(instruction);
-        let has_result = match instruction.op {
-            Op::Call(callee) => !self.module.program.functions[callee].signature.results.is_empty(),
-            _ => instruction.ty != Type::VOID,
+        let has_result = match self.module.program.callee(&instruction.op) {
+            Some(callee) => !callee.signature.results.is_empty(),
+            None => instruction.ty != Type::VOID,
         };
         match has_result {
             true => self.line(format_args!("%{value} = {text}")),
             false => self.line(format_args!("{text}")),
         }
+    }
+
+    fn callee(&self, instruction: &Instruction) -> &'a Function {
+        self.module.program.callee(&instruction.op).expect("the verifier has checked this")
     }
 
     /// Writes all steps but the last, and returns that.
@@ -159,17 +163,15 @@ impl<'a, 'f> Emitter<'a, 'f> {
             }
             Op::Sleep => "call void @llvm.amdgcn.s.sleep(i32 1)".into(),
 
-            Op::Call(callee) => {
-                let callee = &self.module.program.functions[callee];
+            Op::Call(_) | Op::Sync(_) => {
+                let callee = self.callee(instruction);
                 let (results, name) =
                     (syntax::results(&callee.signature), syntax::function_name(callee));
                 format!("call {results} {name}({})", it.all())
             }
             Op::Result(index) => {
-                let Op::Call(callee) = function.values[instruction.operands[0]].op else {
-                    unreachable!("only a call has results")
-                };
-                let results = syntax::results(&self.module.program.functions[callee].signature);
+                let callee = self.callee(&function.values[instruction.operands[0]]);
+                let results = syntax::results(&callee.signature);
                 format!("extractvalue {results} {}, {index}", it.value(0))
             }
             Op::Constant(_)

@@ -5,19 +5,17 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::*;
 
-/// Whether a meeting gives the same results to all threads of a warp, or of a block.
-fn has_uniform_results(callee: &Function, scope: Scope) -> bool {
-    let agree =
-        |opcode| opcode == "barrier" || scope == Scope::Warp && matches!(opcode, "vote" | "redux");
-    callee.role != Role::Ordinary && callee.name.split('.').next().is_some_and(agree)
+/// Whether an operation with a full mask gives one result to all threads of a warp, or of a block.
+fn has_uniform_results(op: SyncOp, scope: Scope) -> bool {
+    match op {
+        SyncOp::Barrier(_) => true,
+        SyncOp::Vote(_) | SyncOp::Reduce(_) => scope == Scope::Warp,
+        _ => false,
+    }
 }
 
 /// The targets of each such branch. With [`Scope::Block`], it is any threads of a block that may part.
-pub fn divergent_branches(
-    program: &Program,
-    function: &Function,
-    scope: Scope,
-) -> FxHashSet<Vec<Block>> {
+pub fn divergent_branches(function: &Function, scope: Scope) -> FxHashSet<Vec<Block>> {
     let flow = Flow::new(function);
     let loops = Loops::new(&flow);
     let mut varying = EntitySet::new();
@@ -47,17 +45,18 @@ pub fn divergent_branches(
                 loops.innermost[block].expand() == Some(block) && predecessors.len() == 2;
             for &value in &function.blocks[block].body {
                 let Instruction { op, operands, .. } = &function.values[value];
-                if let &Op::Call(callee) = op
-                    && has_uniform_results(&program.functions[callee], scope)
-                    && function.constant(operands[0]) == Some(u32::MAX.into())
+                if let Some((op, mask)) = function.values[value].as_sync()
+                    && has_uniform_results(op, scope)
+                    && function.constant(mask) == Some(u32::MAX.into())
                 {
                     continue;
                 }
                 let is_source = match op {
                     Op::Phi(_) => divergent_blocks.contains(block) && !is_header,
-                    Op::Query(Query::Thread(_) | Query::Lane) | Op::Atomic(..) | Op::Call(_) => {
-                        true
-                    }
+                    Op::Query(Query::Thread(_) | Query::Lane)
+                    | Op::Atomic(..)
+                    | Op::Sync(_)
+                    | Op::Call(_) => true,
                     Op::Load(_) => matches!(
                         function.ty(operands[0]).space(),
                         Some(Space::Local | Space::Generic)

@@ -21,6 +21,7 @@ pub fn is_collective(instruction: &Instruction) -> bool {
             | Op::Matrix(_)
             | Op::Ballot
             | Op::Barrier(_)
+            | Op::Sync(_)
     )
 }
 

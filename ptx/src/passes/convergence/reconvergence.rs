@@ -1,12 +1,14 @@
-//! Lets lanes meet from different branches.
+//! Makes lanes reconverge at `.sync` instructions that they reach in different branches.
 //!
-//! From sm_70, a `.sync` instruction waits for its members even if they reach another instruction of
-//! the same kind. Where the arms of a divergent branch hold such instructions, this pass keeps one of
-//! each kind. Lanes take turns, and each yields before that one until its members have come.
+//! From sm_70, a `.sync` instruction waits for the lanes of its mask, even if they arrive at another
+//! instruction of the same kind. A wave would run the two arms of the branch one after the other, and
+//! each instruction would see only some of its members. So this pass merges the matching instructions
+//! of the arms into one. A lane that reaches it yields until the other lanes in its mask have arrived,
+//! and afterwards goes back to its own arm.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use fixedbitset::FixedBitSet;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{
     lane_scheduler::{self, Region},
@@ -20,10 +22,9 @@ use crate::{
     },
 };
 
-const UNALIGNED: Role = Role::Meeting { aligned: false };
-
-/// LLVM takes minutes over a loop with hundreds of yields. Arms so long are in practice chosen by
-/// whole warps, as in CUB's sorts, where the analysis cannot tell.
+/// A branch with more points of synchronisation in its arms is left alone, because LLVM takes minutes
+/// over a scheduling loop with hundreds of them. Such a branch is usually taken by whole warps, as in
+/// CUB's sorts, although the analysis cannot prove it. If it does diverge, the result is wrong.
 const MAX_SYNC_POINTS: usize = 24;
 
 pub fn run(program: &mut Program) {
@@ -31,72 +32,76 @@ pub fn run(program: &mut Program) {
         return;
     }
     let calls = CallGraph::new(program);
-    let syncing_functions = syncing_functions(&calls);
+    let syncing = syncing_functions(&calls);
     let collectives = calls.reaching(lane_scheduler::holds_collective);
     for id in program.functions.keys() {
         let mut function = std::mem::take(&mut program.functions[id]);
-        Pass {
+        let pass = Pass {
             program,
-            syncing_functions: &syncing_functions,
-            collectives: &collectives,
+            is_relevant: SyncOp::may_be_divergent,
+            syncing: &syncing,
+            collectives: Some(&collectives),
             max_points: MAX_SYNC_POINTS,
-        }
-        .run(&mut function);
+        };
+        pass.run(&mut function);
         program.functions[id] = function;
     }
 }
 
-/// Whether two warps may reach barriers in different arms of a branch.
+/// Whether two warps may reach block barriers in different arms of a branch.
 pub fn warps_diverge_before_barriers(program: &Program) -> bool {
-    let syncing_functions = CallGraph::new(program).reaching(Function::is_barrier).iter().collect();
-    let pass = Pass {
-        program,
-        syncing_functions: &syncing_functions,
-        collectives: &EntitySet::new(),
-        max_points: usize::MAX,
-    };
+    let is_relevant = SyncOp::is_block_barrier;
+    let syncing = &CallGraph::new(program).reaching(|it| it.has_sync(is_relevant));
+    let pass = Pass { program, is_relevant, syncing, collectives: None, max_points: usize::MAX };
     program.functions.values().any(|function| {
         pass.find_divergence(function, |_| true).is_some() && {
-            let branches = divergence::divergent_branches(program, function, Scope::Block);
+            let branches = divergence::divergent_branches(function, Scope::Block);
             pass.find_divergence(function, |it| branches.contains(it)).is_some()
         }
     })
 }
 
-/// The unaligned points, and the functions that hold one and can be inlined.
-pub fn syncing_functions(calls: &CallGraph) -> FxHashSet<FunctionId> {
-    let reaching = calls.reaching(|it| it.role == UNALIGNED);
-    reaching.iter().filter(|&id| !calls.is_recursive(id)).collect()
+/// The functions that reach an operation at which divergent lanes may wait, and that can be inlined.
+pub fn syncing_functions(calls: &CallGraph) -> EntitySet<FunctionId> {
+    let reaching = calls.reaching(|it| it.has_sync(SyncOp::may_be_divergent));
+    let mut syncing = EntitySet::new();
+    syncing.extend(reaching.iter().filter(|&id| !calls.is_recursive(id)));
+    syncing
 }
 
 struct Pass<'a> {
-    /// Without the function being changed.
+    /// The program, without the function that is being changed.
     program: &'a Program,
-    syncing_functions: &'a FxHashSet<FunctionId>,
-    collectives: &'a EntitySet<FunctionId>,
-    /// A branch with more points in its arms is taken not to part lanes.
+    /// Chooses the operations that count as points of synchronisation.
+    is_relevant: fn(SyncOp) -> bool,
+    /// The functions that reach such an operation. A call of one is a point too.
+    syncing: &'a EntitySet<FunctionId>,
+    /// The functions that reach a collective operation. With `None`, no call and no synchronising
+    /// operation is taken as proof of convergence.
+    collectives: Option<&'a EntitySet<FunctionId>>,
     max_points: usize,
 }
 
+/// A place at which lanes wait for each other.
 #[derive(Clone, Copy)]
 struct SyncPoint {
     block: Block,
-    call: Value,
-    callee: FunctionId,
-    /// Whether it is somewhere inside the callee, as all are in a debug build.
-    is_hidden: bool,
-    /// The members, if they are known.
+    value: Value,
+    /// `None` for a call with the operation somewhere inside it, as all are in a debug build.
+    op: Option<SyncOp>,
+    /// The member mask, if it is a constant.
     mask: Option<u64>,
 }
 
 impl SyncPoint {
+    /// Whether lanes at this point may be waiting for lanes at the other.
     fn may_match(&self, other: &Self) -> bool {
         let masks_agree = self.mask.zip(other.mask).is_none_or(|(a, b)| a == b);
-        self.is_hidden || other.is_hidden || (self.callee == other.callee && masks_agree)
+        masks_agree && self.op.zip(other.op).is_none_or(|(a, b)| a == b)
     }
 }
 
-/// A branch that parts lanes which may have to meet.
+/// A divergent branch whose arms hold points that may match.
 struct Divergence {
     branch: Block,
     /// The blocks of the points that only some of its arms reach.
@@ -106,59 +111,60 @@ struct Divergence {
 impl Pass<'_> {
     fn run(&self, function: &mut Function) {
         while self.find_divergence(function, |_| true).is_some() {
-            // A branch is known by its targets, which stay the same when its block is split.
-            let branches = divergence::divergent_branches(self.program, function, Scope::Warp);
+            // A branch is identified by its targets, which stay the same when its block is split.
+            let branches = divergence::divergent_branches(function, Scope::Warp);
             let find = |function: &_| self.find_divergence(function, |it| branches.contains(it));
             if find(function).is_none() {
                 return;
             }
             restructure::leave_ssa(function, |it| {
-                matches!(it.op, Op::Call(_)) || self.needs_warp(it)
+                matches!(it.op, Op::Call(_)) || lane_scheduler::is_collective(it)
             });
-            let divergence = find(function).expect("loosening keeps branches and points");
+            let divergence = find(function).expect("leaving SSA form keeps branches and points");
             let region = self.region(function, &divergence);
             let blocks: Vec<_> = function.blocks.keys().filter(|it| region.contains(it)).collect();
-            let (hidden, plain): (Vec<_>, _) =
-                self.points(function, &blocks).into_iter().partition(|it| it.is_hidden);
-            if hidden.is_empty() {
-                Builder::edit(function, |builder| self.reconverge(builder, region, plain));
+            let (calls, operations): (Vec<_>, _) =
+                self.points(function, &blocks).into_iter().partition(|it| it.op.is_none());
+            if calls.is_empty() {
+                Builder::edit(function, |builder| self.reconverge(builder, region, operations));
             } else {
-                restructure::inline_all(function, self.program, hidden.iter().map(|it| it.call));
+                restructure::inline_all(function, self.program, calls.iter().map(|it| it.value));
             }
             ssa::run(function);
         }
     }
 
-    fn holder(&self, instruction: &Instruction) -> Option<FunctionId> {
-        let Op::Call(callee) = instruction.op else { return None };
-        self.syncing_functions.contains(&callee).then_some(callee)
+    fn is_point(&self, instruction: &Instruction) -> bool {
+        match instruction.op {
+            Op::Sync(op) => (self.is_relevant)(op),
+            Op::Call(callee) => self.syncing.contains(callee),
+            _ => false,
+        }
     }
 
-    /// Whether the lanes of a warp all come to it together, so that none is in another branch.
+    /// Whether the whole warp runs this instruction together, so that no lane is in another branch.
     fn needs_warp(&self, instruction: &Instruction) -> bool {
         match instruction.op {
-            Op::Call(callee) => {
-                self.collectives.contains(callee) && !self.syncing_functions.contains(&callee)
-            }
+            _ if self.is_point(instruction) => false,
+            Op::Call(callee) => self.collectives.is_some_and(|it| it.contains(callee)),
+            Op::Sync(_) => self.collectives.is_some(),
             _ => lane_scheduler::is_collective(instruction),
         }
     }
 
     fn points(&self, function: &Function, blocks: &[Block]) -> Vec<SyncPoint> {
-        let point = |block, call| {
-            let callee = self.holder(&function.values[call])?;
-            let is_hidden = self.program.functions[callee].role != UNALIGNED;
-            let mask = function.values[call].operands.first().filter(|_| !is_hidden);
-            let mask = mask.and_then(|&mask| function.constant(mask));
-            Some(SyncPoint { block, call, callee, is_hidden, mask })
+        let point = |block, value| {
+            let instruction = Some(&function.values[value]).filter(|it| self.is_point(it))?;
+            let (op, mask) = instruction.as_sync().unzip();
+            Some(SyncPoint { block, value, op, mask: mask.and_then(|it| function.constant(it)) })
         };
         let of_block = |&block: &Block| {
-            function.blocks[block].body.iter().filter_map(move |&call| point(block, call))
+            function.blocks[block].body.iter().filter_map(move |&value| point(block, value))
         };
         blocks.iter().flat_map(of_block).collect()
     }
 
-    /// The earliest divergent branch that must choose between two points of one kind.
+    /// The earliest divergent branch that chooses between two points that may match.
     fn find_divergence(
         &self,
         function: &Function,
@@ -213,7 +219,7 @@ impl Pass<'_> {
             let BlockData { body, terminator } = &function.blocks[block];
             terminator.successors().iter().for_each(|&next| reached.union_with(&ahead[next]));
             for instruction in body.iter().rev().map(|&value| &function.values[value]) {
-                if self.holder(instruction).is_some() {
+                if self.is_point(instruction) {
                     left -= 1;
                     reached.insert(left);
                 } else if stop(instruction) {
@@ -247,63 +253,51 @@ impl Pass<'_> {
         &after & &before
     }
 
+    /// Merges each group of matching points, and schedules the lanes within the region.
     fn reconverge(&self, builder: &Builder, mut region: Region, mut points: Vec<SyncPoint>) {
-        // One unknown mask may be any of the others.
-        let unknown: FxHashSet<_> =
-            points.iter().filter(|it| it.mask.is_none()).map(|it| it.callee).collect();
-        points.iter_mut().filter(|it| unknown.contains(&it.callee)).for_each(|it| it.mask = None);
-        points.sort_by_key(|it| (it.callee, it.mask));
+        // A mask that is not constant may equal any other, so all points of its operation are merged.
+        let unknown: Vec<_> =
+            points.iter().filter(|it| it.mask.is_none()).map(|it| it.op).collect();
+        points.iter_mut().filter(|it| unknown.contains(&it.op)).for_each(|it| it.mask = None);
+        points.sort_by_key(|it| (it.op.and_then(|op| self.program.sync_body(op)), it.mask));
 
         let first_new = builder.blocks().count();
         let (mut yields, mut masks) = (Vec::new(), FxHashMap::default());
-        for kind in points.chunk_by(SyncPoint::may_match) {
-            let [yield_block, joint] = [(); 2].map(|()| builder.new_block());
-            masks.insert(joint, self.merge(builder, kind, [yield_block, joint]));
-            yields.push(yield_block);
+        for group in points.chunk_by(SyncPoint::may_match) {
+            let [yielding, merged] = [(); 2].map(|()| builder.new_block());
+            masks.insert(merged, merge(builder, group, [yielding, merged]));
+            yields.push(yielding);
         }
         region.extend(builder.blocks().skip(first_new));
-        lane_scheduler::schedule_lanes(builder, &region, &yields, |block| {
-            masks.get(&block).copied()
-        });
+        lane_scheduler::schedule_lanes(builder, &region, &yields, |it| masks.get(&it).copied());
     }
+}
 
-    /// Makes one call of many, in `joint`, after which each lane goes back to where it came from.
-    /// Gives the call's mask.
-    fn merge(
-        &self,
-        builder: &Builder,
-        kind: &[SyncPoint],
-        [yield_block, joint]: [Block; 2],
-    ) -> Value {
-        let SyncPoint { callee, mask, .. } = kind[0];
-        let Signature { parameters, results } = &self.program.functions[callee].signature;
-        let [argument_registers, result_registers] = [parameters, results]
-            .map(|types| types.iter().map(|&ty| builder.new_register(ty)).collect::<Vec<_>>());
-        let origin = builder.new_register(Type::I32);
-        let redirect = |(index, &SyncPoint { block, call, .. }): (u32, &SyncPoint)| {
-            let after = restructure::open_call(
-                builder,
-                (block, call),
-                &argument_registers,
-                &result_registers,
-            );
-            builder.set(origin, builder.i32(index));
-            builder.enter(yield_block);
-            after
-        };
-        let continuations = (0..).zip(kind).map(redirect).collect();
-        builder.enter(joint);
+/// Replaces a group of equal operations by one in the block `merged`, which lanes reach through
+/// `yielding`. After it, each lane goes back to where it came from. Returns the member mask.
+fn merge(builder: &Builder, group: &[SyncPoint], [yielding, merged]: [Block; 2]) -> Value {
+    let op = group[0].op.expect("the calls have been inlined");
+    let Signature { parameters, results } = op.signature().unwrap_or_default();
+    let [operand_registers, result_registers] = [parameters, results]
+        .map(|types| types.iter().map(|&ty| builder.new_register(ty)).collect::<Vec<_>>());
+    let origin = builder.new_register(Type::I32);
+    let redirect = |(index, &SyncPoint { block, value, .. }): (u32, &SyncPoint)| {
+        let after =
+            restructure::split_at(builder, (block, value), &operand_registers, &result_registers);
+        builder.set(origin, builder.i32(index));
+        builder.enter(yielding);
+        after
+    };
+    let continuations = (0..).zip(group).map(redirect).collect();
+    builder.enter(merged);
 
-        let mut arguments: Vec<_> = argument_registers.iter().map(|&it| builder.get(it)).collect();
-        if let Some(mask) = mask {
-            arguments[0] = arguments[0].literal(mask);
-        }
-        for (&register, result) in
-            result_registers.iter().zip(builder.call(callee, &arguments, results))
-        {
-            builder.set(register, result);
-        }
-        builder.terminate(Terminator::Switch(builder.get(origin).value, continuations), joint);
-        arguments[0].value
+    let mut operands: Vec<_> = operand_registers.iter().map(|&it| builder.get(it)).collect();
+    if let Some(mask) = group[0].mask {
+        operands[0] = operands[0].literal(mask);
     }
+    for (&register, result) in result_registers.iter().zip(builder.sync(op, &operands)) {
+        builder.set(register, result);
+    }
+    builder.terminate(Terminator::Switch(builder.get(origin).value, continuations), merged);
+    operands[0].value
 }

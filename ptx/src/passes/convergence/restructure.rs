@@ -94,7 +94,7 @@ fn localise(builder: &Builder) {
 
 /// Takes a call out of its block, in a loosened function. Its arguments go into registers, and its
 /// results come from registers in a new block, which is returned. The first block is left open.
-pub fn open_call(
+pub fn split_at(
     builder: &Builder,
     (block, call): (Block, Value),
     arguments: &[Register],
@@ -138,7 +138,7 @@ pub fn inline(builder: &Builder, site: (Block, Value), callee: &Function) -> usi
     let registers_for = |types: &[Type]| types.iter().map(|&ty| builder.new_register(ty)).collect();
     let [arguments, results]: [Vec<_>; 2] =
         [&callee.signature.parameters, &callee.signature.results].map(|types| registers_for(types));
-    let after = open_call(builder, site, &arguments, &results);
+    let after = split_at(builder, site, &arguments, &results);
 
     let (registers, slots, blocks) = {
         let mut function = builder.function_mut();

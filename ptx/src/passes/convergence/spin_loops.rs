@@ -37,7 +37,7 @@ pub fn run(program: &mut Program) {
         let pass = Pass { program, collectives: &collectives };
         let calls_spinner = function.callees().any(|callee| spinners[callee].is_some());
         if calls_spinner || !polling_loops(&function, &observers).is_empty() {
-            pass.expose(&mut function, |id| syncing.contains(&id) && spinners[id].is_none());
+            pass.expose(&mut function, |id| syncing.contains(id) && spinners[id].is_none());
         }
         let headers = pass.spin_loops(&function, &observers);
         if calls_spinner || !headers.is_empty() {
@@ -99,14 +99,10 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     fn need(&self, function: &Function, instruction: &Instruction) -> Need {
+        let is_partial = |(_, mask)| function.constant(mask) != Some(u32::MAX.into());
         match instruction.op {
-            Op::Call(callee) if self.collectives.contains(callee) => {
-                let is_meeting =
-                    matches!(self.program.functions[callee].role, Role::Meeting { .. });
-                let is_partial = is_meeting
-                    && function.constant(instruction.operands[0]) != Some(u32::MAX.into());
-                if is_partial { Need::Members } else { Need::Warp }
-            }
+            _ if instruction.as_sync().is_some_and(is_partial) => Need::Members,
+            Op::Call(callee) if self.collectives.contains(callee) => Need::Warp,
             _ if is_collective(instruction) => Need::Warp,
             _ => Need::Nothing,
         }
@@ -127,7 +123,7 @@ impl Pass<'_> {
 
     /// Inlines the functions that hold meetings, as a debug build has them, to learn their masks.
     fn expose(&self, function: &mut Function, is_syncing: impl Fn(FunctionId) -> bool) {
-        let hides = |it: &Instruction| matches!(it.op, Op::Call(id) if is_syncing(id) && self.program.functions[id].role == Role::Ordinary);
+        let hides = |it: &Instruction| matches!(it.op, Op::Call(id) if is_syncing(id));
         while function.instructions().any(|(_, it)| hides(it)) {
             restructure::leave_ssa(function, hides);
             let calls = function.instructions().filter(|(_, it)| hides(it));

@@ -7,16 +7,10 @@ use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 
 use crate::ir::*;
 
-pub fn run(program: &mut Program) {
-    let barriers = program.functions.iter().filter(|(_, it)| it.is_barrier());
-    let calls: Vec<_> = barriers.map(|(id, _)| Op::Call(id)).collect();
-    program.functions.values_mut().for_each(|function| materialise(function, &calls));
-}
-
-fn materialise(function: &mut Function, barriers: &[Op]) {
+pub fn run(function: &mut Function) {
     let mut homes = SecondaryMap::<Value, PackedOption<Block>>::new();
     for (block, BlockData { body, .. }) in &function.blocks {
-        if body.iter().any(|&it| barriers.contains(&function.values[it].op)) {
+        if body.iter().any(|&it| matches!(function.values[it].op, Op::Sync(SyncOp::Barrier(_)))) {
             let is_arithmetic = |&&it: &&Value| {
                 let Instruction { op, ty, .. } = &function.values[it];
                 matches!(op, Op::Float(..) | Op::DotBytes(..)) && matches!(ty.total_bits(), 32 | 64)
