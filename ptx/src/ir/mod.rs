@@ -18,6 +18,7 @@ mod verify;
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
+use ptx_parser::Span;
 use smallvec::SmallVec;
 
 pub use self::{
@@ -107,7 +108,10 @@ impl Layout {
 
 #[derive(Default, Clone)]
 pub struct Function {
+    /// For the text forms and the symbol table. No pass decides anything by it.
     pub name: String,
+    /// Where the PTX defines it, for a pass's diagnostic. It is empty for the compiler's own functions.
+    pub span: Span,
     /// `None` for a device function.
     pub kernel: Option<Kernel>,
     pub signature: Signature,

@@ -5,6 +5,8 @@ mod convergence;
 mod matrix;
 mod optimisation;
 
+use ptx_parser::Diagnostic;
+
 use self::{
     convergence::{exits, reconvergence, spin_loops, wave_sharing},
     matrix::{accumulators, shuffle_offsets, tiles},
@@ -14,42 +16,65 @@ use self::{
 };
 use crate::ir::{self, Function, Program};
 
-type Pass = (&'static str, fn(&mut Program));
+#[derive(Clone, Copy)]
+pub enum Pass {
+    /// Changes each function on its own.
+    Local(fn(&mut Function)),
+    /// Needs the whole program.
+    Global(fn(&mut Program)),
+    /// Needs the whole program, and may refuse it. [`may_refuse`] must know of each such pass.
+    Fallible(fn(&mut Program) -> Result<(), Diagnostic>),
+}
+
+impl Pass {
+    pub fn run(self, program: &mut Program) -> Result<(), Diagnostic> {
+        match self {
+            Self::Local(pass) => program.functions.values_mut().for_each(pass),
+            Self::Global(pass) => pass(program),
+            Self::Fallible(pass) => pass(program)?,
+        }
+        Ok(())
+    }
+}
 
 /// All passes in order, each under the name of its section in `docs/compiler.md`.
-pub fn pipeline() -> [Pass; 16] {
+pub fn pipeline() -> [(&'static str, Pass); 16] {
+    use Pass::{Fallible, Global, Local};
     [
-        ("Exits", exits::run),
-        ("SSA", |program| each_function(program, ssa::run)),
-        ("Dead code", |program| each_function(program, dead_code::run)),
-        ("Accumulators", |program| each_function(program, accumulators::run)),
-        ("Tiles", tiles::run),
-        ("Shuffle offsets", |program| each_function(program, shuffle_offsets::run)),
-        ("Wave sharing", wave_sharing::run),
-        ("Reconvergence", reconvergence::run),
-        ("Spin loops", spin_loops::run),
-        ("Butterflies", |program| each_function(program, butterflies::run)),
-        ("Pointers", |program| each_function(program, pointers::run)),
-        ("Float atomics", float_atomics::run),
-        ("Subnormals", subnormals::run),
-        ("Dead code", |program| each_function(program, dead_code::run)),
-        ("Materialise", |program| each_function(program, materialise::run)),
-        ("Arguments", |program| each_function(program, arguments::run)),
+        ("Exits", Global(exits::run)),
+        ("SSA", Local(ssa::run)),
+        ("Dead code", Local(dead_code::run)),
+        ("Accumulators", Local(accumulators::run)),
+        ("Tiles", Global(tiles::run)),
+        ("Shuffle offsets", Local(shuffle_offsets::run)),
+        ("Wave sharing", Global(wave_sharing::run)),
+        ("Reconvergence", Global(reconvergence::run)),
+        ("Spin loops", Fallible(spin_loops::run)),
+        ("Butterflies", Local(butterflies::run)),
+        ("Pointers", Local(pointers::run)),
+        ("Float atomics", Global(float_atomics::run)),
+        ("Subnormals", Global(subnormals::run)),
+        ("Dead code", Local(dead_code::run)),
+        ("Materialise", Local(materialise::run)),
+        ("Arguments", Local(arguments::run)),
     ]
 }
 
 /// Runs all passes. The back end verifies their result. Debug builds and unit tests also verify the
 /// IR after each pass, to name the one that broke it.
-pub fn run(program: &mut Program) {
+pub fn run(program: &mut Program) -> Result<(), Diagnostic> {
     check(program, "lowering");
     for (name, pass) in pipeline() {
-        pass(program);
+        pass.run(program)?;
         check(program, name);
     }
+    Ok(())
 }
 
-fn each_function(program: &mut Program, pass: fn(&mut Function)) {
-    program.functions.values_mut().for_each(pass);
+/// Whether a pass might refuse a program that has only been lowered. This is much cheaper than running
+/// the passes, and is false for nearly every kernel.
+pub fn may_refuse(program: &Program) -> bool {
+    spin_loops::may_refuse(program)
 }
 
 fn check(program: &Program, after: &str) {

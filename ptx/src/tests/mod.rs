@@ -70,6 +70,48 @@ fn a_refusal_stops_only_the_kernels_that_reach_it() {
     assert_eq!(outcomes.collect::<Vec<_>>(), [("calls_it", false), ("does_not", true)]);
 }
 
+/// The kernel `deep` reaches 2^depth copies of `leaf` through nested calls, and `shallow` one.
+fn nested_calls(leaf: &str, depth: u32) -> String {
+    let level = |n: u32| format!(".func f{n}() {{ call f{0}; call f{0}; }}\n", n - 1);
+    format!(
+        ".version 8.8\n.target sm_86\n.address_size 64\n.global .u32 word;
+.func f0() {{ .reg .pred %p; .reg .b32 %r; {leaf} }}
+{}.entry deep() {{ call f{depth}; }}
+.entry shallow() {{ call f0; }}",
+        (1..=depth).map(level).collect::<String>()
+    )
+}
+
+const LOCK: &str = "spin: atom.exch.b32 %r, [word], 1; setp.ne.u32 %p, %r, 0; @%p bra spin;";
+
+#[test]
+fn a_pass_refuses_a_kernel_with_a_place_in_the_source() {
+    let message = translate_all(&nested_calls(LOCK, 40)).err().unwrap();
+    assert!(message.contains("131072 spin loops") && message.contains("65536"), "{message}");
+    assert!(message.contains("test.ptx:22:7") && message.contains(".func f17()"), "{message}");
+    assert!(translate_all(&nested_calls(LOCK, 6)).is_ok());
+}
+
+#[test]
+fn refusals_agrees_with_translate_about_the_passes() {
+    let verdicts = |text: &str| -> Vec<_> {
+        let module = parse(text);
+        let verdict = |(id, _)| {
+            let quick = crate::refusals(&module, id);
+            for gpu in ["gfx1100", "gfx942"] {
+                let full = translate(&module, &[id], gpu.parse().unwrap(), Variant::plain(256));
+                assert_eq!(full.err().unwrap_or_default(), quick, "{gpu}");
+            }
+            quick.len()
+        };
+        kernels(&module).map(verdict).collect()
+    };
+    assert_eq!(verdicts(&nested_calls(LOCK, 17)), [1, 0]);
+    // Nothing is inlined without a spin loop, or for a target whose warps run in lockstep.
+    assert_eq!(verdicts(&nested_calls("atom.exch.b32 %r, [word], 1;", 40)), [0, 0]);
+    assert_eq!(verdicts(&nested_calls(LOCK, 40).replace("sm_86", "sm_60")), [0, 0]);
+}
+
 #[test]
 fn every_gpu_gets_code_for_what_differs_between_them() {
     let text = kernel(

@@ -1,11 +1,15 @@
-//! Keeps the other lanes of a warp going while some spin.
+//! Lets the other lanes of a warp run while some lanes spin.
 //!
-//! From sm_70, a lane may wait for a lock that its neighbour holds. In a wave, the neighbour would
-//! stand at the loop's end until all had left it. So in the region of code around a spin loop, as
-//! far as the points where the warp must be whole, lanes take turns: each pauses where it would go
-//! round its spin loop again.
+//! From sm_70, a lane may wait for a lock that another lane of its warp holds. In a wave, the holder
+//! would stand at the loop's exit until all lanes had left the loop, and so never release the lock.
+//! This pass schedules the lanes in the code around a spin loop, up to the instructions that need the
+//! whole warp. A lane yields wherever it would start another iteration of its spin loop.
+//!
+//! A function may return with a lock held, so one that spins is inlined into its callers. Such a
+//! function is called a spinner here.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use ptx_parser::Diagnostic;
 
 use super::{
     lane_scheduler::{self, Region, is_collective},
@@ -19,40 +23,95 @@ use crate::{
     },
 };
 
-pub fn run(program: &mut Program) {
+/// The most spin loops that one function may have after inlining. Nested calls multiply them, and the
+/// time to compile them grows about with the square of their number, to hours at this limit.
+const MAX_SPIN_LOOPS: usize = 1 << 16;
+
+pub fn run(program: &mut Program) -> Result<(), Diagnostic> {
+    let collectives = CallGraph::new(program).reaching(lane_scheduler::holds_collective);
+    let mut spinners = Spinners::new();
+    for (id, headers) in plan(program, &collectives)? {
+        let mut function = std::mem::take(&mut program.functions[id]);
+        let back_edges = inline_spinners(&mut function, &headers, &spinners);
+        if can_be_spinner(&function) {
+            let spinner = Spinner { function: function.clone(), back_edges: back_edges.clone() };
+            spinners[id] = Some(Box::new(spinner));
+        }
+        let pass = Pass { program, collectives: &collectives };
+        Builder::edit(&mut function, |builder| pass.schedule(builder, back_edges));
+        ssa::run(&mut function);
+        program.functions[id] = function;
+    }
+    Ok(())
+}
+
+/// Finds the functions to schedule, callees first, with the headers of their own spin loops. It counts
+/// the loops that inlining would make before any spinner is inlined, so that a refusal is quick.
+fn plan(
+    program: &mut Program,
+    collectives: &EntitySet<FunctionId>,
+) -> Result<Vec<(FunctionId, Vec<Block>)>, Diagnostic> {
     let calls = CallGraph::new(program);
     let observers = observers(&calls);
-    let collectives = calls.reaching(lane_scheduler::holds_collective);
     let syncing = reconvergence::syncing_functions(&calls);
-    let order = calls.bottom_up();
-
-    // A function that returns with a lock held must be in one loop with its caller.
-    let mut spinners = Spinners::new();
-    for id in order {
-        let role = program.functions[id].role;
-        if role == Role::Ordinary && !program.lanes_are_independent {
+    let mut loops_of_spinners = SecondaryMap::<FunctionId, usize>::new();
+    let mut planned = Vec::new();
+    for id in calls.bottom_up() {
+        // The compiler's own helpers, such as `malloc`, may spin on any target.
+        if program.functions[id].role == Role::Ordinary && !program.lanes_are_independent {
             continue;
         }
         let mut function = std::mem::take(&mut program.functions[id]);
-        let pass = Pass { program, collectives: &collectives };
-        let calls_spinner = function.callees().any(|callee| spinners[callee].is_some());
+        let pass = Pass { program, collectives };
+        let is_spinner = |id| loops_of_spinners[id] > 0;
+        let calls_spinner = function.callees().any(is_spinner);
         if calls_spinner || !polling_loops(&function, &observers).is_empty() {
-            pass.expose(&mut function, |id| syncing.contains(id) && spinners[id].is_none());
+            pass.expose(&mut function, |id| syncing.contains(id) && !is_spinner(id));
         }
         let headers = pass.spin_loops(&function, &observers);
         if calls_spinner || !headers.is_empty() {
-            let back_edges = inline_spinners(&mut function, &headers, &spinners);
-            if role == Role::Ordinary && function.kernel.is_none() {
-                spinners[id] = Some(Box::new(Spinner {
-                    function: function.clone(),
-                    back_edges: back_edges.clone(),
-                }));
+            let inlined: usize = function.callees().map(|it| loops_of_spinners[it]).sum();
+            let loops = headers.len() + inlined;
+            if loops > MAX_SPIN_LOOPS {
+                return Err(too_many_loops(&function, loops));
             }
-            Builder::edit(&mut function, |builder| pass.schedule(builder, back_edges));
-            ssa::run(&mut function);
+            if can_be_spinner(&function) {
+                loops_of_spinners[id] = loops;
+            }
+            planned.push((id, headers));
         }
         program.functions[id] = function;
     }
+    Ok(planned)
+}
+
+fn can_be_spinner(function: &Function) -> bool {
+    function.role == Role::Ordinary && function.kernel.is_none()
+}
+
+fn too_many_loops(function: &Function, loops: usize) -> Diagnostic {
+    let message = format!(
+        "Carmine cannot translate a function that reaches {loops} spin loops through its calls; \
+         the limit is {MAX_SPIN_LOOPS}"
+    );
+    Diagnostic::new(function.span, message)
+        .with_note("a function that waits for another thread is inlined at each of its calls")
+}
+
+/// Whether [`run`] might refuse a program that has only been lowered. It takes every block of a
+/// function that reaches a volatile or atomic access for a spin loop, which is an upper bound
+/// unless functions are recursive.
+pub fn may_refuse(program: &Program) -> bool {
+    let calls = CallGraph::new(program);
+    let observers = observers(&calls);
+    let mut bounds = SecondaryMap::<FunctionId, usize>::new();
+    program.lanes_are_independent
+        && calls.bottom_up().into_iter().filter(|&id| observers.contains(id)).any(|id| {
+            let function = &program.functions[id];
+            let inlined: usize = function.callees().map(|callee| bounds[callee]).sum();
+            bounds[id] = function.blocks.len() + inlined;
+            bounds[id] > MAX_SPIN_LOOPS
+        })
 }
 
 /// Whether a function of the PTX module has one.
