@@ -37,7 +37,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use ptx_parser::{Diagnostic, Span, tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::matrix::cores;
+pub use self::matrix::{cores, load_8x8};
 use crate::{
     Target,
     ir::{AccessKind, Builder, Function, FunctionId, Program, Terminator},

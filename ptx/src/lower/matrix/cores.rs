@@ -38,13 +38,6 @@ pub fn relayout(sums: Expr, direction: Direction) -> Expr {
 /// of the lower K of the first eight lines and of the next eight, and then those of the upper K.
 pub type Sources<'a> = [(Expr<'a>, u8); 4];
 
-/// What `Op::LoadMatrix` stands for. Four lanes share a row.
-pub fn load_8x8(addresses: Expr, index: u8) -> Expr {
-    let lane = addresses.builder.query(Query::Lane);
-    let row = addresses.shuffle(lane >> 2 | u32::from(8 * index));
-    (row + (lane & 3) * 4).pointer(Space::Shared).load(AccessKind::Plain, Type::I32)
-}
-
 /// Each lane's line of a factor, or its half of one.
 fn lines<'a>(
     words: &[Expr<'a>],

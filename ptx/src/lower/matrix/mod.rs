@@ -9,6 +9,7 @@ mod transfer;
 
 use ptx_parser::tree::{Modifier, Opcode};
 
+pub use self::transfer::load_8x8;
 use super::site::Site;
 
 pub fn instruction(site: &Site) {

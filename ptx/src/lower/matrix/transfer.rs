@@ -27,17 +27,26 @@ pub fn load_or_store_8x8(site: &Site) {
         return site.write_fragment(0, &words.collect::<Vec<_>>());
     }
 
+    let pointers = (0..count).flat_map(|matrix| pointers_8x8(rows, &layout, matrix));
+    transfer(site, is_store, chunks(&layout, N).0, pointers.collect());
+}
+
+/// Expands an [`Op::LoadMatrix`]: this lane's register of one matrix of an `ldmatrix` without `.trans`.
+pub fn load_8x8(rows: Expr, matrix: u8) -> Expr {
+    pointers_8x8(rows, &Layout::of_8x8(M), matrix.into())[0].load(AccessKind::Plain, Type::I32)
+}
+
+/// Where this lane's [`chunks`] of an 8x8 matrix are in shared memory. `rows` is the address that
+/// each lane gives, and the eight lanes from `8 * matrix` on give the rows of this matrix.
+fn pointers_8x8<'a>(rows: Expr<'a>, layout: &Layout, matrix: u32) -> Vec<Expr<'a>> {
     let [row, column] =
-        [M, N].map(|axis| of_own_place(site.builder, &layout, |it| coordinate(it, axis)));
+        [M, N].map(|axis| of_own_place(rows.builder, layout, |it| coordinate(it, axis)));
     let bytes = column * 2;
-    let (bits, places) = chunks(&layout, N);
-    let pointers = (0..count).flat_map(|matrix| {
-        places.iter().map(move |&place| {
-            let start = rows.shuffle(row | (8 * matrix + coordinate(place, M)));
-            (start + bytes).pointer(Space::Shared)
-        })
-    });
-    transfer(site, is_store, bits, pointers.collect());
+    let pointer = |place| {
+        let start = rows.shuffle(row | (8 * matrix + coordinate(place, M)));
+        (start + bytes).pointer(Space::Shared)
+    };
+    chunks(layout, N).1.into_iter().map(pointer).collect()
 }
 
 pub fn transpose(site: &Site) {

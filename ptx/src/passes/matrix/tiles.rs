@@ -3,7 +3,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{ir::*, lower::cores, target::Cores};
+use crate::{
+    ir::*,
+    lower::{cores, load_8x8},
+    target::Cores,
+};
 
 pub fn run(program: &mut Program) {
     let cores = program.target.cores;
@@ -99,7 +103,7 @@ fn expand(
         match op {
             Op::LoadMatrix(index) => {
                 fresh.insert(value, (operand(value, 0), index));
-                replacements[value] = cores::load_8x8(operand(value, 0), index).value.into();
+                replacements[value] = load_8x8(operand(value, 0), index).value.into();
             }
             Op::Relayout(direction) => {
                 replacements[value] = cores::relayout(operand(value, 0), direction).value.into()
