@@ -1,4 +1,7 @@
-//! Random kernels with any flow of control, irreducible loops included, against an interpreter.
+//! Generates random kernels with arbitrary control flow, including irreducible loops. Each runs on
+//! the driver under test, and its results must equal those of an interpreter on the host.
+//!
+//! The threads do not communicate, so this tests divergence but not synchronisation.
 
 use std::{array, env, fmt::Write};
 
@@ -7,13 +10,14 @@ use fastrand::Rng;
 
 const REGISTERS: usize = 8;
 const THREADS: usize = 96;
-/// How many blocks a thread runs at most.
+/// The most basic blocks that a thread runs, so that every kernel ends.
 const FUEL: u32 = 40;
 
 /// A thread's words of local, shared and global memory.
 type Memory = [[u32; 4]; 3];
 
-/// In the PTX `D` is the result, and `A`, `B` and `C` are the operands.
+/// An operation as PTX and as a function for the interpreter. In the PTX, `D` is the result, and
+/// `A`, `B` and `C` are the operands.
 type Operation = (&'static str, fn([u32; 3], &mut Memory) -> u32);
 
 const OPERATIONS: &[Operation] = &[
@@ -36,11 +40,11 @@ const OPERATIONS: &[Operation] = &[
     }),
     ("call (D), mix, (A, B)", |[a, b, _], _| if a < b { a ^ 0x55 } else { b.wrapping_add(3) }),
     ("and.b32 t, A, 3; mad.wide.u32 w, t, 4, own; ld.local.u32 t, [w]; st.local.u32 [w], B; mov.b32 D, t", exchange::<0>),
-    ("and.b32 t, A, 3; mad.wide.u32 w, t, 4, near; ld.shared.u32 t, [w]; st.shared.u32 [w], B; mov.b32 D, t", exchange::<1>),
-    ("and.b32 t, A, 3; mad.wide.u32 w, t, 4, far; atom.global.exch.b32 D, [w], B", exchange::<2>),
+    ("and.b32 t, A, 3; mad.wide.u32 w, t, 4, lds; ld.shared.u32 t, [w]; st.shared.u32 [w], B; mov.b32 D, t", exchange::<1>),
+    ("and.b32 t, A, 3; mad.wide.u32 w, t, 4, dram; atom.global.exch.b32 D, [w], B", exchange::<2>),
     (
-        "cvta.local.u64 w, own; cvta.shared.u64 x, near; setp.lt.s32 q, A, 0; selp.b64 w, w, x, q;
-         setp.lt.s32 q, C, 0; selp.b64 w, far, w, q; ld.u32 t, [w+4]; st.u32 [w+4], B; mov.b32 D, t",
+        "cvta.local.u64 w, own; cvta.shared.u64 x, lds; setp.lt.s32 q, A, 0; selp.b64 w, w, x, q;
+         setp.lt.s32 q, C, 0; selp.b64 w, dram, w, q; ld.u32 t, [w+4]; st.u32 [w+4], B; mov.b32 D, t",
         |[a, b, c], memory| std::mem::replace(&mut memory[if c >> 31 == 1 { 2 } else { 1 - (a >> 31) as usize }][1], b),
     ),
 ];
@@ -49,7 +53,7 @@ fn exchange<const SPACE: usize>([a, b, _]: [u32; 3], memory: &mut Memory) -> u32
     std::mem::replace(&mut memory[SPACE][a as usize % 4], b)
 }
 
-/// Whether a bit of a register is set.
+/// A register and a bit number. The condition holds if that bit is set.
 type Condition = (usize, u32);
 
 struct Step {
@@ -62,7 +66,8 @@ struct Step {
 struct Block {
     steps: Vec<Step>,
     condition: Condition,
-    /// One past the last block is the end.
+    /// The next block if the condition holds, and if it does not. An index past the last block ends
+    /// the thread.
     targets: [usize; 2],
 }
 
@@ -124,13 +129,13 @@ fn ptx(blocks: &[Block]) -> String {
             .reg .pred p; setp.lo.u32 p, a, b; xor.b32 d, a, 0x55; @p ret; add.u32 d, b, 3; ret;
          }}
          .entry test(.param .u64 registers, .param .u64 zeros) {{
-            .reg .b32 r<{REGISTERS}>, t, fuel; .reg .b64 w, x, at, own, near, far; .reg .f32 f, g; .reg .pred p, q;
+            .reg .b32 r<{REGISTERS}>, t, fuel; .reg .b64 w, x, at, own, lds, dram; .reg .f32 f, g; .reg .pred p, q;
             .local .align 16 .b32 stack[4]; .shared .align 16 .b32 tile[{THREADS}][4];
             mov.u32 t, %tid.x; mov.u32 fuel, {FUEL};
             ld.param.u64 at, [registers]; mad.wide.u32 at, t, 32, at;
-            ld.param.u64 far, [zeros]; mad.wide.u32 far, t, 16, far;
-            mov.u64 own, stack; mov.u64 near, tile; mad.wide.u32 near, t, 16, near;
-            st.local.v4.u32 [own], {{0, 0, 0, 0}}; st.shared.v4.u32 [near], {{0, 0, 0, 0}};
+            ld.param.u64 dram, [zeros]; mad.wide.u32 dram, t, 16, dram;
+            mov.u64 own, stack; mov.u64 lds, tile; mad.wide.u32 lds, t, 16, lds;
+            st.local.v4.u32 [own], {{0, 0, 0, 0}}; st.shared.v4.u32 [lds], {{0, 0, 0, 0}};
             ld.global.v4.u32 {{r0, r1, r2, r3}}, [at]; ld.global.v4.u32 {{r4, r5, r6, r7}}, [at+16];
             {body}
             L{end}: st.global.v4.u32 [at], {{r0, r1, r2, r3}}; st.global.v4.u32 [at+16], {{r4, r5, r6, r7}};

@@ -1,4 +1,5 @@
-//! The approximate instructions, and the manual's bounds on their errors.
+//! The forms of the `.approx` instructions. Their models allow the error that the PTX manual
+//! allows.
 
 use crate::{
     form::{Row, Table},

@@ -1,4 +1,4 @@
-//! Logic, shifts, bit fields and moves.
+//! The forms and models of the logic, shift, bit-field and move instructions.
 
 use crate::{
     form::{Row, Table},

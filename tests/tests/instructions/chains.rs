@@ -1,4 +1,7 @@
-//! Forms that feed each other. LLVM merges neighbouring operations, and not always rightly.
+//! Builds chains of forms, in which one instruction's result feeds the next.
+//!
+//! LLVM combines neighbouring operations, and some of its combinations are wrong. A test of one
+//! instruction at a time cannot find those.
 
 use crate::{
     bits, compare, convert, float,
@@ -17,8 +20,9 @@ const TARGET: &str = "8.3 sm_89";
 const TABLES: [&Table; 5] =
     [bits::FORMS, compare::FORMS, convert::FORMS, float::FORMS, integer::FORMS];
 
-/// What AMD has single instructions or operand modifiers for. A form is followed by its sources,
-/// which are forms, inputs (`a`, `b`, `c`) or numbers. Brackets and `.T` are as in a row.
+/// Combinations for which AMD has a single instruction or an operand modifier. A form is followed
+/// by its sources, which are forms, inputs (`a`, `b`, `c`) or numbers. Brackets and `.T` mean the
+/// same as in a row.
 const IDIOMS: [&str; 23] = [
     "cvt.rn.satfinite.e5m2x2.f16x2 cvt.s8(.s8 .u8) a",
     "(min max)(.f16 .f16x2 .f32 .f64 .s16 .u32 .s32) (min max).T a b c",
@@ -49,7 +53,7 @@ const IDIOMS: [&str; 23] = [
 struct Pool {
     rows: Vec<Vec<Rc<Form>>>,
     random: Rng,
-    /// Of the chain being built.
+    /// The input types of the chain being built.
     inputs: Vec<Type>,
 }
 
@@ -66,7 +70,8 @@ pub fn drawn() -> Vec<Batch> {
     plan::variations(TARGET, trials, uniform, effort.fewer_cases).collect()
 }
 
-/// A product and a sum that name no rounding may be fused, or not.
+/// Whether a form can be part of a chain. A float product or sum that names no rounding cannot,
+/// because the compiler is free to fuse it.
 fn is_link(form: &Rc<Form>) -> bool {
     let is_arithmetic = ["add", "sub", "mul"].iter().any(|opcode| form.words[0][0] == *opcode);
     let rounds = ["rn", "rz", "rm", "rp"].iter().any(|rounding| form.has(rounding));

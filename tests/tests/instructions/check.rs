@@ -1,4 +1,5 @@
-//! Runs a batch on the driver under test, and compares the results with what the models expect.
+//! Runs a batch of trials on the driver under test, and compares each result with what its model
+//! expects.
 
 use crate::{inputs, kernel::Batch, model::Expected, trial::Trial, types::Type};
 use carmine_tests::{Error, Gpu};

@@ -1,4 +1,4 @@
-//! Comparison, classification and selection.
+//! The forms and models of the instructions that compare, classify and select.
 
 use crate::{
     form::{Row, Table},

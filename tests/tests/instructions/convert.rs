@@ -1,4 +1,4 @@
-//! Conversions.
+//! The forms and models of `cvt`, for all integer and float formats.
 
 use crate::{
     form::{Row, Table},

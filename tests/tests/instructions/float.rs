@@ -1,4 +1,4 @@
-//! Float arithmetic whose results the manual fixes to the bit.
+//! The forms and models of the float arithmetic whose results the PTX manual defines exactly.
 
 use crate::{
     form::{Row, Table},
@@ -41,7 +41,7 @@ pub const LATER_FORMS: &Table = &[
     ]),
 ];
 
-/// A form that makes a kernel want to flush subnormals.
+/// A `.ftz` form. With it in a kernel, the compiler considers the mode that flushes subnormals.
 pub const FLUSHING: Row = Row("mul.rn.ftz.f32", "T = T T", arithmetic);
 
 fn arithmetic(case: &Case) -> Expected {

@@ -1,4 +1,5 @@
-//! The rows of the tables, and the forms that they stand for.
+//! The notation of the tables. A [`Row`] is a pattern, which this file expands into each [`Form`]
+//! that it stands for.
 
 use crate::{model::Model, types::Type};
 use fastrand::Rng;

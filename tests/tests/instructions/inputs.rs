@@ -1,4 +1,5 @@
-//! The values that forms are tried on.
+//! Chooses the values that forms are tried on: every value of a narrow source, and otherwise edge
+//! values and random ones.
 
 use crate::{
     plan,

@@ -1,4 +1,4 @@
-//! Integer arithmetic and carry chains.
+//! The forms and models of integer arithmetic, including carry chains.
 
 use crate::{
     bits::all_ones,

@@ -1,4 +1,5 @@
-//! Writes the PTX of a kernel in which each thread tries a batch of trials on one case.
+//! Writes the PTX of the kernel for a batch of trials. Each thread runs every trial on one case,
+//! which is one set of input values.
 
 use crate::{
     form::Form,

@@ -1,7 +1,9 @@
-//! Runs every form of the scalar instructions on the GPU, and compares it with a model on the host.
+//! The instruction sweep: runs every form of PTX's scalar instructions on the driver under test,
+//! and compares the results with a model on the host.
 //!
-//! Each family has a table of rows and their models, written from the PTX manual. The tests named
-//! `later` need targets beyond sm_89, which an older NVIDIA GPU cannot run.
+//! A form is an instruction with one choice of modifiers and types. Each family of instructions has
+//! a file with a table of forms and their models, written from the PTX manual. The tests whose
+//! names start with `later` need targets beyond sm_89, which an older NVIDIA GPU cannot run.
 //!
 //! `CARMINE_TEST_SWEEP=long` tries many more inputs, selectors, constants and chains, and
 //! `CARMINE_TEST_SEED` draws other ones. With `--nocapture`, each test says how much it checked.
@@ -29,7 +31,8 @@ use check::Report;
 use kernel::Batch;
 use std::collections::HashSet;
 
-/// One of each generation but the emulator's.
+/// The RDNA GPUs, other than the default gfx1100, for which a sample of the kernels is also
+/// compiled.
 const OTHER_GPUS: [&str; 4] = ["gfx1201", "gfx1030", "gfx1151", "gfx1010"];
 
 fn assert_none(faults: Vec<String>) {

@@ -1,4 +1,5 @@
-//! What a model is given, and what it answers.
+//! The interface of a model. It is given a [`Case`], which is a form with values for its sources,
+//! and returns what is [`Expected`] of the result.
 
 use crate::{
     form::Form,

@@ -1,4 +1,5 @@
-//! Decides which trials a table gets, and which kernels they are tried in.
+//! Plans the sweep: decides which trials the forms of a table get, and groups the trials into
+//! kernels.
 
 use crate::{
     float::FLUSHING,
@@ -20,12 +21,12 @@ const CASES_IN_KERNEL: usize = 1 << 21;
 const UNIFORM_SHARE: usize = 16;
 
 pub struct Effort {
-    /// For a form by itself.
+    /// The number of cases for a form by itself.
     cases: usize,
-    /// For its variations.
+    /// The number of cases for each variation of a form.
     pub fewer_cases: usize,
     /// How often each row is drawn from.
-    rounds: usize,
+    draws: usize,
     /// One form in so many is also tried with constant operands, and one with uniform ones.
     varied: usize,
     /// One form in so many is also tried beside nothing but a flushing one.
@@ -39,7 +40,7 @@ pub struct Effort {
 const SHORT: Effort = Effort {
     cases: 1 << 12,
     fewer_cases: 1 << 10,
-    rounds: 1,
+    draws: 1,
     varied: 4,
     alone: 16,
     chains: 2_000,
@@ -49,7 +50,7 @@ const SHORT: Effort = Effort {
 const LONG: Effort = Effort {
     cases: 1 << 16,
     fewer_cases: 1 << 12,
-    rounds: 3,
+    draws: 3,
     varied: 1,
     alone: 1,
     chains: 20_000,
@@ -76,7 +77,7 @@ pub fn batches(table: &Table) -> Vec<Batch> {
         let (mut plain, mut folded, mut uniform) = (Vec::new(), Vec::new(), Vec::new());
         for row in rows {
             let mut forms: Vec<_> =
-                (0..effort.rounds).flat_map(|_| row.forms(&mut random)).collect();
+                (0..effort.draws).flat_map(|_| row.forms(&mut random)).collect();
             random.shuffle(&mut forms);
             folded.extend(forms.iter().step_by(effort.varied).map(|form| fold(form, &mut random)));
             forms.sort_by(|a, b| a.text.cmp(&b.text));
@@ -85,7 +86,7 @@ pub fn batches(table: &Table) -> Vec<Batch> {
             plain.extend(forms.iter().map(Trial::plain));
             uniform.extend(forms.iter().step_by(effort.varied).map(Trial::plain));
         }
-        let alone = plain.iter().filter(|trial| meets_floats(&trial.last.form));
+        let alone = plain.iter().filter(|trial| uses_floats(&trial.last.form));
         for trial in alone.step_by(effort.alone) {
             batches.push(beside_flushing(target, trial, effort.fewer_cases));
         }
@@ -112,7 +113,7 @@ pub fn variations(
 // both among the others and by themselves, and the others also beside one `.ftz` form.
 
 fn flushing(trials: &[Trial]) -> Vec<Trial> {
-    let keeps = |form: &Form| meets_floats(form) && !form.has("ftz");
+    let keeps = |form: &Form| uses_floats(form) && !form.has("ftz");
     let flushes = |it: &&Trial| it.last.form.has("ftz") && !it.last.any(&keeps);
     trials.iter().filter(flushes).cloned().collect()
 }
@@ -127,8 +128,9 @@ fn beside_flushing(target: &'static str, trial: &Trial, cases: usize) -> Batch {
     }
 }
 
-/// AMD's GPUs divide integers by way of f32.
-fn meets_floats(form: &Form) -> bool {
+/// Whether a form's code uses floats. Integer division does, because AMD's GPUs compute it by way
+/// of f32.
+fn uses_floats(form: &Form) -> bool {
     form.types.iter().any(|ty| ty.format().is_some()) || form.has("div") || form.has("rem")
 }
 

@@ -1,4 +1,5 @@
-//! Exact numbers, and how they round to the formats of IEEE 754.
+//! Rounding for the float models. A model computes in quadruple precision, and this file rounds the
+//! result to the instruction's format as IEEE 754 requires.
 
 use crate::{
     model::{Case, Expected},

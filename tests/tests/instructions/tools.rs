@@ -1,4 +1,5 @@
-//! Gives a batch to the compilers: NVIDIA's, and ours for the GPUs that cannot be emulated.
+//! Gives a batch to two compilers without running it: NVIDIA's `ptxas`, to show that the PTX is
+//! valid, and `carmine compile`, to show that it compiles for other GPUs.
 
 use crate::kernel::Batch;
 use carmine_tests::{dist, toolkit};

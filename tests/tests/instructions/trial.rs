@@ -1,4 +1,5 @@
-//! Forms put to work: with constant operands, or on the results of other forms.
+//! A trial is one use of a form: on loaded inputs, with constant operands, or on the results of
+//! other forms. This file computes what a trial's results must be.
 
 use crate::{
     form::Form,

@@ -1,4 +1,5 @@
-//! The types of operands, and the numbers that their bits stand for.
+//! The types of PTX's operands, and the numbers that their bits stand for in each integer and float
+//! format.
 
 /// What a float format does with its largest exponent.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

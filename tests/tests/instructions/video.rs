@@ -1,4 +1,4 @@
-//! The video instructions.
+//! The forms and models of the video instructions, such as `vadd` and `vmin4`.
 
 use crate::{
     bits::amount,

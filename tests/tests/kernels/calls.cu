@@ -1,4 +1,4 @@
-// Branches, calls, and the math library that nvcc puts into each module.
+// Tests branches, direct and indirect calls, and the math library that nvcc puts into each module.
 
 #include <cmath>
 #include <cstring>
@@ -19,7 +19,7 @@ BOTH unsigned collatz(unsigned n) {
   return steps;
 }
 
-// Its loop has two ways in.
+// The loop has two entries, so the control flow is irreducible.
 BOTH unsigned tangled(unsigned n) {
   unsigned total = 0;
   if (n & 1) goto middle;

@@ -1,4 +1,5 @@
-// Runs a kernel on a zeroed array of words, and compares each with what the host expects.
+// The harness of the CUDA test programs. `CHECK` runs a kernel on a zeroed array of words, and
+// compares each word with what the host expects.
 #pragma once
 
 #include <cstdio>

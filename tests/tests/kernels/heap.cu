@@ -1,4 +1,4 @@
-// `malloc` and `free` on the device.
+// Tests `malloc` and `free` on the device.
 
 #include "check.h"
 
@@ -26,7 +26,7 @@ __global__ void sum_and_free(unsigned *out) {
 
 // All of these together are many times the heap.
 __global__ void reuse(unsigned *out) {
-  for (int round = 0; round < 40; round++) {
+  for (int iteration = 0; iteration < 40; iteration++) {
     volatile char *bytes = new char[2000];
     if (bytes) bytes[1999] = 1, out[threadIdx.x] += bytes[1999];
     delete[] bytes;

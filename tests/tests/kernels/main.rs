@@ -1,4 +1,5 @@
-//! CUDA C++ kernels that check their results against the host, as nvcc builds them in each mode.
+//! Builds the CUDA C++ programs in this folder with nvcc, in optimised, debug and fast-math modes,
+//! and runs them. Each program checks its kernels' results against the host.
 
 mod runtime;
 

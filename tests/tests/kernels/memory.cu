@@ -1,4 +1,4 @@
-// State spaces, parameters and atomics.
+// Tests PTX's state spaces, generic addresses, kernel parameters and atomics.
 
 #include <cstdint>
 #include <cuda/atomic>

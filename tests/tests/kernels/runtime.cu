@@ -1,4 +1,5 @@
-// `printf`, `assert` and `trap`. The argument chooses what to do, and runtime.rs judges the output.
+// Kernels that use `printf`, `assert` and `trap`. The program's argument chooses which to run, and
+// `runtime.rs` checks the output.
 
 #include <cassert>
 #include <cmath>
@@ -23,8 +24,8 @@ __host__ __device__ void conversions(int zero) {
 
 __global__ void print_conversions() { conversions(threadIdx.x); }
 
-__global__ void print_lines(int round) {
-  printf("%d %d\n", round, blockIdx.x * blockDim.x + threadIdx.x);
+__global__ void print_lines(int launch) {
+  printf("%d %d\n", launch, blockIdx.x * blockDim.x + threadIdx.x);
 }
 
 __global__ void count_arguments(int *count) { *count = printf("%d %s %f\n", 1, "two", 3.0); }
@@ -66,10 +67,10 @@ int main(int, char **arguments) {
     cudaStreamSynchronize(0);
     printf("%d\n", *count);
   }
-  // Together the rounds go round the smallest buffer more than once.
+  // Together, the launches wrap around the smallest buffer more than once.
   if (task == "lines" || task == "flood") cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 1 << 16);
-  for (int round = 0; task == "lines" && round < 10; round++) {
-    print_lines<<<4, 100>>>(round);
+  for (int launch = 0; task == "lines" && launch < 10; launch++) {
+    print_lines<<<4, 100>>>(launch);
     cudaDeviceSynchronize();
   }
   if (task == "flood") print_lines<<<32, 128>>>(0);

@@ -1,4 +1,4 @@
-//! What the kernels of `runtime.cu` print, and how they fail.
+//! Runs `runtime.cu`, and checks what its kernels print and how their failures are reported.
 
 use std::sync::LazyLock;
 

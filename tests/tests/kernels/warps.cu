@@ -1,4 +1,5 @@
-// Warps and barriers as they behave from sm_70.
+// Tests shuffles, votes, barriers and locks as they behave from sm_70, where each thread makes
+// progress on its own. Many of the kernels synchronise from divergent branches.
 
 #include <cooperative_groups.h>
 #include <cuda/semaphore>
@@ -7,9 +8,9 @@
 
 const unsigned ALL = 0xffffffff;
 
-__global__ void shuffles(unsigned *out, int far) {
+__global__ void shuffles(unsigned *out, int large) {
   unsigned i = threadIdx.x;
-  out[i] = __shfl_sync(ALL, i, far + 3) | __shfl_up_sync(ALL, i, 3, 8) << 6 |
+  out[i] = __shfl_sync(ALL, i, large + 3) | __shfl_up_sync(ALL, i, 3, 8) << 6 |
            __shfl_down_sync(ALL, i, 5, 16) << 12 | __shfl_xor_sync(ALL, i, 9) << 18 |
            unsigned(__shfl_sync(ALL, double(i), 1, 4)) << 24;
 }
@@ -45,7 +46,7 @@ __global__ void active_lanes(unsigned *out) {
   }
 }
 
-// A warp and a half leave first.
+// The last 48 threads exit before the barriers.
 __global__ void barrier_votes(unsigned *out) {
   unsigned i = threadIdx.x;
   if (i >= 80) return;
@@ -67,18 +68,18 @@ __global__ void shuffle_across_branches(unsigned *out) {
   }
 }
 
-__global__ void exchange_in_loops(unsigned *out, unsigned rounds) {
+__global__ void exchange_in_loops(unsigned *out, unsigned iterations) {
   __shared__ volatile unsigned slots[32];
   unsigned i = threadIdx.x, value = i;
   if (i < 16) {
-    for (unsigned round = 0; round < rounds; round++) {
+    for (unsigned iteration = 0; iteration < iterations; iteration++) {
       slots[i] = value + 1;
       __syncwarp();
       value = slots[i + 16];
       __syncwarp();
     }
   } else {
-    for (unsigned round = rounds; round > 0; round--) {
+    for (unsigned iteration = iterations; iteration > 0; iteration--) {
       slots[i] = opaque(value) + 100;
       __syncwarp();
       value = slots[i - 16];
@@ -91,8 +92,9 @@ __global__ void exchange_in_loops(unsigned *out, unsigned rounds) {
 __device__ __noinline__ unsigned pass_up(unsigned value) { return __shfl_sync(ALL, value, threadIdx.x + 31); }
 __device__ __noinline__ unsigned pass_down(unsigned value) { return __shfl_sync(ALL, value, threadIdx.x + 1); }
 
-// Some lanes of the first arm meet among themselves, and so are late for the others.
-__global__ void meet_in_functions(unsigned *out) {
+// Some lanes of the first arm synchronise among themselves first, and so arrive late at the shuffle
+// of the whole warp.
+__global__ void shuffle_in_functions(unsigned *out) {
   unsigned i = threadIdx.x, value = i;
   if (i < 16) {
     if (i < 4) value = __shfl_xor_sync(0xf, value, 3);
@@ -104,7 +106,7 @@ __global__ void meet_in_functions(unsigned *out) {
 }
 
 // Each group of eight exchanges under the lock, in one of two branches, while the other groups spin.
-__global__ void meet_under_a_lock(unsigned *out) {
+__global__ void shuffle_under_a_lock(unsigned *out) {
   unsigned i = threadIdx.x, group = 0xffu << (i & 24), seen;
   if (i % 8 == 0) {
     while (atomicCAS(&out[0], 0, 1) != 0) {}
@@ -150,10 +152,10 @@ __global__ void inline_lock(unsigned *out) {
   atomicExch(&out[0], 0);
 }
 
-// After each round the warp must be whole again.
-__global__ void nested_locks(unsigned *out, unsigned rounds) {
+// The warp must reconverge after each iteration.
+__global__ void nested_locks(unsigned *out, unsigned iterations) {
   volatile unsigned *counts = out;
-  for (unsigned round = 0; round < rounds; round++) {
+  for (unsigned iteration = 0; iteration < iterations; iteration++) {
     if (threadIdx.x % 4) {
       lock(&out[threadIdx.x & 1]);
       lock(&out[2]);
@@ -211,13 +213,13 @@ __global__ void named_barriers(unsigned *out) {
   __shared__ unsigned slots[2][32];
   unsigned lane = threadIdx.x % 32, pair = threadIdx.x / 64, total = 0;
   unsigned full = 1 + 2 * pair, empty = 2 + 2 * pair;
-  for (unsigned round = 0; round < 3 + pair; round++) {
+  for (unsigned iteration = 0; iteration < 3 + pair; iteration++) {
     if (threadIdx.x & 32) {
       wait_at(full, 64);
       total += slots[pair][31 - lane];
       arrive_at(empty, 64);
     } else {
-      slots[pair][lane] = lane + round;
+      slots[pair][lane] = lane + iteration;
       arrive_at(full, 64);
       wait_at(empty, 64);
     }
@@ -312,8 +314,8 @@ int main(int count, char **) {
 
   CHECK(shuffle_across_branches, block(64), 64, ((i ^ 1) + 100 + (i ^ 1) % 3 * 100) * (i % 3 ? 1 : 2));
   CHECK(exchange_in_loops, block(32), 32, i < 16 ? i + 16 + 302 : i - 16 + 203, 5u);
-  CHECK(meet_in_functions, block(32), 32, 32000 + (i == 0 ? 131 : i < 5 ? 4 - i : i < 16 ? i - 1 : i < 31 ? i + 101 : 3));
-  CHECK(meet_under_a_lock, block(32), 3, (i == 0 ? 0 : i == 1 ? 1 : 7) * (7 + 15 + 23 + 31));
+  CHECK(shuffle_in_functions, block(32), 32, 32000 + (i == 0 ? 131 : i < 5 ? 4 - i : i < 16 ? i - 1 : i < 31 ? i + 101 : 3));
+  CHECK(shuffle_under_a_lock, block(32), 3, (i == 0 ? 0 : i == 1 ? 1 : 7) * (7 + 15 + 23 + 31));
   CHECK(barrier_across_branches, block(96), 96, 95 - i + (i & 1) * 1000);
 
   CHECK(inline_lock, grid(2, 64), 2, i * 63 * 64);

@@ -1,4 +1,5 @@
-//! `mbarrier`: its counts step by step, and then its use between warps.
+//! Cases for `mbarrier`. Some follow its counts one instruction at a time, and others use it to
+//! pass data between warps.
 
 use crate::case::*;
 
@@ -59,9 +60,9 @@ pub fn cases() -> Vec<Case> {
     vec![
         steps("the counts of an mbarrier", SM_80, COUNTS),
         steps("the transactions of an mbarrier", SM_90, TRANSACTIONS),
-        rounds(SM_80, "test_wait.shared.b64 %p, [barrier], %state"),
-        rounds(SM_80, "test_wait.parity.shared.b64 %p, [barrier], %parity"),
-        rounds(SM_90, "try_wait.shared.b64 %p, [barrier], %state"),
+        iterations(SM_80, "test_wait.shared.b64 %p, [barrier], %state"),
+        iterations(SM_80, "test_wait.parity.shared.b64 %p, [barrier], %parity"),
+        iterations(SM_90, "try_wait.shared.b64 %p, [barrier], %state"),
         hand_over("cp.async.mbarrier.arrive.noinc.shared.b64 [barrier];"),
         hand_over(
             "cp.async.mbarrier.arrive.shared.b64 [barrier]; mbarrier.arrive.shared.b64 _, [barrier];",
@@ -97,15 +98,16 @@ fn declare(count: usize) -> String {
     )
 }
 
-/// In each round, each thread passes a number to one in another warp. The last warp is not full.
-fn rounds(header: Header, test: &str) -> Case {
+/// In each iteration, each thread passes a number to a thread of another warp. The last warp is not
+/// full.
+fn iterations(header: Header, test: &str) -> Case {
     const THREADS: usize = 100;
-    const ROUNDS: usize = 9;
+    const ITERATIONS: usize = 9;
     const DISTANCE: usize = 33;
-    let mut case = Case::new(format!("rounds of mbarrier.{test}"), header, THREADS);
+    let mut case = Case::new(format!("iterations of mbarrier.{test}"), header, THREADS);
     let first = case.input(32, noise);
-    let value = case.output(32, |thread| noise((thread + ROUNDS * DISTANCE) % THREADS));
-    let meet = |parity| {
+    let value = case.output(32, |thread| noise((thread + ITERATIONS * DISTANCE) % THREADS));
+    let synchronise = |parity| {
         format!(
             "mov.u32 %parity, {parity}; mbarrier.arrive.shared.b64 %state, [barrier];
             wait{parity}: mbarrier.{test}; @!%p bra wait{parity};"
@@ -116,13 +118,13 @@ fn rounds(header: Header, test: &str) -> Case {
         mov.u32 %word, slots; mad.lo.u32 %shared, %thread, 4, %word;
         add.u32 %other, %thread, {DISTANCE}; rem.u32 %other, %other, {THREADS}; mad.lo.u32 %other, %other, 4, %word;
         mov.b32 {value}, {first}; mov.u32 %index, 0;
-        round:
+        again:
         st.shared.b32 [%shared], {value}; {}
         ld.shared.b32 {value}, [%other]; {}
-        add.u32 %index, %index, 1; setp.lt.u32 %p, %index, {ROUNDS}; @%p bra round;",
+        add.u32 %index, %index, 1; setp.lt.u32 %p, %index, {ITERATIONS}; @%p bra again;",
         declare(THREADS),
-        meet(0),
-        meet(1),
+        synchronise(0),
+        synchronise(1),
     ));
     case
 }

@@ -1,4 +1,5 @@
-//! A kernel of one block that works on one buffer, and what the buffer must hold afterwards.
+//! [`Case`], the unit of these tests: a PTX kernel of one block that works on one buffer, with the
+//! bytes that the buffer must hold afterwards.
 
 use std::{collections::BTreeMap, fmt::Display};
 

@@ -1,4 +1,5 @@
-// Sums that go from one `mma` to the next by ways that the whole warp takes, and by ways that it does not.
+// Tests accumulators that pass from one `mma` to the next, which the compiler keeps in AMD's
+// layout. They pass along paths that the whole warp takes, and along divergent ones.
 
 #include <cuda_fp16.h>
 
@@ -22,12 +23,13 @@ __device__ __forceinline__ void add(float (&sums)[8], int step) {
   }
 }
 
-// Each warp takes another number of steps in each round, so two that share a wave part.
-__global__ void chain(unsigned *out, int rounds, unsigned cleared_lanes) {
+// Each warp takes a different number of steps in each iteration, so two warps that share a wave
+// diverge.
+__global__ void chain(unsigned *out, int iterations, unsigned cleared_lanes) {
   float sums[8];
   for (int i = 0; i < 8; i++) sums[i] = threadIdx.x + i;
-  for (int round = 0; round < rounds; round++)
-    for (int step = 0; step < threadIdx.x / 32 * 3; step++) add(sums, step + round);
+  for (int iteration = 0; iteration < iterations; iteration++)
+    for (int step = 0; step < threadIdx.x / 32 * 3; step++) add(sums, step + iteration);
   if (cleared_lanes >> threadIdx.x % 32 & 1) {
     for (float &sum : sums) sum = 0;
     asm volatile("" ::: "memory");
@@ -38,12 +40,12 @@ __global__ void chain(unsigned *out, int rounds, unsigned cleared_lanes) {
   for (int i = 0; i < 8; i++) out[8 * threadIdx.x + i] = int(sums[i]);
 }
 
-int expected(int index, int rounds, unsigned cleared_lanes) {
+int expected(int index, int iterations, unsigned cleared_lanes) {
   int thread = index / 8, i = index % 8, row = thread % 32 / 4 + (i & 2) * 4, column = thread % 4 * 2 + (i & 1) + (i & 4) * 2;
   int sum = thread + i;
   auto add = [&](int step) { for (int k = 0; k < 16; k++) sum += a_at(step, row, k) * b_at(step, k, column); };
-  for (int round = 0; round < rounds; round++)
-    for (int step = 0; step < thread / 32 * 3; step++) add(step + round);
+  for (int iteration = 0; iteration < iterations; iteration++)
+    for (int step = 0; step < thread / 32 * 3; step++) add(step + iteration);
   if (cleared_lanes >> thread % 32 & 1) sum = 0;
   return add(9), sum;
 }
@@ -78,7 +80,7 @@ int product(int row, int column) {
 
 int main() {
   for (auto kernel : {loaded<false>, loaded<true>}) CHECK(kernel, block(32), 256, product(i / 16, i % 16));
-  for (int rounds : {0, 1, 3})
-    for (unsigned cleared : {0u, 0x00f0f00fu}) CHECK(chain, block(160), 8 * 160, expected(i, rounds, cleared), rounds, cleared);
+  for (int iterations : {0, 1, 3})
+    for (unsigned cleared : {0u, 0x00f0f00fu}) CHECK(chain, block(160), 8 * 160, expected(i, iterations, cleared), iterations, cleared);
   return report();
 }

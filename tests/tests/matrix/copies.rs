@@ -1,4 +1,4 @@
-//! `cp.async`, with each size and each way to copy less.
+//! Cases for `cp.async`, with each size and each way of reading fewer bytes than it writes.
 
 use crate::case::*;
 

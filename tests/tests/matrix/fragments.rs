@@ -1,4 +1,5 @@
-//! The manual's formulas for the row and column of element `i` of a lane's fragment.
+//! The PTX manual's formulas for the row and column of element `i` of a lane's fragment. They are
+//! independent of the compiler's own description of the layouts.
 
 use crate::{
     case::{Case, braces},

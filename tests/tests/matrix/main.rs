@@ -1,4 +1,5 @@
-//! Matrix instructions, asynchronous copies and their barriers, against models of the manual.
+//! Tests the matrix instructions, `cp.async` and `mbarrier` against models written from the PTX
+//! manual. Most tests generate small PTX kernels, and two build CUDA programs.
 
 mod barriers;
 mod case;
@@ -6,7 +7,7 @@ mod copies;
 mod fragments;
 mod mma;
 mod model;
-mod squares;
+mod moves;
 mod wmma;
 
 use carmine_tests::Program;
@@ -34,7 +35,7 @@ fn wmma() {
 
 #[test]
 fn moves_of_matrices() {
-    check(squares::cases());
+    check(moves::cases());
 }
 
 #[test]

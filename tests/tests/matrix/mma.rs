@@ -1,4 +1,4 @@
-//! Every form of `mma`, dense and sparse.
+//! Cases for every form of `mma`, dense and sparse, and for extreme values.
 
 use crate::{
     case::*,
@@ -96,13 +96,13 @@ pub fn sparse_cases() -> Vec<Case> {
         products(&[[16, 8, 32], [16, 8, 64]], &mixed("s32", ["s8", "u8"]), &OVERFLOWS),
         products(&[[16, 8, 64], [16, 8, 128]], &mixed("s32", ["s4", "u4"]), &OVERFLOWS),
     ];
-    forms.iter().flatten().enumerate().map(|(turn, product)| sparse(product, turn)).collect()
+    forms.iter().flatten().enumerate().map(|(index, product)| sparse(product, index)).collect()
 }
 
-/// The forms take turns at the selectors, and at having ordered metadata.
-fn sparse(product: &Product, turn: usize) -> Case {
+/// The forms cycle through the selectors by their `index`, and every third has ordered metadata.
+fn sparse(product: &Product, index: usize) -> Case {
     let Product { shape: [m, n, k], types: [d, a, b, c], .. } = *product;
-    let is_ordered = turn.is_multiple_of(3);
+    let is_ordered = index.is_multiple_of(3);
     let (name, mut case) =
         start(product, if is_ordered { ".sp::ordered_metadata" } else { ".sp" }, ORDERS[0]);
 
@@ -143,7 +143,7 @@ fn sparse(product: &Product, turn: usize) -> Case {
     };
 
     let holders = k / chunk_size / 4;
-    let selector = (turn + 1) % (4 / holders);
+    let selector = (index + 1) % (4 / holders);
     let metadata = |lane: usize| match lane % 4 / holders == selector {
         true => (0..8)
             .map(|i| {

@@ -1,5 +1,5 @@
-//! Matrix products on the host. All elements are integers, small enough that a sum of floats is
-//! exact in any order, so that every GPU must give the same bits.
+//! Computes matrix products on the host. All elements are integers that are small enough for a sum
+//! of floats to be exact in any order, so every GPU must give the same bits.
 
 use crate::case::noise;
 
@@ -83,7 +83,8 @@ impl Product {
         }
     }
 
-    /// An element of D, from the elements of A and B that meet in it, and that of C.
+    /// An element of D, from the pairs of elements of A and B that are multiplied for it, and the
+    /// element of C.
     pub fn result(&self, pairs: impl Iterator<Item = (i64, i64)>, addend: i64) -> i64 {
         let sum = addend
             + pairs

@@ -1,4 +1,5 @@
-// A matrix product on tensor cores, fed in the three ways that CUDA C++ offers for copying ahead.
+// A tiled matrix product with `nvcuda::wmma`. Three kernels feed it in the three ways that CUDA C++
+// offers for asynchronous copies: a barrier, a block's pipeline and a thread's pipeline.
 
 #include <cooperative_groups.h>
 #include <cuda/barrier>
@@ -9,7 +10,7 @@
 
 namespace wmma = nvcuda::wmma;
 
-// Four warps compute SIZE x SIZE, a square of TILE each.
+// Four warps compute SIZE x SIZE results, TILE x TILE each.
 constexpr int SIZE = 32, DEPTH = 64, TILE = 16, STEPS = DEPTH / TILE, THREADS = 128;
 constexpr float ALPHA = 2, BETA = -3;
 
@@ -18,11 +19,11 @@ struct alignas(32) Slice {
     half a[TILE * SIZE], b[TILE * SIZE];
 };
 
-struct Square {
+struct Tile {
     wmma::fragment<wmma::accumulator, TILE, TILE, TILE, float> sum;
     int row = threadIdx.x / 64 * TILE, column = threadIdx.x / 32 % 2 * TILE;
 
-    __device__ Square() { wmma::fill_fragment(sum, 0); }
+    __device__ Tile() { wmma::fill_fragment(sum, 0); }
 
     __device__ void add(const Slice& slice) {
         wmma::fragment<wmma::matrix_a, TILE, TILE, TILE, half, wmma::col_major> a;
@@ -50,14 +51,14 @@ __global__ void with_barrier(const Slice* slices, float* c) {
     auto block = cooperative_groups::this_thread_block();
     if (block.thread_rank() == 0) init(&barrier, block.size());
     block.sync();
-    Square square;
+    Tile tile;
     for (int step = 0; step < STEPS; step++) {
         cuda::memcpy_async(block, &slice, slices + step, slice_size(), barrier);
         barrier.arrive_and_wait();
-        square.add(slice);
+        tile.add(slice);
         barrier.wait(barrier.arrive());
     }
-    square.blend_into(c);
+    tile.blend_into(c);
 }
 
 __global__ void with_block_pipeline(const Slice* slices, float* c) {
@@ -65,7 +66,7 @@ __global__ void with_block_pipeline(const Slice* slices, float* c) {
     __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
     auto block = cooperative_groups::this_thread_block();
     auto pipeline = cuda::make_pipeline(block, &state);
-    Square square;
+    Tile tile;
     for (int step = 0, fetched = 0; step < STEPS; step++) {
         for (; fetched < STEPS && fetched < step + 2; fetched++) {
             pipeline.producer_acquire();
@@ -73,10 +74,10 @@ __global__ void with_block_pipeline(const Slice* slices, float* c) {
             pipeline.producer_commit();
         }
         pipeline.consumer_wait();
-        square.add(stages[step % 2]);
+        tile.add(stages[step % 2]);
         pipeline.consumer_release();
     }
-    square.blend_into(c);
+    tile.blend_into(c);
 }
 
 __global__ void with_thread_pipeline(const Slice* slices, float* c) {
@@ -88,14 +89,14 @@ __global__ void with_thread_pipeline(const Slice* slices, float* c) {
                            sizeof(int4), pipeline);
         pipeline.producer_commit();
     }
-    Square square;
+    Tile tile;
     for (int step = 0; step < STEPS; step++) {
         pipeline.consumer_wait();
         __syncthreads();
-        square.add(stages[step]);
+        tile.add(stages[step]);
         pipeline.consumer_release();
     }
-    square.blend_into(c);
+    tile.blend_into(c);
 }
 
 int a_at(int row, int k) { return (row * 7 + k * 13) % 23 - 11; }

@@ -1,4 +1,5 @@
-//! Every form of `wmma`, from memory to memory, and the layouts that programs count on.
+//! Cases for every form of `wmma`, each of which loads, multiplies and stores. One more checks the
+//! fragment layouts, which the manual leaves open but programs rely on.
 
 use crate::{
     case::*,
@@ -21,7 +22,8 @@ pub fn cases() -> Vec<Case> {
         products(&[[8, 8, 128]], &BITS, &BIT_OPS),
         products(&[[8, 8, 4]], &[["f64"; 4]], &ROUNDINGS),
     ];
-    let cases = forms.iter().flatten().enumerate().map(|(turn, product)| multiply(product, turn));
+    let cases =
+        forms.iter().flatten().enumerate().map(|(number, product)| multiply(product, number));
     cases.chain([known_layouts(), saturated_floats()]).collect()
 }
 
@@ -47,14 +49,14 @@ fn stored(
     (bytes, stride)
 }
 
-/// Four forms in a row have the same shape and width, and take turns at the orders. Three in a row
-/// take turns at the state spaces, and at leaving the stride out.
-fn multiply(product: &Product, turn: usize) -> Case {
+/// Four consecutive forms have the same shape and width, and cycle through the orders by their
+/// `number`. The state space, and whether the stride is left out, cycle too.
+fn multiply(product: &Product, number: usize) -> Case {
     let Product { shape: [m, n, k], types, option } = *product;
-    let [a_order, b_order] = ORDERS[if bits(types[1]) < 8 { 0 } else { turn % 4 }];
-    let [c_order, d_order] = ORDERS[(turn + turn / 4) % 4];
-    let (space, base) = [(".global", "%memory"), (".shared", "tile"), ("", "%address")][turn % 3];
-    let is_padded = !turn.is_multiple_of(5);
+    let [a_order, b_order] = ORDERS[if bits(types[1]) < 8 { 0 } else { number % 4 }];
+    let [c_order, d_order] = ORDERS[(number + number / 4) % 4];
+    let (space, base) = [(".global", "%memory"), (".shared", "tile"), ("", "%address")][number % 3];
+    let is_padded = !number.is_multiple_of(5);
 
     let shape = product.shape_name();
     let names = if types[1] == "f16" { [types[0], types[3]].join(".") } else { types.join(".") };

@@ -1,6 +1,7 @@
-//! The inline assembly, which LLVM does not pad.
+//! Checks the compiler's inline assembly for directed rounding. LLVM adds no waits for pipeline
+//! hazards inside inline assembly, so the assembly must contain its own.
 
-use crate::{GPUS, code, is_wide};
+use crate::{GPUS, code, is_wave64};
 
 /// Each operation, its operands, and AMD's instruction.
 const OPERATIONS: [(&str, &str, &str); 4] = [
@@ -37,13 +38,13 @@ fn kernel(name: &str, operation: &str, operands: &str, ty: &str) -> String {
 }
 
 #[test]
-fn directed_rounding_is_one_padded_piece() {
-    let (mut module, mut pieces) = (String::new(), Vec::new());
+fn directed_rounding_is_one_padded_sequence() {
+    let (mut module, mut sequences) = (String::new(), Vec::new());
     for (operation, operands, instruction) in OPERATIONS {
         for ((rounding, mode), ty) in ROUNDINGS.iter().flat_map(|it| [(it, "f32"), (it, "f64")]) {
             let name = format!("{operation}_{rounding}_{ty}");
             module += &kernel(&name, &format!("{operation}.{rounding}"), operands, ty);
-            pieces.push((name, mode, format!("{instruction}_{ty}")));
+            sequences.push((name, mode, format!("{instruction}_{ty}")));
         }
     }
     let paddings = GPUS.map(needs_padding);
@@ -52,14 +53,14 @@ fn directed_rounding_is_one_padded_piece() {
         let code = code::of_ptx(&module, gpu);
         // AMD's manuals for Vega and CDNA want two cycles between writes of a hardware register, and
         // up to five after a 4 x 4 matrix instruction.
-        let set = |mode: &str| match is_wide(gpu) {
+        let set = |mode: &str| match is_wave64(gpu) {
             true => {
                 let mode = u32::from_str_radix(&mode[2..], 16).unwrap();
                 format!("s_nop 1\ns_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), {mode}\ns_nop 1\n")
             }
             false => format!("s_round_mode {mode}\n"),
         };
-        for (name, mode, instruction) in &pieces {
+        for (name, mode, instruction) in &sequences {
             let text = code[name].join("\n");
             let (before, rest) = text.split_once(&(set(mode) + instruction)).expect(&text);
             assert!(rest.split_once('\n').unwrap().1.starts_with(&set("0x0")), "{gpu}: {text}");

@@ -1,5 +1,8 @@
-//! What the emulator cannot show, since it has no caches and no pipeline: that memory operations have
-//! the right cache bits and waits, and that inline assembly has its padding. AMD's hipRTC is the judge.
+//! Checks in the machine code what the emulator cannot show, since it has no caches and no
+//! pipeline.
+//!
+//! Each memory operation must have cache bits and waits at least as strong as those that AMD's
+//! hipRTC emits for the same operation, and inline assembly must wait for pipeline hazards.
 
 mod assembly;
 mod code;
@@ -17,7 +20,8 @@ const GPUS: [&str; 9] =
 /// to write, so the memory model in LLVM 22's `AMDGPUUsage` asks for it only there.
 const IDLE_WRITE_BACKS: [&str; 2] = ["global wb scope:SCOPE_SE", "global wb scope:SCOPE_DEV"];
 
-/// Operations that must be found too weak for others, or the comparison is blind to something.
+/// Pairs in which the first operation must be found weaker than the second. They show that the
+/// comparison can fail.
 const TOO_WEAK: [[&str; 2]; 6] = [
     ["ld.global.u32", "ld.volatile.global.u32"],
     ["st.global.u32", "st.volatile.global.u32"],
@@ -27,7 +31,7 @@ const TOO_WEAK: [[&str; 2]; 6] = [
     ["membar.cta", "bar.sync"],
 ];
 
-fn is_wide(gpu: &str) -> bool {
+fn is_wave64(gpu: &str) -> bool {
     !gpu.starts_with("gfx1")
 }
 
@@ -45,8 +49,8 @@ fn traces(rows: &[Row], gpu: &str) -> Vec<[Trace; 2]> {
     names.iter().map(both).collect()
 }
 
-/// Ours may do more. It orders all state spaces, and it makes a loop of `cmpswap` of an atomic that
-/// would not work across PCIe.
+/// Carmine's code may be stronger. It orders all state spaces, and it uses a `cmpswap` loop for an
+/// atomic that would not work across PCIe.
 #[test]
 fn no_memory_operation_is_weaker_than_hiprtcs() {
     let (rows, mut faults) = (rows::all(), String::new());

@@ -1,4 +1,5 @@
-//! Operations in PTX, each beside the same in HIP.
+//! The table of memory operations to compare, each in PTX and in HIP, and the kernels that surround
+//! them.
 
 /// The PTX has the address `%at`, the operand `%x` and the result `%y`, and the HIP likewise.
 ///
@@ -11,15 +12,15 @@
 const TABLE: &[(&str, &str)] = &[
     ("ld$space.u32 %y, [%at]", "y = *at"),
     ("st$space.u32 [%at], %x", "*at = x"),
-    ("ld.volatile$space.u32 %y, [%at]", "y = *shaky"),
-    ("st.volatile.global.u32 [%at], %x", "*shaky = x"),
-    ("st.volatile.u32 [%at], %x", "*shaky = x"),
+    ("ld.volatile$space.u32 %y, [%at]", "y = *volatile_at"),
+    ("st.volatile.global.u32 [%at], %x", "*volatile_at = x"),
+    ("st.volatile.u32 [%at], %x", "*volatile_at = x"),
     // On gfx12, hipRTC waits before any volatile store. The memory model asks for that only before a
     // store of the system's scope, and one to shared memory has no scope.
     ("st.volatile.shared.u32 [%at], %x", "__atomic_store_n(at, x, __ATOMIC_RELAXED)"),
-    ("ld.cg.global.u32 %y, [%at]", "y = *shaky"),
-    ("ld.cv.global.u32 %y, [%at]", "y = *shaky"),
-    ("st.wt.global.u32 [%at], %x", "*shaky = x"),
+    ("ld.cg.global.u32 %y, [%at]", "y = *volatile_at"),
+    ("ld.cv.global.u32 %y, [%at]", "y = *volatile_at"),
+    ("st.wt.global.u32 [%at], %x", "*volatile_at = x"),
 
     ("ld.{relaxed|acquire}.$scope$space.u32 %y, [%at]", "y = __hip_atomic_load(at, $order, $scope)"),
     ("st.{relaxed|release}.$scope$space.u32 [%at], %x", "__hip_atomic_store(at, x, $order, $scope)"),
@@ -29,8 +30,8 @@ const TABLE: &[(&str, &str)] = &[
     ("fence.sc.$scope; ld.acquire.$scope$space.u32 %y, [%at]", "y = __hip_atomic_load(at, __ATOMIC_SEQ_CST, $scope)"),
     ("fence.sc.$scope; st.relaxed.$scope$space.u32 [%at], %x", "__hip_atomic_store(at, x, __ATOMIC_SEQ_CST, $scope)"),
     // HIP has no atomic vectors.
-    ("ld.acquire.$scope.global.v2.u32 {%y, %z}, [%at]", "y = *shaky; __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, $level)"),
-    ("st.release.$scope.global.v2.u32 [%at], {%x, %x}", "__builtin_amdgcn_fence(__ATOMIC_RELEASE, $level); *shaky = x"),
+    ("ld.acquire.$scope.global.v2.u32 {%y, %z}, [%at]", "y = *volatile_at; __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, $level)"),
+    ("st.release.$scope.global.v2.u32 [%at], {%x, %x}", "__builtin_amdgcn_fence(__ATOMIC_RELEASE, $level); *volatile_at = x"),
 
     ("atom.{relaxed|acquire|release|acq_rel}.$scope$space.inc.u32 %y, [%at], %x", "y = increment($order, $level)"),
     ("red.{relaxed|release}.$scope$space.inc.u32 [%at], %x", "increment($order, $level)"),
@@ -133,22 +134,22 @@ impl Row {
 
     pub fn ptx_kernel(&self, name: &str) -> String {
         let at = self.by_space([
-            "add.u64 %at, %far, 1024",
-            "cvt.u64.u32 %at, %near; add.u64 %at, %at, 16",
-            "xor.b64 %at, %far, 1024",
+            "add.u64 %at, %global_at, 1024",
+            "cvt.u64.u32 %at, %lds; add.u64 %at, %at, 16",
+            "xor.b64 %at, %global_at, 1024",
         ]);
         format!(
             ".entry {name}(.param .u64 base) {{
-                .reg .b32 %x, %y, %z, %near, %a, %b, %c; .reg .b64 %far, %at, %wide; .reg .pred %p;
-                mov.u32 %x, %tid.x; mov.u32 %y, %x; mul.lo.u32 %near, %x, 32;
-                ld.param.u64 %far, [base]; mad.wide.u32 %far, %x, 32, %far; {at};
-                ld.global.u32 %a, [%far]; bar.warp.sync -1;
-                st.global.u32 [%far + 4], %x; bar.warp.sync -1;
-                ld.shared.u32 %b, [%near]; bar.warp.sync -1;
-                st.shared.u32 [%near + 4], %x; bar.warp.sync -1;
+                .reg .b32 %x, %y, %z, %lds, %a, %b, %c; .reg .b64 %global_at, %at, %wide; .reg .pred %p;
+                mov.u32 %x, %tid.x; mov.u32 %y, %x; mul.lo.u32 %lds, %x, 32;
+                ld.param.u64 %global_at, [base]; mad.wide.u32 %global_at, %x, 32, %global_at; {at};
+                ld.global.u32 %a, [%global_at]; bar.warp.sync -1;
+                st.global.u32 [%global_at + 4], %x; bar.warp.sync -1;
+                ld.shared.u32 %b, [%lds]; bar.warp.sync -1;
+                st.shared.u32 [%lds + 4], %x; bar.warp.sync -1;
                 {}; bar.warp.sync -1;
-                ld.global.u32 %c, [%far + 8]; bar.warp.sync -1;
-                st.global.v4.u32 [%far + 16], {{%a, %b, %c, %y}};
+                ld.global.u32 %c, [%global_at + 8]; bar.warp.sync -1;
+                st.global.v4.u32 [%global_at + 16], {{%a, %b, %c, %y}};
             }}\n",
             self.ptx
         )
@@ -156,24 +157,24 @@ impl Row {
 
     pub fn hip_kernel(&self, name: &str) -> String {
         let (space, at) = self.by_space([
-            ("GLOBAL", "far + 256"),
-            ("SHARED", "near + 4"),
-            ("GENERIC", "(long)far ^ 1024"),
+            ("GLOBAL", "global_at + 256"),
+            ("SHARED", "lds + 4"),
+            ("GENERIC", "(long)global_at ^ 1024"),
         ]);
         format!(
             r#"extern "C" __global__ void {name}(long base) {{
                 unsigned x = __builtin_amdgcn_workitem_id_x(), y = x;
-                auto near = (SHARED unsigned*)(x * 32);
-                auto far = (GLOBAL unsigned*)base + x * 8;
+                auto lds = (SHARED unsigned*)(x * 32);
+                auto global_at = (GLOBAL unsigned*)base + x * 8;
                 auto at = ({space} unsigned*)({at});
-                auto shaky = (volatile {space} unsigned*)at;
-                unsigned a = far[0]; PIN;
-                far[1] = x; PIN;
-                unsigned b = near[0]; PIN;
-                near[1] = x; PIN;
+                auto volatile_at = (volatile {space} unsigned*)at;
+                unsigned a = global_at[0]; PIN;
+                global_at[1] = x; PIN;
+                unsigned b = lds[0]; PIN;
+                lds[1] = x; PIN;
                 {}; PIN;
-                unsigned c = far[2]; PIN;
-                far[4] = a, far[5] = b, far[6] = c, far[7] = y;
+                unsigned c = global_at[2]; PIN;
+                global_at[4] = a, global_at[5] = b, global_at[6] = c, global_at[7] = y;
             }}
             "#,
             self.hip

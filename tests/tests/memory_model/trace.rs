@@ -1,8 +1,10 @@
-//! What machine code does about the order and the visibility of memory.
+//! Reduces machine code to a trace of what it does about the order and visibility of memory: its
+//! accesses, cache operations and barriers, and how many earlier accesses may be outstanding at
+//! each.
 
 use std::fmt::{self, Display};
 
-use crate::is_wide;
+use crate::is_wave64;
 
 /// An access, a barrier or an operation on a cache.
 struct Step {
@@ -33,7 +35,7 @@ impl Trace {
                 steps.push(Step { name, pending });
                 // Before RDNA, one counter is for loads and stores.
                 let shared =
-                    |counter| if counter == STORES && is_wide(gpu) { LOADS } else { counter };
+                    |counter| if counter == STORES && is_wave64(gpu) { LOADS } else { counter };
                 counters.iter().for_each(|&counter| pending[shared(counter)] += 1);
             }
         }

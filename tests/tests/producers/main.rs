@@ -1,5 +1,6 @@
-//! PTX from compilers other than nvcc 13, built by the real tools. They are large, so these tests are
-//! part of `cargo xtask conformance`.
+//! Tests PTX from compilers other than nvcc 13: nvcc 12, clang, Rust and LDC. The real compilers
+//! build the kernels. They are large downloads, so these tests run only in `cargo xtask
+//! conformance`.
 
 use std::{fs, path::Path, process::Command};
 

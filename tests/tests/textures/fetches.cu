@@ -1,4 +1,5 @@
-// `tex`, `tld4` and `txq`.
+// Tests `tex`, `tld4` and `txq` with each geometry, format, address mode and filter, against
+// `model.h`.
 
 #include <functional>
 
@@ -215,12 +216,12 @@ int main(int count, char **) {
   for (int geometry = LINE; geometry <= CUBES; geometry++) {
     Source plain(Geometry(geometry), FLOATS), mipmap(Geometry(geometry), FLOATS, 3);
     for_modes(geometry >= CUBE, [&](auto how) { plain.test(how, PLAIN); });
-    int turn = 0;
+    int variation = 0;
     for_modes(true, [&](auto how) {
-      how.mipmapFilterMode = cudaTextureFilterMode(turn / 2 % 2), how.maxMipmapLevelClamp = turn % 3 ? 9 : 1.25;
-      how.mipmapLevelBias = turn % 5 * 0.25, how.minMipmapLevelClamp = turn % 7 ? 0 : 0.75;
-      mipmap.test(how, turn++ % 3 ? LEVEL : GRADIENT);
-      if (geometry == PLANES && turn == 1) mipmap.test(how, QUERY);
+      how.mipmapFilterMode = cudaTextureFilterMode(variation / 2 % 2), how.maxMipmapLevelClamp = variation % 3 ? 9 : 1.25;
+      how.mipmapLevelBias = variation % 5 * 0.25, how.minMipmapLevelClamp = variation % 7 ? 0 : 0.75;
+      mipmap.test(how, variation++ % 3 ? LEVEL : GRADIENT);
+      if (geometry == PLANES && variation == 1) mipmap.test(how, QUERY);
     });
   }
   Source plane(PLANE, FLOATS), pitched = Source(PLANE, FLOATS).in_memory();

@@ -1,4 +1,5 @@
-//! Textures and surfaces, against a model on the host that follows CUDA's programming guide.
+//! Builds and runs the CUDA programs that test textures and surfaces. They compare each result with
+//! a model on the host that follows CUDA's programming guide.
 
 use carmine_tests::{Program, execute};
 

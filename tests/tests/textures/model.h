@@ -1,4 +1,5 @@
-// What a fetch gives, by the appendix "Texture Fetching" of CUDA's programming guide.
+// A model of texture fetches on the host, written from the appendix "Texture Fetching" of CUDA's
+// programming guide.
 #pragma once
 
 #include <cuda_fp16.h>

@@ -1,4 +1,5 @@
-// `suld`, `sust`, `sured` and `suq`. With an argument, it makes a kernel fail and prints the error.
+// Tests `suld`, `sust`, `sured` and `suq`. With an argument, the program makes a kernel fail and
+// prints the error.
 
 #include "model.h"
 
@@ -30,14 +31,14 @@ struct Surface : Picture {
 
 // Each thread moves one item to the other end of its row.
 template <class T> __global__ void reverse(cudaSurfaceObject_t to, cudaSurfaceObject_t from, int geometry) {
-  int x = threadIdx.x * sizeof(T), far = (blockDim.x - 1) * sizeof(T) - x, y = threadIdx.y, z = threadIdx.z;
+  int x = threadIdx.x * sizeof(T), mirrored = (blockDim.x - 1) * sizeof(T) - x, y = threadIdx.y, z = threadIdx.z;
   switch (geometry) {
-    case 0: return surf1Dwrite(surf1Dread<T>(from, x), to, far);
-    case 1: return surf2Dwrite(surf2Dread<T>(from, x, y), to, far, y);
-    case 2: return surf3Dwrite(surf3Dread<T>(from, x, y, z), to, far, y, z);
-    case 3: return surf1DLayeredwrite(surf1DLayeredread<T>(from, x, z), to, far, z);
-    case 4: return surf2DLayeredwrite(surf2DLayeredread<T>(from, x, y, z), to, far, y, z);
-    case 5: return surfCubemapwrite(surfCubemapread<T>(from, x, y, z), to, far, y, z);
+    case 0: return surf1Dwrite(surf1Dread<T>(from, x), to, mirrored);
+    case 1: return surf2Dwrite(surf2Dread<T>(from, x, y), to, mirrored, y);
+    case 2: return surf3Dwrite(surf3Dread<T>(from, x, y, z), to, mirrored, y, z);
+    case 3: return surf1DLayeredwrite(surf1DLayeredread<T>(from, x, z), to, mirrored, z);
+    case 4: return surf2DLayeredwrite(surf2DLayeredread<T>(from, x, y, z), to, mirrored, y, z);
+    case 5: return surfCubemapwrite(surfCubemapread<T>(from, x, y, z), to, mirrored, y, z);
   }
 }
 

@@ -1,3 +1,5 @@
+// The second unit of the program in `main.cu`, which uses what is defined here.
+
 #define OWN_NUMBER 5
 #include "shared.h"
 

@@ -1,4 +1,5 @@
-// Calls, variables and kernels across two units of relocatable device code.
+// Tests calls, variables and kernels across two units of relocatable device code. `library.cu` is
+// the other unit.
 
 #define OWN_NUMBER 2
 #include "../check.h"

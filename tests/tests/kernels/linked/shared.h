@@ -1,4 +1,5 @@
-// What both units know. Each gets a weak copy of the template and a private one of the rest.
+// The declarations that both units include. Each unit gets a weak copy of the template, and a
+// private copy of the other definitions.
 #pragma once
 
 template <class Number> __device__ __noinline__ Number tripled(Number n) { return 3 * n; }

@@ -1,4 +1,4 @@
-//! `ldmatrix`, `stmatrix` and `movmatrix`, which move 8 x 8 matrices.
+//! Cases for `ldmatrix`, `stmatrix` and `movmatrix`, which load, store and transpose 8x8 matrices.
 
 use crate::{case::*, fragments};
 
@@ -16,14 +16,14 @@ pub fn cases() -> Vec<Case> {
     cases
 }
 
-fn element(square: usize, place: [usize; 2]) -> u16 {
-    noise((square, place)) as u16
+fn element(matrix: usize, place: [usize; 2]) -> u16 {
+    noise((matrix, place)) as u16
 }
 
-fn register(square: usize, is_transposed: bool) -> impl Fn(usize) -> u64 {
+fn register(matrix: usize, is_transposed: bool) -> impl Fn(usize) -> u64 {
     let half = move |lane, i| {
         let [row, column] = fragments::c(lane, i);
-        u64::from(element(square, if is_transposed { [column, row] } else { [row, column] }))
+        u64::from(element(matrix, if is_transposed { [column, row] } else { [row, column] }))
     };
     move |lane| half(lane, 0) | half(lane, 1) << 16
 }
@@ -46,9 +46,9 @@ fn transfer(opcode: &str, count: usize, order: &str, space: &str) -> Case {
     let offset = case.input(64, |thread| start(thread).unwrap_or(1 << 20) as u64);
     let conversion = if space.is_empty() { "cvta.shared" } else { "mov" };
     case.write(format!("{conversion}.u64 %address, tile; add.u64 %address, %address, {offset};"));
-    let registers = braces((0..count).map(|square| {
+    let registers = braces((0..count).map(|matrix| {
         let value =
-            |thread: usize| register(thread / 32 * 4 + square, !order.is_empty())(thread % 32);
+            |thread: usize| register(thread / 32 * 4 + matrix, !order.is_empty())(thread % 32);
         if is_load { case.output(32, value) } else { case.input(32, value) }
     }));
     case.write(match is_load {
