@@ -1,4 +1,5 @@
-//! What the compiler makes of small modules, without running them. `tests/` runs code.
+//! Tests of what the compiler makes of small modules: the IR, the assembly and the diagnostics.
+//! Nothing here runs a kernel; the tests in the workspace's `tests/` do that.
 
 mod opcodes;
 
@@ -293,7 +294,7 @@ fn linked_units_may_have_private_functions_of_one_name() {
     assert_eq!(assembly.matches("\ts_barrier").count(), 2, "{assembly}");
 }
 
-/// LLVM 22 can lose scalars if the vector registers that they spill to are spilled in turn.
+/// LLVM 22 can lose spilled scalars if the vector registers that hold them are spilled too.
 #[test]
 fn hundreds_of_spilled_scalars_stay_in_registers() {
     let each = |line: fn(usize) -> String| (0..600).map(line).collect::<String>();
@@ -332,7 +333,8 @@ fn a_loop_of_tiles_is_one_instruction_that_keeps_its_sums() {
         tile(left, "{%r4, %r5}"),
         tile(right, "{%r6, %r7}"),
     );
-    // A register of a factor takes two shuffles. CDNA's B takes one, and its A is fetched twice here.
+    // A register of a factor takes two shuffles. CDNA's B takes one, and its A is fetched twice
+    // here.
     for (gpu, instruction, count, shuffles) in
         [("gfx1100", "v_wmma", 1, 32), ("gfx1201", "v_wmma", 1, 16), ("gfx942", "v_mfma", 8, 48)]
     {
@@ -356,7 +358,23 @@ fn the_page_of_gpus_lists_the_targets() {
     assert_eq!(listed, Target::names().collect::<Vec<_>>());
 }
 
-/// The emulator runs one wave at a time, so it would seldom notice.
+#[test]
+fn the_page_of_the_compiler_describes_each_pass_in_order() {
+    let page = include_str!("../../../docs/compiler.md");
+    let passes = page.split("\n## ").find(|it| it.starts_with("The passes")).unwrap();
+    let sections: Vec<_> =
+        passes.split("\n### ").skip(1).filter_map(|it| it.split_once('\n')).collect();
+    let mut names = Vec::new();
+    for (name, _) in crate::passes::pipeline() {
+        // A pass that runs twice has one section.
+        names.extend(Some(name).filter(|it| !names.contains(it)));
+    }
+    assert_eq!(sections.iter().map(|it| it.0).collect::<Vec<_>>(), names);
+    assert!(sections.iter().all(|(_, text)| !text.trim().is_empty()));
+}
+
+/// This checks the assembly, because the emulator runs one wave at a time and would seldom show the
+/// race.
 #[test]
 fn no_load_sinks_past_a_barrier() {
     let body = ".shared .b32 words[256]; mov.u32 %r0, %tid.x; mov.u32 %r1, words; mad.lo.u32 %r1, %r0, 4, %r1;
