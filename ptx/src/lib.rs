@@ -1,7 +1,8 @@
 //! The compiler from PTX to AMDGPU code objects.
 //!
-//! The folders are the pipeline: `lower` turns the syntax tree into the `ir`, `passes` transform
-//! that, and `backend` hands it to LLVM and lld.
+//! The folders follow the pipeline. `lower` turns the parser's syntax tree into the typed IR of
+//! `ir`, `passes` transform the IR, and `backend` hands it to LLVM and lld. `docs/compiler.md`
+//! describes each stage with examples.
 
 mod backend;
 mod ir;
@@ -23,7 +24,8 @@ pub use crate::{
     target::{Target, UnknownTarget},
 };
 
-/// Some kernels and all that they reach, in the typed IR. It displays as the IR's text form.
+/// Some kernels and all the functions that they reach, in the typed IR after all passes. It
+/// displays as the IR's text form.
 pub struct Program(ir::Program);
 
 /// Translates kernels of a module that parsed without a diagnostic. If lowering or a pass refuses
@@ -41,8 +43,8 @@ pub fn translate(
 
 /// The diagnostics that [`translate`] would give for a kernel, on any GPU, for much less work.
 ///
-/// It lowers the kernel, and runs the passes only if a cheap estimate says that one might refuse it.
-/// It does not run LLVM, so it cannot find an [`Error`], such as too much shared memory in all.
+/// It lowers the kernel, and runs the passes only if a cheap estimate says that one might refuse
+/// it. It does not run LLVM, so it cannot find an [`Error`], such as too much shared memory in all.
 pub fn refusals(module: &tree::Module, kernel: tree::FunctionId) -> Vec<Diagnostic> {
     let variant = abi::Variant::plain(abi::MAX_BLOCK_THREADS);
     match lower::lower(module, &[kernel], Target::default(), variant) {
@@ -59,10 +61,12 @@ impl Program {
         backend::llvm_text(&self.0)
     }
 
+    /// The machine code as assembly text.
     pub fn assembly(&self) -> Result<String, Error> {
         backend::assembly(&self.0)
     }
 
+    /// The linked code object, with what the driver must know to load and launch it.
     pub fn code_object(&self) -> Result<abi::CodeObject, Error> {
         backend::code_object(&self.0)
     }

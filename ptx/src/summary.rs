@@ -1,4 +1,8 @@
-//! What the driver must know of a module, and the parts of that which lowering must agree with.
+//! Builds the module summary: the kernels, parameter layouts and variables that the driver must
+//! know.
+//!
+//! Lowering uses the same functions for layouts, variable numbers and function addresses, so that
+//! the generated code agrees with the summary.
 
 use std::ops::Range;
 
@@ -53,7 +57,7 @@ pub(crate) fn layout(variable: &tree::Variable) -> Layout {
     Layout { size: variable.size.unwrap_or(0), alignment: variable.alignment }
 }
 
-/// The parameters of a kernel.
+/// The parameters of a kernel, each with its size and alignment.
 pub(crate) fn parameters(
     module: &Module,
     kernel: &tree::Function,
@@ -90,8 +94,9 @@ pub(crate) fn resolve_alias(module: &Module, function: FunctionId) -> FunctionId
     }
 }
 
-/// A function pointer is a number that is the same in all kernels of a module. It is aligned as
-/// code would be, because C++ marks a pointer to a virtual member by its low bit.
+/// The value of a pointer to this function. It is a number that is the same in all kernels of a
+/// module, not a real address. It is aligned as code would be, because C++ uses the low bit to mark
+/// a pointer to a virtual member.
 pub(crate) fn function_address(module: &Module, function: FunctionId) -> u64 {
     (resolve_alias(module, function).index() as u64 + 1) * 16
 }

@@ -1,4 +1,6 @@
-//! The GPUs that code can be compiled for, and how they differ.
+//! The GPUs that Carmine compiles for, and how they differ.
+//!
+//! Each difference is a field of [`Target`], so that no other code compares the names of GPUs.
 
 use std::str::FromStr;
 
@@ -6,20 +8,24 @@ use std::str::FromStr;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Target {
     pub(crate) name: &'static str,
-    /// For LLVM, such as `+xnack`.
+    /// Target features for LLVM, such as `+xnack`.
     pub(crate) features: Vec<String>,
     /// Whether a wave has 64 lanes, and so room for two warps.
     pub(crate) is_wave64: bool,
-    /// Whether registers tell where shared and local memory lie. Otherwise LLVM looks among the hidden
-    /// arguments of code object v5, but only kernels find them there; so such a GPU gets v4.
+    /// Whether the hardware has aperture registers, which say where LDS and scratch lie in the flat
+    /// address space. Without them, LLVM reads the apertures from the hidden arguments of code
+    /// object v5, which only kernels can find and not the functions that they call. So such a GPU
+    /// gets code object v4.
     pub(crate) has_apertures: bool,
-    /// Whether its sine takes any angle. Otherwise LLVM gives it the fraction, in which -0 is 0.
+    /// Whether the sine instruction takes any angle. Otherwise LLVM reduces the angle to its
+    /// fractional part first, which turns -0 into +0.
     pub(crate) takes_any_angle: bool,
-    /// Whether it has a sum of vectors that writes no carry.
+    /// Whether it has a vector addition that writes no carry.
     pub(crate) has_add_without_carry: bool,
-    /// Whether a release writes its second cache back.
+    /// Whether a release at device or system scope must write the L2 cache back.
     pub(crate) writes_back: bool,
-    /// Whether it has atomic sums of floats that work only in its own memory.
+    /// Whether it has atomic float additions that work only on device memory, not on host or
+    /// managed memory.
     pub(crate) has_device_memory_float_atomics: bool,
     pub(crate) dot_products: DotProducts,
     pub(crate) cores: Cores,
@@ -27,7 +33,8 @@ pub struct Target {
     pub(crate) hazard: Hazard,
 }
 
-/// The instructions for dot products of four bytes. Those GPUs also have one for two `f16`s.
+/// Which signs the instructions for a dot product of four bytes accept. A GPU that has any also has
+/// a dot product of two `f16`s.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum DotProducts {
     None,
@@ -35,35 +42,37 @@ pub(crate) enum DotProducts {
     AnySign,
 }
 
-/// The instructions for products of matrices.
+/// The kind of matrix cores.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cores {
     None,
-    /// MFMA, whose `bf16` form the first CDNA lacks.
+    /// CDNA's MFMA. CDNA 1 lacks the `bf16` form that Carmine uses.
     Mfma {
         has_bf16: bool,
     },
-    /// WMMA, with each lane holding a whole row of a factor.
+    /// RDNA 3's WMMA, in which each lane holds a whole row of a factor.
     WmmaWholeRows,
-    /// WMMA, with two lanes sharing a row.
+    /// RDNA 4's WMMA, in which two lanes share a row.
     WmmaHalfRows,
 }
 
+/// What the image instructions, which serve textures and surfaces, can do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Images {
     None,
-    /// A sample cannot be told its level.
+    /// The GPU has image instructions, but none that samples an explicit mipmap level.
     Basic,
     Full,
 }
 
-/// The results that a vector instruction must wait for explicitly. LLVM sees to that everywhere but in
-/// inline assembly.
+/// The results that a vector instruction must wait for explicitly. LLVM inserts those waits
+/// everywhere except in inline assembly.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Hazard {
     None,
     Transcendental,
-    /// Those of matrix, dot product and transcendental instructions, for a fixed number of cycles.
+    /// The results of matrix, dot product and transcendental instructions, for a fixed number of
+    /// cycles.
     Matrix,
 }
 
@@ -152,7 +161,8 @@ impl Target {
     }
 }
 
-/// What translates does not depend on the GPU. This one makes the least work of finding out.
+/// Whether a kernel translates does not depend on the GPU. This GPU has no matrix cores and 32-lane
+/// waves, so it takes the least work to find out.
 impl Default for Target {
     fn default() -> Self {
         Self { name: "gfx1010", is_wave64: false, ..GCN }

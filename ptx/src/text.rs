@@ -1,4 +1,4 @@
-//! Formatting that both text forms, ours and LLVM's, need.
+//! A formatting helper that the IR's text form and the emitter of LLVM's text share.
 
 use std::fmt::{Display, from_fn};
 

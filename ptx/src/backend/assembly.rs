@@ -1,4 +1,7 @@
-//! All inline assembly. LLVM does not look inside it for hazards, so each piece pads itself.
+//! All the inline assembly that the compiler emits.
+//!
+//! LLVM does not look inside inline assembly for pipeline hazards, so each sequence includes its
+//! own waits. `tests/tests/memory_model` checks them.
 
 use crate::{
     Target,
@@ -12,7 +15,8 @@ pub const MATERIALISE: &str = r#"asm sideeffect "", "v""#;
 /// One operation in another rounding mode, as the callee of an LLVM `call`.
 ///
 /// LLVM moves plain operations across a change of the mode register, and its constrained operations
-/// ignore the mode. So the change, the operation and the change back are one piece.
+/// ignore the mode. So one block of assembly sets the mode, does the operation and restores the
+/// mode.
 pub fn directed(target: &Target, op: FloatOp, rounding: Rounding, ty: Type) -> String {
     let bits = ty.bits();
     let (operation, constraints) = match op {
@@ -33,12 +37,13 @@ pub fn directed(target: &Target, op: FloatOp, rounding: Rounding, ty: Type) -> S
         Hazard::None => "",
         // This waits for all vector results (va_vdst = 0).
         Hazard::Transcendental => r"s_waitcnt_depctr 0xfff\0A",
-        // With the change of mode, this outlasts the longest of ours: a 4 x 4 matrix instruction.
+        // Together with the change of mode, this outlasts the slowest instruction that Carmine
+        // emits, which is a 4x4 MFMA.
         Hazard::Matrix => r"s_nop 4\0A",
     };
     let set = |mode| match target.is_wave64 {
-        // Two writes of a hardware register must be two cycles apart. That also lets the operation's
-        // result reach DPP and the matrix cores.
+        // Two writes of a hardware register must be two cycles apart. That also lets the
+        // operation's result reach DPP and the matrix cores.
         true => format!(r"s_nop 1\0As_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), {mode}\0As_nop 1"),
         false => format!("s_round_mode {mode}"),
     };

@@ -1,5 +1,8 @@
-//! Steers optimised code around faults of LLVM 22's code generator. This comes last, since the
-//! optimiser both makes these patterns and would undo the changes.
+//! Workarounds for bugs in the AMDGPU code generator of LLVM 22. Check each again when upgrading
+//! LLVM.
+//!
+//! They are applied after optimisation, because the optimiser both creates the patterns that
+//! trigger the bugs and would undo the workarounds.
 
 use std::{ffi::CStr, iter::successors};
 
@@ -7,22 +10,23 @@ use llvm_link::{LLVMOpcode, LLVMTypeKind, core::*, prelude::*};
 
 use crate::Target;
 
-/// Turned off because `d16_hi` loads lose the other half of their register with it.
+/// Turns off LLVM's use of 16-bit registers, with which a `d16_hi` load loses the other half of its
+/// register.
 pub const TRUE16: &str = "-real-true16";
 
 pub const OPTIONS: [&CStr; 4] = [
-    // This pass takes no fence or barrier for a store, and moves loads past them.
+    // This pass does not treat a fence or a barrier as a store, and so moves loads past them.
     c"-disable-machine-sink",
-    // Folding the selection of a byte or a half into the instruction that uses it (SDWA) drops its
-    // sign where that instruction is for floats.
+    // This pass folds the selection of a byte or a half-word into the instruction that uses it
+    // (SDWA). It drops the sign extension if that instruction works on floats.
     c"-amdgpu-sdwa-peephole=false",
     // For code object v4 LLVM guesses the size of a stack, and asks for more than HIP gives.
     c"-amdgpu-assume-external-call-stack-size=0",
     c"-amdgpu-assume-dynamic-stack-object-size=0",
 ];
 
-/// Gives each loop one entry. The code generator would do that too, but loses an operand of a phi if a
-/// block branches to two entries. So each edge gets a block of its own meanwhile.
+/// Passes that give each loop a single entry. The code generator would do that itself, but it loses
+/// an operand of a phi if one block branches to two entries. So critical edges are split first.
 pub const LAST_PASSES: &str = "function(lower-switch,break-crit-edges,fix-irreducible,\
     simplifycfg<no-simplify-cond-branch;no-keep-loops;no-speculate-blocks>)";
 
@@ -59,8 +63,9 @@ pub unsafe fn work_around(module: LLVMModuleRef, target: &Target) {
     }
 }
 
-/// In the hardware's IEEE mode a signalling NaN wins a `min` or `max`, so LLVM quiets their operands;
-/// but not when it merges two into one, such as `v_max3`. In the other mode there is no need to.
+/// Turns the hardware's IEEE mode off. In that mode a signalling NaN wins a `min` or `max`, so LLVM
+/// quiets their operands, but it forgets to when it merges two into one, such as `v_max3`. The
+/// other mode needs no quieting.
 unsafe fn take_all_nans_for_quiet(function: LLVMValueRef) {
     // SAFETY: As for `work_around`. LLVM copies the strings.
     unsafe {
@@ -68,16 +73,17 @@ unsafe fn take_all_nans_for_quiet(function: LLVMValueRef) {
     }
 }
 
-/// Scalars spill to the lanes of ten vector registers. If more are needed those spill in turn, and
-/// the allocator may store one after it has reused it. So each gets a register for good.
+/// Reserves a vector register for each one that holds spilled scalars. By default they spill to the
+/// lanes of ten vector registers. If more are needed, those are spilled too, and the allocator may
+/// store one after it has reused it.
 unsafe fn pin_spilled_scalars(function: LLVMValueRef) {
     let name = c"amdgpu-prealloc-sgpr-spill-vgprs";
     // SAFETY: As for `work_around`. LLVM copies the strings.
     unsafe { LLVMAddTargetDependentFunctionAttr(function, name.as_ptr(), c"".as_ptr()) }
 }
 
-/// `+0 - x` would become the operand modifier `-x`, which makes -0 of +0. Reading the zero from a lane
-/// hides it for long enough, and costs no instruction.
+/// `+0 - x` would become the operand modifier `-x`, which makes -0 of +0. Reading the zero from a
+/// lane hides it for long enough, and costs no instruction.
 unsafe fn hide_zero(module: LLVMModuleRef, builder: LLVMBuilderRef, subtraction: LLVMValueRef) {
     // SAFETY: As for `work_around`.
     unsafe {
@@ -91,8 +97,8 @@ unsafe fn hide_zero(module: LLVMModuleRef, builder: LLVMBuilderRef, subtraction:
     }
 }
 
-/// A product that is rounded to f16 would become `v_fma_mix` with an addend of +0, which makes +0 of
-/// -0. Outside pixel shaders `softwqm` is a plain copy, which keeps the two apart at no cost.
+/// A product that is rounded to f16 would become `v_fma_mix` with an addend of +0, which makes +0
+/// of -0. Outside pixel shaders `softwqm` is a plain copy, which keeps the two apart at no cost.
 /// (`llvm.fptrunc.round` would too, but gets an encoding that reaches only 128 registers.)
 unsafe fn keep_conversion_apart(
     module: LLVMModuleRef,
@@ -129,8 +135,9 @@ unsafe fn hide_comparison(builder: LLVMBuilderRef, select: LLVMValueRef) {
     }
 }
 
-/// A sum that writes a carry loses its `clamp` when a constant is folded into it. That befalls the
-/// saturating sums, and the count of a wide word's zeros if it has nothing else.
+/// An addition that writes a carry loses its `clamp` bit when a constant is folded into it. On
+/// gfx803 that breaks saturating additions and subtractions, and the count of the zeros of a 64-bit
+/// word that is all zeros.
 unsafe fn keep_clamp(module: LLVMModuleRef, builder: LLVMBuilderRef, instruction: LLVMValueRef) {
     // SAFETY: As for `work_around`. Only a function is asked which intrinsic it is, and these four
     // intrinsics give integers or vectors of them.

@@ -1,4 +1,5 @@
-//! Links an object into a code object, and finds the places that the driver must fill in.
+//! Links an object file into a code object with lld, and finds the slots in it that the driver must
+//! fill with addresses.
 
 use std::{ffi::CString, fs, ptr::null_mut};
 
@@ -15,7 +16,7 @@ pub fn link(object: &[u8]) -> Result<Vec<u8>, Error> {
     let [input, output] = ["kernel.o", "kernel.hsaco"].map(|name| folder.path().join(name));
     fs::write(&input, object)?;
 
-    // lld sets all of LLVM's options back, and so is given ours to set again.
+    // lld resets all of LLVM's options, so it is given ours to set again.
     let for_llvm = llvm::options().flat_map(|option| [b"-mllvm", option.to_bytes()]);
     let options = ["ld.lld", "-shared", "--no-undefined", "--threads=1"].map(str::as_bytes);
     let files =

@@ -1,4 +1,5 @@
-//! A safe face for the part of LLVM's C interface that parses, optimises and generates code.
+//! A safe wrapper for the part of LLVM's C interface that parses, optimises and generates code. It
+//! also collects the errors that LLVM reports, and classifies them.
 
 use std::{
     cell::RefCell,
@@ -17,8 +18,8 @@ use crate::Target;
 
 const TRIPLE: &CStr = c"amdgcn-amd-amdhsa";
 
-/// LLVM's options are globals, which lld resets as it starts. So a compilation shares this, and a link,
-/// whose own state is global too, has it alone.
+/// Guards LLVM's options, which are globals that lld resets when it starts. Compilations share this
+/// lock. A link holds it exclusively, also because lld's own state is global.
 pub static GLOBALS: RwLock<()> = RwLock::new(());
 
 pub enum Output {
@@ -149,7 +150,7 @@ impl Drop for Compilation {
     }
 }
 
-/// They hold for the whole process.
+/// LLVM's command-line options, which hold for the whole process.
 pub fn options() -> impl Iterator<Item = &'static CStr> {
     // With its usual estimate of the registers in use, the scheduler makes large kernels spill.
     errata::OPTIONS.into_iter().chain([c"-amdgpu-use-amdgpu-trackers"])
@@ -157,7 +158,8 @@ pub fn options() -> impl Iterator<Item = &'static CStr> {
 
 fn target_machine(target: &Target) -> LLVMTargetMachineRef {
     static INITIALISE: Once = Once::new();
-    // SAFETY: These only register the target and set an option, and `Once` keeps other threads out meanwhile.
+    // SAFETY: These only register the target and set an option, and `Once` keeps other threads out
+    // meanwhile.
     INITIALISE.call_once(|| unsafe {
         LLVMInitializeAMDGPUTargetInfo();
         LLVMInitializeAMDGPUTarget();
@@ -212,7 +214,7 @@ impl Resource {
     }
 }
 
-/// Without a handler, LLVM ends the process at the first error.
+/// The diagnostic handler. Without one, LLVM ends the process at the first error.
 extern "C" fn collect_error(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
     // SAFETY: LLVM passes a live diagnostic, and the pointer that `Compilation::parse` gave it.
     unsafe {

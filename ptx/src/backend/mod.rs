@@ -1,7 +1,7 @@
-//! From the IR to machine code, through LLVM and lld.
+//! The back end: from the IR to machine code, through LLVM and lld.
 //!
-//! The IR reaches LLVM as text. Stock builds of LLVM have no assertions, so its parser is the one way
-//! in that checks types; it also leaves the emitter free of unsafe code.
+//! The IR reaches LLVM as text. A stock build of LLVM has no assertions, so its parser is the only
+//! way in that checks types. Text also keeps the emitter free of unsafe code.
 
 mod assembly;
 mod errata;

@@ -1,4 +1,5 @@
-//! Writes a program as a module of LLVM's IR: its variables, functions and control flow.
+//! Writes a program as the text of an LLVM module: its variables, function headers and control
+//! flow. `instruction/` writes the instructions.
 
 use std::fmt::{self, Display, Formatter, from_fn};
 
@@ -42,7 +43,8 @@ impl Display for Module<'_> {
             self.function(function, f)?;
         }
 
-        // A hostcall buffer needs PCIe atomics, and a heap makes HIP allocate one.
+        // The attributes say that the code needs no hostcall buffer, which fails without PCIe
+        // atomics, and no heap, which HIP would allocate.
         let subnormals = if self.program.flushes_f32 { "preserve-sign" } else { "ieee" };
         writeln!(
             f,

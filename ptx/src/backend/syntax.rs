@@ -1,4 +1,4 @@
-//! How LLVM spells the IR's types, values and orderings.
+//! How LLVM's text form spells the IR's types, values, symbols, orderings and scopes.
 
 use std::fmt::{Display, from_fn};
 
@@ -45,7 +45,8 @@ pub fn results(signature: &Signature) -> impl Display {
     })
 }
 
-/// PTX names hold no quotes and no dots. So a kernel can have its own name, and meets no other symbol.
+/// A function's symbol. PTX names contain no quotes and no dots, so a kernel can keep its own name
+/// without colliding with any other symbol.
 pub fn function_name(function: &Function) -> impl Display {
     let prefix = if function.kernel.is_some() { "" } else { "function." };
     from_fn(move |f| write!(f, "@\"{prefix}{}\"", function.name))

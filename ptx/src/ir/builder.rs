@@ -1,4 +1,4 @@
-//! Appends instructions and blocks to a function.
+//! Appends instructions and blocks to a function, with helpers for structured control flow.
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::*;
 
-/// Its methods take `&self`, so that the expressions built with it can nest.
+/// A function under construction, and the block being filled. The methods take `&self`, so that the
+/// expressions built with them can nest.
 pub struct Builder {
     function: RefCell<Function>,
     block: Cell<Block>,
@@ -103,7 +104,7 @@ impl Builder {
         self.emit(Op::Fence(ordering, scope), &[], Type::VOID);
     }
 
-    /// A barrier that also orders memory among the threads that it joins.
+    /// Emits a hardware barrier, with the fences that order memory among the threads of its scope.
     pub fn synchronise(&self, scope: Scope) {
         self.fence(Ordering::Release, scope);
         self.emit(Op::Barrier(scope), &[], Type::VOID);
@@ -162,18 +163,18 @@ impl Builder {
         self.function_mut().blocks.push(BlockData::default())
     }
 
-    /// The blocks that there are now.
+    /// The blocks that exist at the time of the call. Blocks made while iterating are left out.
     pub fn blocks(&self) -> impl Iterator<Item = Block> + use<> {
         self.function().blocks.keys()
     }
 
-    /// Empties a block to build it again, and gives what it held.
+    /// Empties a block and makes it the current one, to build it again. Returns what it held.
     pub fn reopen(&self, block: Block) -> BlockData {
         self.switch_to(block);
         std::mem::take(&mut self.function_mut().blocks[block])
     }
 
-    /// Puts code before all that a function without phis has so far.
+    /// Inserts code at the start of a function that has no phis.
     pub fn prepend(&self, code: impl FnOnce()) {
         let old = self.reopen(Function::ENTRY);
         let rest = self.function_mut().blocks.push(old);
@@ -229,7 +230,7 @@ impl Builder {
         self.terminate(Terminator::Jump(start), after);
     }
 
-    /// A loop over the numbers below `end`, which its body gets too.
+    /// A loop over the numbers below `end`. Its body gets the number, and the block after the loop.
     pub fn count_to<'a>(&'a self, end: Expr<'a>, body: impl FnOnce(Expr<'a>, Block)) {
         let counter = self.variable(end.literal(0));
         self.repeat(|after| {

@@ -1,4 +1,5 @@
-//! Values with operators and methods, so that a lowering reads like the manual's pseudocode.
+//! [`Expr`], an IR value with Rust operators and methods, so that lowering code reads like the
+//! pseudocode in the PTX manual.
 
 use std::ops;
 
@@ -81,7 +82,7 @@ impl ops::Neg for Expr<'_> {
     }
 }
 
-/// Any type.
+/// Methods for values of any type.
 impl<'a> Expr<'a> {
     /// A constant of this expression's type.
     pub fn literal(self, literal: impl Operand<'a>) -> Self {
@@ -144,7 +145,7 @@ impl<'a> Expr<'a> {
     }
 }
 
-/// Integers. Comparisons are unsigned unless they take a sign.
+/// Methods for integers. Comparisons are unsigned unless they take a sign.
 impl<'a> Expr<'a> {
     pub fn unary(self, op: IntegerOp) -> Self {
         self.apply(Op::Integer(op), self.ty)
@@ -214,7 +215,7 @@ impl<'a> Expr<'a> {
     }
 }
 
-/// Floats.
+/// Methods for floats.
 impl<'a> Expr<'a> {
     pub fn float_unary(self, op: FloatOp, mode: FloatMode) -> Self {
         self.apply(Op::Float(op, mode), self.ty)
@@ -269,7 +270,7 @@ impl<'a> Expr<'a> {
     }
 }
 
-/// Pointers and addresses.
+/// Methods for pointers, and for addresses, which are their values as integers.
 impl<'a> Expr<'a> {
     pub fn pointer(self, space: Space) -> Self {
         self.low(space.address_type().bits()).cast(Cast::ToPointer, Type::pointer(space))
@@ -310,7 +311,7 @@ impl<'a> Expr<'a> {
         self.builder.emit(Op::Atomic(op, ordering, scope), &[self, value], value.ty)
     }
 
-    /// Stores `new` if the place holds `expected`. Yields what it held.
+    /// Stores `new` if the memory holds `expected`. The result is the value that it held.
     pub fn compare_exchange(
         self,
         ordering: Ordering,

@@ -1,14 +1,15 @@
-//! A function's control flow: the order of its blocks, and which dominates which.
+//! A function's control-flow graph: the order of its blocks, their predecessors and their
+//! dominators.
 
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 
 use super::{Block, Function};
 
-/// Blocks that the entry does not reach have no part in it.
+/// The control flow among the blocks that the entry reaches. Other blocks are left out.
 pub struct Flow {
     /// Reverse postorder: a block comes after all that dominate it.
     pub order: Vec<Block>,
-    /// One entry for each edge.
+    /// The predecessors of each block, with one entry for each edge.
     pub predecessors: SecondaryMap<Block, Vec<Block>>,
     /// The dominator tree.
     pub children: SecondaryMap<Block, Vec<Block>>,
@@ -56,7 +57,7 @@ impl Flow {
         (start..end).contains(&self.subtree[block].0)
     }
 
-    /// For each block, the joins at which its dominance ends.
+    /// The dominance frontier of each block: the joins at which its dominance ends.
     pub fn frontiers(&self) -> SecondaryMap<Block, Vec<Block>> {
         let mut frontiers = SecondaryMap::<Block, Vec<Block>>::new();
         for &join in &self.order {

@@ -1,4 +1,4 @@
-//! A function's natural loops.
+//! Finds a function's natural loops. A cycle with several entries is not one of them.
 
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 use rustc_hash::FxHashSet;
@@ -22,7 +22,7 @@ impl Loops {
         Self::no_deeper_than(usize::MAX, flow).expect("nothing is so deep")
     }
 
-    /// The work grows with the depth.
+    /// Returns `None` if loops nest more deeply than `limit`. The work grows with their depth.
     pub fn no_deeper_than(limit: usize, flow: &Flow) -> Option<Self> {
         let mut depths = SecondaryMap::<Block, usize>::new();
         let mut loops = Self { all: Vec::new(), innermost: SecondaryMap::new() };

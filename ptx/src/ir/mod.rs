@@ -1,9 +1,9 @@
-//! The typed IR.
+//! The typed intermediate representation (IR), between PTX and LLVM.
 //!
-//! A [`Program`] is some kernels and all that they reach. A function is a table of instructions, each
-//! of which is the [`Value`] that it computes, and blocks that put them in order. Lowering leaves
-//! PTX's registers as `get` and `set`; the passes turn those into SSA form. `verify.rs` lists the
-//! invariants.
+//! A [`Program`] is some kernels and all the functions that they reach. A [`Function`] is a table
+//! of instructions, and basic blocks that put them in order. An instruction is identified by the
+//! [`Value`] that it computes. Lowering reads and writes PTX's registers with `get` and `set`, and
+//! the SSA pass replaces those by values and phis. `verify.rs` lists the invariants.
 
 mod builder;
 mod expression;
@@ -54,23 +54,23 @@ pub struct Program {
     pub target: crate::Target,
     /// The largest block that a kernel must allow, unless it states a limit of its own.
     pub max_threads: u32,
-    /// Whether each warp has a wide wave to itself.
+    /// Whether each warp has a 64-lane wave to itself, whose upper half is idle.
     pub one_warp_per_wave: bool,
     pub functions: PrimaryMap<FunctionId, Function>,
     /// The function that computes each synchronising operation in use, given that its members are
     /// all active. The back end emits the operation as a call of that function.
     pub sync_bodies: Vec<(SyncOp, FunctionId)>,
-    /// A variable of size 0 stands for the dynamic shared memory.
+    /// The variables in shared memory. One of size 0 stands for the dynamic shared memory.
     pub shared: PrimaryMap<SharedId, Layout>,
     /// Whether the hardware is set to flush f32 subnormals.
     pub flushes_f32: bool,
-    /// Whether it may rely on the lanes of a warp making progress apart, as they do from sm_70.
+    /// Whether the code may rely on each lane of a warp making progress on its own, as from sm_70.
     pub lanes_are_independent: bool,
-    /// Whether it may trap, or fail an assertion.
+    /// Whether a thread may trap or fail an assertion.
     pub can_fail: bool,
-    /// Whether its atomics must work outside the GPU's own memory.
+    /// Whether its float atomics must also work on host, managed or another GPU's memory.
     pub may_leave_device_memory: bool,
-    /// Otherwise, the offsets of the arguments of which it assumes that they point into that.
+    /// The offsets of the kernel arguments that the code assumes to point into device memory.
     pub device_memory_arguments: Vec<u32>,
 }
 
@@ -96,7 +96,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The bytes that each takes in a structure of them all.
+    /// The byte range of each field in a C structure of these fields.
     pub fn places(fields: impl IntoIterator<Item = Self>) -> impl Iterator<Item = Range<u64>> {
         fields.into_iter().scan(0u64, |end, Self { size, alignment }| {
             let start = end.next_multiple_of(alignment.into());
@@ -110,7 +110,8 @@ impl Layout {
 pub struct Function {
     /// For the text forms and the symbol table. No pass decides anything by it.
     pub name: String,
-    /// Where the PTX defines it, for a pass's diagnostic. It is empty for the compiler's own functions.
+    /// Where the PTX defines it, for a pass's diagnostic. It is empty for the compiler's own
+    /// functions.
     pub span: Span,
     /// `None` for a device function.
     pub kernel: Option<Kernel>,
@@ -118,7 +119,7 @@ pub struct Function {
     pub role: Role,
     pub registers: PrimaryMap<Register, Type>,
     pub slots: PrimaryMap<Slot, Layout>,
-    /// The first is the entry, and nothing jumps to it.
+    /// The first block is the entry, and nothing jumps to it.
     pub blocks: PrimaryMap<Block, BlockData>,
     pub values: PrimaryMap<Value, Instruction>,
 }
@@ -128,7 +129,7 @@ pub enum Role {
     /// A function of the PTX module.
     #[default]
     Ordinary,
-    /// One of the compiler's, which is never inlined.
+    /// A function that the compiler wrote, such as `malloc`. It is never inlined.
     Helper,
     /// The body of a synchronising operation. LLVM always inlines it.
     SyncBody,
@@ -136,10 +137,12 @@ pub enum Role {
 
 #[derive(Clone)]
 pub struct Kernel {
-    /// What each parameter has in the argument buffer. It is that value, or a constant pointer to it.
+    /// The size and alignment of each parameter in the argument buffer. The IR's parameter is a
+    /// constant pointer to those bytes, or their value after the arguments pass.
     pub parameters: Vec<Layout>,
     pub block: abi::BlockSize,
-    /// What each warp calls when its last thread has ended.
+    /// A function that each warp calls when its last thread ends. Barriers with a thread count need
+    /// it.
     pub epilogue: Option<FunctionId>,
 }
 
@@ -175,7 +178,7 @@ pub enum Terminator {
     Jump(Block),
     /// To the first block if the condition holds, else to the second.
     Branch(Value, [Block; 2]),
-    /// To the block that the `i32` counts off, or to the last if there are too few.
+    /// Jumps to the block with that index, or to the last block if the index is too large.
     Switch(Value, Vec<Block>),
     Return(Vec<Value>),
     /// Ends the thread, however deep in calls it is.
@@ -220,7 +223,7 @@ impl Terminator {
     }
 }
 
-/// Values that other values take the place of.
+/// A map from values to the values that replace them.
 pub type Replacements = SecondaryMap<Value, PackedOption<Value>>;
 
 impl Function {
@@ -243,7 +246,7 @@ impl Function {
         }
     }
 
-    /// The value whose bits it has.
+    /// The value behind any number of `reinterpret` casts.
     pub fn without_casts(&self, mut value: Value) -> Value {
         while self.values[value].op == Op::Cast(Cast::Reinterpret) {
             value = self.values[value].operands[0];
@@ -251,7 +254,8 @@ impl Function {
         value
     }
 
-    /// Tells the phis of a block, or of all, that their edges from one block now come from another.
+    /// Updates the phis of the block `of`, or of all blocks, for edges that have moved from `old`
+    /// to `new`.
     pub fn rename_edges(&mut self, old: Block, new: Block, of: Option<Block>) {
         let blocks = self.blocks.iter().filter(|&(block, _)| of.is_none_or(|of| of == block));
         for &value in blocks.flat_map(|(_, data)| &data.body) {

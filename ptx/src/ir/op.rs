@@ -1,12 +1,13 @@
-//! The operations.
+//! The operations of the IR, and the enums that qualify them.
 //!
-//! None is undefined for some operands unless it says so here, and lowering keeps clear of those.
+//! An operation is defined for all operands unless its comment says otherwise. Lowering must avoid
+//! those undefined cases, because PTX defines most of them.
 
 use super::{Block, FunctionId, Register, SharedId, Slot, SyncOp};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Op {
-    /// These bits in each element. A pointer must be zero.
+    /// A constant with these bits in each element. A constant pointer must be zero.
     Constant(u64),
     Parameter(u32),
     /// The address of a stack slot.
@@ -17,7 +18,7 @@ pub enum Op {
     /// Reads a register. One that was never set reads as zero.
     Get(Register),
     Set(Register),
-    /// The operand that goes with the block from which control came.
+    /// Selects the operand that belongs to the block from which control came.
     Phi(Box<[Block]>),
 
     Integer(IntegerOp),
@@ -39,18 +40,21 @@ pub enum Op {
     DotBytes(Sign, Sign),
     /// `(a, b, sum)` for two `f16`s and an `f32`, on a GPU that has dot products.
     DotHalves,
-    /// Moves a warp's sums between NVIDIA's layout and that of AMD's matrix cores.
+    /// Converts an accumulator fragment between NVIDIA's layout and that of AMD's matrix cores.
     Relayout(Direction),
-    /// `(sums, a, b)`: a 16 x 8 product, with the sums in AMD's layout and the factors in NVIDIA's.
+    /// `(sums, a, b)`: the product of a 16x8 tile, with the accumulator in AMD's layout and the
+    /// factors in NVIDIA's. The tiles pass expands it.
     Tile(Factors),
-    /// A word of this matrix of an `ldmatrix`, for the address that each lane gives.
+    /// This lane's register of the 8x8 matrix with this index in an `ldmatrix`. The operand is the
+    /// row address that each lane gives. The tiles pass expands it.
     LoadMatrix(u8),
     /// `(a, b, sums)`: one instruction of the GPU's matrix cores.
     Matrix(Factors),
 
     /// A global pointer that the driver supplies.
     Import(abi::Address),
-    /// That many bytes of the stack, with this alignment, until the function returns.
+    /// Allocates the operand's number of bytes on the stack, with this alignment, until the
+    /// function returns.
     Allocate(u32),
     /// A mark for `RestoreStack`, which frees all that was allocated since.
     SaveStack,
@@ -63,24 +67,28 @@ pub enum Op {
     /// `(pointer, value)`, or `(pointer, expected, value)`. Yields the old value.
     Atomic(AtomicOp, Ordering, Scope),
     Fence(Ordering, Scope),
-    /// Its first two operands are AMD's descriptor of the image, and a vector of coordinates.
+    /// An image instruction. Its first two operands are AMD's descriptor of the image, and a vector
+    /// of coordinates.
     Image(ImageOp, Shape),
 
     Query(Query),
     /// `(value, lane)`: that lane's value. The lane must be below 32.
     Shuffle,
-    /// The operand in this one of the four lanes that start at a multiple of four. It is much
-    /// cheaper than `Shuffle`, which goes through the crossbar of shared memory.
+    /// The operand's value in this lane of the quad: the four lanes that start at a multiple of
+    /// four. It is much cheaper than `Shuffle`, which goes through the LDS crossbar.
     ShuffleQuad(u8),
-    /// The operand in the lane whose number differs in these bits. It needs no address.
+    /// The operand's value in the lane whose number differs in these bits. It needs no address.
     ShuffleXor(u8),
     /// The active lanes of the warp whose operand is true.
     Ballot,
-    /// Waits for the warp or the block. It orders no memory by itself.
+    /// The hardware's barrier for the warp or the block. It orders no memory by itself. PTX's
+    /// barriers are [`Op::Sync`], whose bodies use this.
     Barrier(Scope),
-    /// Emits no code. It keeps LLVM from copying or bypassing a block at which lanes are to join.
+    /// Marks a block at which lanes must reconverge, so that LLVM neither duplicates nor bypasses
+    /// it. It emits no code.
     Reconverge,
-    /// Emits no code. It keeps LLVM from computing its operand any later.
+    /// Forces its operand into a register here, so that LLVM cannot compute it later. It emits no
+    /// code.
     Materialise,
     /// Yields to other warps for a moment.
     Sleep,
@@ -127,7 +135,7 @@ pub enum Sign {
     Unsigned,
 }
 
-/// Operands and result have one type.
+/// An integer operation. Its operands and its result have one type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum IntegerOp {
@@ -151,7 +159,7 @@ pub enum IntegerOp {
     And,
     Or,
     Xor,
-    /// Shifts are undefined from the width up.
+    /// Shifts are undefined for an amount of the type's width or more.
     Shl,
     #[strum(to_string = "shr.{0}")]
     Shr(Sign),
@@ -190,7 +198,8 @@ pub enum Comparison {
     Ge(Sign),
 }
 
-/// Operands and result have one type, but for `Convert`, `Exponent` and `Scale`.
+/// A float operation. Its operands and its result have one type, except in `Convert`, `Exponent`
+/// and `Scale`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum FloatOp {
@@ -204,9 +213,9 @@ pub enum FloatOp {
     /// `Min` and `Max` prefer a number to a NaN, and put -0 below +0.
     Min,
     Max,
-    /// To an integer, in the direction of the mode's rounding.
+    /// Rounds to an integral value, in the direction of the mode's rounding.
     Round,
-    /// To another float type.
+    /// Converts to another float type.
     Convert,
     Abs,
     Neg,
@@ -263,7 +272,7 @@ impl FloatMode {
     /// IEEE 754's defaults.
     pub const EXACT: Self =
         Self { rounding: Rounding::Nearest, subnormals: Subnormals::Keep, contract: false };
-    /// For an operation that meets no subnormal which matters.
+    /// The mode for an operation whose result does not depend on how subnormals are treated.
     pub const NORMAL: Self = Self { subnormals: Subnormals::Either, ..Self::EXACT };
 }
 
@@ -280,7 +289,7 @@ pub enum Rounding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Subnormals {
     Keep,
-    /// They may be flushed, in operands and result.
+    /// Subnormals may be kept or flushed, in the operands and in the result.
     Either,
 }
 
@@ -330,7 +339,7 @@ pub enum Cast {
     Truncate,
     #[strum(to_string = "extend.{0}")]
     Extend(Sign),
-    /// The same bits as another type that is no pointer.
+    /// The same bits as another type. Neither type may be a pointer.
     Reinterpret,
     /// Rounds to nearest.
     #[strum(to_string = "to_float.{0}")]
@@ -340,7 +349,7 @@ pub enum Cast {
     ToInteger(Sign),
     ToAddress,
     ToPointer,
-    /// The same place as a pointer of another space.
+    /// Converts a pointer to another address space.
     ToSpace,
 }
 
@@ -354,10 +363,10 @@ pub struct Access {
 #[strum(serialize_all = "snake_case")]
 pub enum AccessKind {
     Plain,
-    /// Of memory that nothing writes while the kernel runs.
+    /// An access to memory that nothing writes while the kernel runs.
     ReadOnly,
     Volatile,
-    /// Of a scalar of at most 64 bits.
+    /// An atomic access, which must be to a scalar of at most 64 bits.
     #[strum(to_string = "{0}.{1}")]
     Atomic(Ordering, Scope),
 }
@@ -400,12 +409,13 @@ pub enum AtomicOp {
     /// Counts down to zero, then starts again at the operand.
     Decrement,
     FloatAdd,
-    /// In the GPU's own memory. It may flush subnormals.
+    /// The hardware's float addition, which works only on device memory and may flush subnormals.
     DeviceMemoryFloatAdd,
     FloatMin,
     FloatMax,
 }
 
+/// The layout that an [`Op::Relayout`] converts to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Direction {
@@ -413,6 +423,7 @@ pub enum Direction {
     ToNvidia,
 }
 
+/// The element types of the two factors of a matrix product.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Factors {
@@ -422,15 +433,16 @@ pub enum Factors {
     Bytes(Sign, Sign),
 }
 
-/// A texel is four `i32`s, which the image's format may make the bits of floats.
+/// What an image instruction does. A texel is four `i32`s, which are the bits of floats if the
+/// image's format says so.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum ImageOp {
-    /// At `f32` coordinates, with the descriptor of a sampler.
+    /// Samples at `f32` coordinates. The third operand is the descriptor of a sampler.
     Sample,
     Load,
     Store,
-    /// With an integer of a texel's size. It has no result.
+    /// Updates a texel atomically with an integer of the texel's size. It has no result.
     #[strum(to_string = "atomic.{0}")]
     Atomic(AtomicOp),
 }
@@ -439,7 +451,7 @@ pub enum ImageOp {
 #[strum(serialize_all = "snake_case")]
 pub enum Shape {
     Plane,
-    /// The third coordinate chooses one.
+    /// An array of planes, of which the third coordinate chooses one.
     Planes,
     Volume,
 }
@@ -465,12 +477,13 @@ pub enum Query {
     #[strum(to_string = "grid_size.{0}")]
     GridSize(Axis),
     Lane,
-    /// The lanes that run this instruction together.
+    /// The mask of the warp's lanes that run this instruction together.
     ActiveLanes,
-    /// Whether no warp of a wide wave is in another branch. The operand says that the wave has only
-    /// one. LLVM knows the result to be the same in all lanes.
+    /// Whether neither warp of a 64-lane wave is in another branch. The operand says that the wave
+    /// holds only one warp. LLVM knows that the result is uniform.
     WaveIsConverged,
-    /// A number below [`Query::PROCESSORS`] for the part of the GPU that holds the block.
+    /// A number below [`Query::PROCESSORS`] that identifies the compute unit on which the block
+    /// runs.
     Processor,
     /// An `i64` that counts the launches of a queue.
     Launch,
@@ -481,7 +494,7 @@ pub enum Query {
     /// Whether its operand, a generic pointer, is in the window of shared memory.
     IsShared,
     IsLocal,
-    /// Whether it points into the arguments of the running kernel.
+    /// Whether its operand points into the arguments of the running kernel.
     IsArgument,
 }
 

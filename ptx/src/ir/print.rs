@@ -1,4 +1,4 @@
-//! The text form, for `carmine compile --emit ir` and for tests.
+//! The IR's text form, for `carmine compile --emit ir` and for tests. Nothing parses it.
 
 use std::fmt::{self, Display, Formatter, from_fn};
 

@@ -9,15 +9,17 @@ use super::{FloatOp, IntegerOp, Signature, Type};
 
 /// What an [`Op::Sync`](super::Op::Sync) does once its members have arrived.
 ///
-/// The first operand is always the member mask: the lanes of the warp that take part. Two lanes that
-/// wait at different instructions synchronise with each other if the operations and masks are equal.
+/// The first operand is always the member mask: the lanes of the warp that take part. Two lanes
+/// that wait at different instructions synchronise with each other if the operations and masks are
+/// equal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum SyncOp {
     /// `bar.warp.sync`: `(mask)`. It also orders memory among the members.
     WarpBarrier,
-    /// `shfl.sync`: `(mask, value, lane or distance, limits)`, where `limits` packs the clamp and the
-    /// segment mask as PTX does. The results are the value, and whether its source was in range.
+    /// `shfl.sync`: `(mask, value, lane or distance, limits)`, where `limits` packs the clamp and
+    /// the segment mask as PTX does. The results are the value, and whether its source was in
+    /// range.
     #[strum(to_string = "shuffle.{0}")]
     Shuffle(ShuffleMode),
     /// `vote.sync`: `(mask, condition)`.
@@ -34,8 +36,8 @@ pub enum SyncOp {
     Reduce(Reduction),
     /// `elect.sync`: `(mask)`. The result is the leader's lane.
     Elect,
-    /// `bar` and `barrier`: `(mask, barrier number, thread count, condition)`. The mask is the whole
-    /// warp. The result is meaningful only for [`BarrierAction::Count`].
+    /// `bar` and `barrier`: `(mask, barrier number, thread count, condition)`. The mask is the
+    /// whole warp. The result is meaningful only for [`BarrierAction::Count`].
     #[strum(to_string = "barrier.{0}")]
     Barrier(BlockBarrier),
 }
@@ -70,7 +72,8 @@ pub enum Reduction {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct BlockBarrier {
     pub action: BarrierAction,
-    /// Whether the instruction gives a thread count. Otherwise that operand is 0, for the whole block.
+    /// Whether the instruction gives a thread count. Otherwise that operand is 0, for the whole
+    /// block.
     pub counted: bool,
     /// Whether all lanes of a warp are known to arrive at the same instruction.
     pub aligned: bool,

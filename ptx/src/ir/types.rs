@@ -1,8 +1,8 @@
-//! The types of values. Integers have no sign: operations do.
+//! The types of the IR's values. Integers have no sign: the operations on them have one.
 
 use std::fmt;
 
-/// Where a pointer points.
+/// The address space that a pointer points into.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Space {
@@ -15,8 +15,8 @@ pub enum Space {
 }
 
 impl Space {
-    /// Shared and local addresses are offsets into a window. The others are the same number
-    /// whichever of their spaces they are taken to be in.
+    /// Whether its addresses are 32-bit offsets into a window of the generic address space.
+    /// Generic, global and constant addresses of one place are the same 64-bit number.
     pub fn is_window(self) -> bool {
         matches!(self, Self::Shared | Self::Local)
     }
@@ -29,7 +29,8 @@ impl Space {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Scalar {
-    /// Of an operation with no result, or of a call, whose results are taken one by one.
+    /// The type of an operation with no result. Calls and synchronising operations have it too,
+    /// because separate instructions take their results.
     Void,
     Integer(u8),
     F16,
@@ -78,12 +79,12 @@ impl Type {
         self.times(1)
     }
 
-    /// As many elements, of another type.
+    /// The type with as many elements as this one, each of the type `element`.
     pub fn with_element(self, element: Self) -> Self {
         Self { scalar: element.scalar, ..self }
     }
 
-    /// Integer elements of the same width.
+    /// The type with integer elements of the same width.
     pub fn as_integer(self) -> Self {
         self.with_element(Self::integer(self.bits()))
     }
@@ -112,7 +113,7 @@ impl Type {
         self.precision().is_some()
     }
 
-    /// The bits of a float's significand, with the implied one.
+    /// The number of bits in a float's significand, including the implied one.
     pub fn precision(self) -> Option<u32> {
         match self.scalar {
             Scalar::Bf16 => Some(8),

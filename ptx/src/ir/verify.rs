@@ -13,7 +13,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::{print::Printer, *};
 
-/// Describes the first violation.
+/// Checks all functions, and describes the first violation of an invariant.
 pub fn verify(program: &Program) -> Result<(), String> {
     program.functions.values().try_for_each(|function| {
         let verifier = Verifier { program, function, flow: Flow::new(function) };

@@ -1,5 +1,7 @@
-//! The `.approx` instructions. The hardware's own flush f32 subnormals, so without `.ftz` the
-//! operand is scaled to keep both it and the result normal.
+//! The `.approx` float instructions, such as `rcp`, `ex2` and `sin`.
+//!
+//! The hardware's approximations flush f32 subnormals. So for an instruction without `.ftz`, the
+//! operand is scaled to keep both it and the result in the normal range.
 
 use ptx_parser::tree::Modifier;
 
@@ -21,7 +23,8 @@ pub fn function(site: &Site, function: Approximation) {
         }
         // What is subnormal in f32 is far too small for f16.
         Scalar::F16 => in_f32(site, |x| x.approximate(function)),
-        // These alone take subnormals in the hardware's mode that keeps them.
+        // Only these two instructions accept subnormals when the hardware's mode keeps them, so
+        // they need explicit flushes.
         _ if flushes && matches!(function, Sin | Cos) => {
             site.write_float(site.read_float(1).approximate(function));
         }
@@ -67,7 +70,7 @@ fn with_subnormals(x: Expr, function: Approximation) -> Expr {
             );
             times(raised.approximate(function), low.select(x.literal(1.0 / SCALE), 1.0))
         }
-        // Their bounds are on the absolute error.
+        // These need no scaling, because the manual bounds only their absolute error.
         Sin | Cos => x.approximate(function),
     }
 }

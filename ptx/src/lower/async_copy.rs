@@ -1,4 +1,5 @@
-//! `cp.async`, which is done on the spot. That leaves nothing to commit or to wait for.
+//! `cp.async`. The copy is an ordinary load and store, so it is complete at once, and the
+//! instructions that commit it and wait for it do nothing.
 
 use ptx_parser::tree::Modifier::*;
 
@@ -23,7 +24,8 @@ fn copy(site: &Site) {
     site.ignore_cache_hints(3);
     let [to, from] = [0, 1].map(|index| site.pointer(index, site.space()));
     let ty = Type::I32.times(size as usize / 4);
-    // Next comes a flag to ignore the source, its size, or only a cache policy.
+    // The optional fourth operand is a flag to ignore the source, the source's size, or only a
+    // cache policy.
     let Some(limit) = site.read_optional(3).filter(|it| it.ty.bits() < 64) else {
         return to.store(Plain, from.load(Plain, ty));
     };

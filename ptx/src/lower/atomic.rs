@@ -1,4 +1,4 @@
-//! Atomic updates and fences.
+//! `atom` and `red`, and the fences `membar` and `fence`.
 
 use ptx_parser::tree::{Modifier::*, Opcode};
 
@@ -58,8 +58,9 @@ pub fn fence(site: &Site) {
         Opcode::Membar => Ordering::Sequential,
         _ => Ordering::AcquireRelease,
     };
-    // All of AMD's caches are physically addressed, and asynchronous copies are ordinary accesses here.
-    // So those proxies need no more than any fence, and a fence may order more than it is asked to.
+    // All of AMD's caches are physically addressed, and asynchronous copies are ordinary accesses
+    // here. So those proxies need no more than any fence, and a fence may order more than it is
+    // asked to.
     site.ignore(&[Proxy, Alias, Async, AsyncGeneric, Global, SharedCta, SharedCluster]);
     site.ignore(&[MbarrierInit, OnlySharedCta, OnlySharedCluster, OnlySharedClusterRead]);
     let ordering = site.choose(&ORDERINGS).unwrap_or(default);

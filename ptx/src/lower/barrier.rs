@@ -75,7 +75,8 @@ fn emit<'a>(
     let used = if counted { &unit.barriers.counted } else { &unit.barriers.whole_block };
     used.update(|numbers| numbers | possible);
 
-    // `__syncthreads` says that it is aligned, yet CUDA lets lanes reach it from different branches.
+    // `__syncthreads` says that it is aligned, yet CUDA lets lanes reach it from different
+    // branches.
     let barrier = BlockBarrier { action, counted, aligned: aligned && counted };
     let operands = [
         builder.i32(u32::MAX),

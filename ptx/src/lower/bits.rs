@@ -1,4 +1,7 @@
-//! Shifts, bit fields and permutations. PTX defines them for any amount, where the IR does not.
+//! Shifts, bit fields, `lop3` and byte permutations.
+//!
+//! PTX defines a shift by any amount, and the IR does not, so this code handles the oversized
+//! amounts explicitly.
 
 use ptx_parser::tree::Modifier;
 
@@ -36,7 +39,8 @@ fn extend_low<'a>(value: Expr<'a>, sign: Sign, count: Expr<'a>) -> Expr<'a> {
     }
 }
 
-/// An operand that `.wrap` takes modulo 32, and that `.clamp` lets run past the word.
+/// A bit count. `.wrap` takes it modulo 32, and `.clamp` leaves it as it is for the caller to
+/// limit.
 fn amount<'a>(site: &Site<'a>, index: usize) -> Expr<'a> {
     site.ignore(&[Modifier::Clamp]);
     if site.has(Modifier::Wrap) { site.read(index) & 31 } else { site.read(index) }

@@ -1,7 +1,7 @@
-//! Calls, and how parameters pass.
+//! Calls, the passing of parameters, and dynamic allocation on the stack.
 //!
-//! A parameter passes by value, as integers that depend only on its size. So caller and callee agree
-//! whether each calls it a register or a `.param`.
+//! A parameter is passed by value, as integers whose types depend only on its size. So the caller
+//! and the callee agree, whether each declares it as a register or as a `.param`.
 
 use ptx_parser::tree::{self, Definition, Modifier, OperandKind, Parameter, Statement, Symbol};
 
@@ -139,7 +139,8 @@ pub fn call<'a>(site: &Site<'a>) {
         };
     }
 
-    // The real address of code would hide the callee's registers and shared memory from LLVM.
+    // An indirect call becomes a choice among direct calls. A call through a real address would
+    // hide the callee's registers and shared memory from LLVM.
     let address = site.read(1);
     let after = site.builder.new_block();
     let candidates = site.context.unit.address_taken.get_or_init(|| address_taken(module));

@@ -1,4 +1,4 @@
-//! Comparisons, and what is chosen by them.
+//! Comparisons, classification and selection: `setp`, `set`, `slct` and `testp`.
 
 use ptx_parser::tree::{self, Kind, Modifier, Modifier::*};
 

@@ -1,4 +1,4 @@
-//! Branches and returns.
+//! Branches, returns and `nanosleep`.
 
 use ptx_parser::tree::{Modifier, Operand, OperandKind};
 
@@ -36,7 +36,7 @@ pub fn leave_function(site: &Site) {
     call::leave_function(site.context);
 }
 
-/// The manual allows any time from none to twice what was asked.
+/// The manual allows a sleep of any length from zero to twice the time asked for.
 pub fn sleep(site: &Site) {
     const SLEEP_NANOSECONDS: u32 = 32;
     site.builder.when(site.read(0).at_least(SLEEP_NANOSECONDS), || {

@@ -1,4 +1,5 @@
-//! `cvt`.
+//! `cvt`: conversions among integers and floats. `rounding.rs` has the directed rounding, and
+//! `minifloat.rs` the formats of 8 bits and fewer.
 
 use ptx_parser::tree::{self, Kind, Modifier};
 
@@ -85,7 +86,7 @@ fn to_integer<'a>(site: &Site<'a>) -> Expr<'a> {
     }
 }
 
-/// What a conversion between floats converts, in a type of the IR, flushed and scaled.
+/// The source of a conversion between floats, in a type of the IR, flushed and scaled.
 fn source<'a>(site: &Site<'a>, to: tree::Type, from: tree::Type) -> Option<Expr<'a>> {
     let mut value = site.read(1);
     if let Some(pair) = Pair::of(from) {

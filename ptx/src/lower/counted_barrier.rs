@@ -1,7 +1,8 @@
-//! Barriers for some of a block's warps, in shared memory.
+//! Barriers with a thread count, which only some of a block's warps pass. The hardware has no such
+//! barrier, so these are implemented in LDS.
 //!
-//! Each is one word, which a lane updates for its whole warp. A phase ends when enough warps have
-//! arrived, or when all that have not exited wait for it.
+//! Each barrier is one 64-bit word, which one lane updates for its whole warp. A phase ends when
+//! enough warps have arrived, or when all the warps that have not exited are waiting for it.
 
 use super::{Unit, barrier::BARRIERS, helper, runtime, special, variables::Shared, warp};
 use crate::ir::*;
@@ -29,7 +30,8 @@ impl Field {
     }
 }
 
-/// The barriers' words. The one after them counts the warps that are still running.
+/// A pointer to one of the barriers' words. The word after the last barrier counts the warps that
+/// are still running.
 fn state<'a>(unit: &Unit, index: Expr<'a>) -> Expr<'a> {
     let layout = Layout { size: u64::from(BARRIERS + 1) * 8, alignment: 8 };
     unit.shared(index.builder, Shared::CountedBarriers, layout).index(index * 8)
@@ -55,7 +57,8 @@ fn for_the_warp<'a>(builder: &'a Builder, body: impl FnOnce() -> Expr<'a>) -> Ex
     builder.get(result).shuffle(leader)
 }
 
-/// Takes the barrier's number, the number of threads or 0 for all, and a condition to count.
+/// Passes a barrier. `inputs` are its number, the thread count or 0 for the whole block, and a
+/// condition to count.
 pub fn pass<'a>(unit: &Unit, action: BarrierAction, inputs: &[Expr<'a>]) -> Expr<'a> {
     let waits = action != BarrierAction::Arrive;
     let name = if waits { "runtime.barrier.wait" } else { "runtime.barrier.arrive" };
@@ -78,7 +81,7 @@ pub fn pass<'a>(unit: &Unit, action: BarrierAction, inputs: &[Expr<'a>]) -> Expr
     })[0]
 }
 
-/// Gives the phase in which the warp arrived.
+/// Adds the warp's arrival, and returns the phase in which it arrived.
 fn arrive<'a>(barrier: Expr<'a>, warps: Expr<'a>, increment: Expr<'a>) -> Expr<'a> {
     let builder = barrier.builder;
     let word = builder.variable(barrier.load(RELAXED, Type::I64));
@@ -92,7 +95,7 @@ fn arrive<'a>(barrier: Expr<'a>, warps: Expr<'a>, increment: Expr<'a>) -> Expr<'
     PHASE.of(builder.get(word))
 }
 
-/// Gives the phase's votes.
+/// Waits for the end of a phase, and returns the number of threads whose condition held in it.
 fn wait<'a>(unit: &Unit, barrier: Expr<'a>, phase: Expr<'a>) -> Expr<'a> {
     let builder = barrier.builder;
     let result = builder.new_register(Type::I32);
@@ -112,7 +115,8 @@ fn wait<'a>(unit: &Unit, barrier: Expr<'a>, phase: Expr<'a>) -> Expr<'a> {
     builder.get(result)
 }
 
-/// Makes each kernel clear the barriers when it starts, and count its warps out when they end.
+/// Makes each kernel clear the barriers when it starts, and subtract each warp from the running
+/// ones when that warp ends.
 pub fn prepare_kernels(unit: &Unit) {
     let leave = helper::build(Role::Helper, "runtime.barrier.leave", [], |builder, _| {
         for_the_warp(builder, || {

@@ -1,4 +1,5 @@
-//! Which function lowers which opcode.
+//! The table from each PTX opcode to the code that lowers it. An opcode that is not listed is
+//! refused.
 
 use ptx_parser::tree::{Kind, Opcode};
 
@@ -111,8 +112,8 @@ pub fn instruction(site: &Site) {
         Stackrestore => call::restore_stack(site),
         Nanosleep => control::sleep(site),
         Call => call::call(site),
-        // For NVIDIA's profiler, for its register file, and for an overlap of kernels that is allowed
-        // but not promised.
+        // These change no result. They signal NVIDIA's profiler, resize its register allocation,
+        // and allow an overlap of kernels that is never guaranteed.
         Pmevent | Setmaxnreg | Griddepcontrol => site.ignore_all(),
 
         _ => site.unsupported(),

@@ -1,6 +1,8 @@
-//! Floating-point arithmetic.
+//! Floating-point arithmetic whose result IEEE 754 defines. `approximate.rs` has the `.approx`
+//! forms.
 //!
-//! bf16 is computed in f32, and `.ftz` becomes flushes of the operands and of the result.
+//! bf16 is computed in f32. `.ftz` becomes explicit flushes of the operands and of the result,
+//! which the subnormals pass removes where it can.
 
 use ptx_parser::tree::Modifier;
 
@@ -41,7 +43,8 @@ impl<'a> Site<'a> {
         })
     }
 
-    /// Applies `.ftz`, `.sat` and `.relu`, and rounds to the destination's type if that is narrower.
+    /// Applies `.ftz`, `.sat` and `.relu`, and rounds to the destination's type if that is
+    /// narrower.
     pub fn write_float(&self, result: Expr<'a>) {
         let result = self.clamped(self.flushed(result), self.subnormals());
         match self.operand_type(0) {
@@ -105,7 +108,8 @@ pub fn arithmetic(site: &Site, op: FloatOp) {
     });
 }
 
-/// `min` and `max`. A flush may change the bits of a NaN, so those are read before it and set after.
+/// `min` and `max`. A flush may change the bits of a NaN, so those are read before it and set
+/// after.
 pub fn extreme(site: &Site, op: FloatOp) {
     let mode = site.float_mode();
     let operands: Vec<_> = (1..site.operand_count()).map(|index| site.read_float(index)).collect();

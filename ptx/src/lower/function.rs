@@ -1,4 +1,5 @@
-//! Lowers one function: its parameters, labels and guards.
+//! Lowers one function: its parameters, labels and guard predicates. It also maps PTX's types to
+//! the IR's.
 
 use std::cell::RefCell;
 
@@ -15,9 +16,9 @@ pub struct Context<'a> {
     pub unit: &'a Unit<'a>,
     pub source: &'a tree::Function,
     pub builder: Builder,
-    /// The flag that `.cc` sets.
+    /// The carry flag, which `.cc` sets.
     pub carry: Register,
-    /// Pointers to the parameters and local variables met so far.
+    /// Pointers to the parameters and local variables that have been used so far.
     pub frame: RefCell<FxHashMap<tree::VariableId, Value>>,
     labels: RefCell<FxHashMap<tree::LabelId, Block>>,
 }

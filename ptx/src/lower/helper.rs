@@ -1,16 +1,17 @@
-//! Functions that the compiler writes itself.
+//! Helpers: functions that the compiler writes itself, for code that is too long to repeat at each
+//! use.
 
 use super::Unit;
 use crate::ir::*;
 
-/// Builds a function's body from its parameters, and gives its results.
+/// A closure that builds a function's body from its parameters, and returns its results.
 pub trait Define: for<'b> FnOnce(&'b Builder, &[Expr<'b>]) -> Vec<Expr<'b>> {}
 
 impl<T: for<'b> FnOnce(&'b Builder, &[Expr<'b>]) -> Vec<Expr<'b>>> Define for T {}
 
 impl Unit<'_> {
-    /// Calls the helper of this name, for what is too long to repeat at each use. It is defined at its
-    /// first use. The name must hold a dot, which keeps it apart from the names of PTX.
+    /// Calls the helper of this name, which `define` builds at its first use. The name must contain
+    /// a dot, so that it cannot collide with a name in the PTX.
     pub fn call_helper<'a>(
         &self,
         caller: &'a Builder,

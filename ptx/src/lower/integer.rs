@@ -1,4 +1,4 @@
-//! Integer arithmetic.
+//! Integer arithmetic, including carry chains and dot products.
 
 use ptx_parser::tree::{Modifier, Opcode};
 
@@ -79,7 +79,8 @@ pub fn multiply_carryless(site: &Site) {
     site.write(0, terms.fold(site.read(3), |sum, term| sum ^ term));
 }
 
-/// PTX leaves the result of a division by zero open, but not the rest of the program, as LLVM does.
+/// In PTX a division by zero only has an unspecified result, but in LLVM it is undefined behaviour.
+/// So a divisor of 0, or a signed one of -1, is replaced before dividing.
 pub fn divide(site: &Site) {
     let (a, b, sign) = (site.read(1), site.read(2), site.sign());
     let awkward = match sign {

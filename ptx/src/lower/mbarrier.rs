@@ -1,8 +1,9 @@
-//! Barriers that are objects in shared memory.
+//! `mbarrier`: barriers that the program keeps in shared memory.
 //!
-//! One is a word of counts, and each operation on it is an atomic addition. The thread whose addition
-//! completes a phase starts the next with a second one. No arrival can come between the two, since
-//! PTX allows none in a phase until some thread has seen the last one end.
+//! A barrier is a 64-bit word of counts, and each update of it is an atomic addition. The thread
+//! whose addition completes a phase starts the next phase with a second addition. No arrival can
+//! come between the two, because PTX allows none in a phase until some thread has seen the previous
+//! phase end.
 
 use ptx_parser::tree::Modifier::*;
 
@@ -60,7 +61,7 @@ fn ordering(site: &Site, default: Ordering) -> Ordering {
     site.choose(&ORDERINGS).unwrap_or(default)
 }
 
-/// The state that an arrival gives is the word from before it.
+/// An arrival. The opaque state that it returns is the barrier's word from before it.
 fn arrive(site: &Site) {
     let one = site.builder.constant(Type::I64, 1);
     let operand = site.read_optional(2).map_or(one, |it| it.low(64));
@@ -76,7 +77,8 @@ fn update<'a>(barrier: Expr<'a>, ordering: Ordering, change: Expr<'a>) -> Expr<'
     let new = old + change;
     let outstanding = new & !(1u64 << PHASE | COUNT_MASK << EXPECTED);
     barrier.builder.when(outstanding.eq(NO_TRANSACTIONS), || {
-        // As an update of the same word, this passes on what all the arrivals released.
+        // This is an update of the same word, so it continues the release sequence of all the
+        // arrivals.
         let next_phase = ((new >> EXPECTED) & COUNT_MASK) | 1u64 << PHASE;
         barrier.atomic(AtomicOp::Add, Ordering::Relaxed, Scope::Block, next_phase);
     });

@@ -1,4 +1,4 @@
-//! Moves, loads, stores and addresses.
+//! `mov`, `ld` and `st`, and the instructions that convert or test addresses.
 
 use ptx_parser::tree::{self, Base, Modifier, Modifier::*, Opcode, OperandKind, VariableId};
 
@@ -8,7 +8,7 @@ use crate::{
     summary,
 };
 
-/// The operands say how wide a vector is.
+/// These modifiers need no attention, because the operands say how wide a vector is.
 pub const VECTORS: [Modifier; 3] = [V2, V4, V8];
 
 /// Advice on what to keep in the caches.
@@ -67,7 +67,7 @@ impl<'a> Site<'a> {
         space.unwrap_or(Space::Generic)
     }
 
-    /// Where an operand in brackets points.
+    /// The pointer that an address operand, in brackets, stands for.
     pub fn pointer(&self, index: usize, space: Space) -> Expr<'a> {
         let zero = || self.builder.constant(Type::I64, 0).pointer(space);
         let OperandKind::Address(base, offset) = self.operand(index).kind else {
@@ -201,7 +201,7 @@ pub fn within_cluster(site: &Site) {
     site.write(0, if is_mapping { site.read(1) } else { site.builder.i32(0) });
 }
 
-/// A policy is opaque, and only ever given back as a hint.
+/// A cache policy is opaque, and is only ever passed back as a hint, which is ignored.
 pub fn create_policy(site: &Site) {
     site.ignore_all();
     site.write(0, site.builder.constant(Type::I64, 0));

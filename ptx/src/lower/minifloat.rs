@@ -1,4 +1,5 @@
-//! Pairs of numbers of 8 bits and fewer, which exist only to be converted.
+//! Conversions to and from the number formats of 8 bits and fewer, such as `e4m3`. PTX converts
+//! these in pairs, and has no scalar arithmetic for them.
 
 use ptx_parser::tree::{self, Modifier};
 
@@ -35,7 +36,7 @@ impl Pair {
         Some(Self::Floats(Minifloat { exponent_bits, fraction_bits, largest, stride }))
     }
 
-    /// To two floats, exactly.
+    /// Converts a pair to two floats, exactly.
     pub fn decode(self, pair: Expr) -> Expr {
         match self {
             Self::Floats(format) => format.decode(pair),
@@ -51,7 +52,7 @@ impl Pair {
         }
     }
 
-    /// From two f32. Only exponents may go without `.satfinite`.
+    /// Converts two f32 to a pair. Only the format of exponents may be used without `.satfinite`.
     pub fn encode<'a>(self, site: &Site<'a>, values: Expr<'a>, rounding: Rounding) -> Expr<'a> {
         let (saturates, is_nan) = (site.has(Modifier::Satfinite), values.is(Classes::NAN));
         match self {
@@ -107,7 +108,7 @@ impl Minifloat {
         (1 << self.sign_position()) - 1
     }
 
-    /// To two f16, exactly.
+    /// Converts a pair to two f16, exactly.
     fn decode(self, pair: Expr) -> Expr {
         let pair = pair.low(16);
         let codes = pair.builder.vector(&[pair, pair >> self.stride]);
@@ -124,7 +125,7 @@ impl Minifloat {
         value.unless(magnitude.at_least(self.largest + 1), canonical_nan(value))
     }
 
-    /// From two f32, to nearest or toward zero, and saturating.
+    /// Converts two f32 to a pair, rounding to nearest or toward zero, and saturating.
     fn encode(self, values: Expr, rounding: Rounding, positive_zeros: bool) -> Expr {
         let bits = values.bits();
         let exponent = (bits >> 23) & 0xff;

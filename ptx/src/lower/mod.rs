@@ -1,7 +1,8 @@
-//! From the syntax tree to the IR.
+//! Lowering: from the parser's syntax tree to the IR.
 //!
-//! Only what the kernels reach is lowered, so an instruction that cannot be translated stops just
-//! the kernels that need it. `dispatch.rs` says which file lowers which opcode.
+//! Only the functions that the kernels reach are lowered, so an instruction that cannot be
+//! translated stops only the kernels that need it. `dispatch.rs` says which file lowers each
+//! opcode.
 
 mod approximate;
 mod async_copy;
@@ -43,7 +44,7 @@ use crate::{
     ir::{AccessKind, Builder, Function, FunctionId, Program, Terminator},
 };
 
-/// The first architecture whose lanes make progress apart.
+/// sm_70, the first architecture in which each lane makes progress on its own.
 const VOLTA: u32 = 70;
 
 pub fn lower(
@@ -119,7 +120,7 @@ struct Unit<'a> {
     pending: RefCell<Vec<(tree::FunctionId, FunctionId)>>,
     helpers: RefCell<FxHashMap<String, FunctionId>>,
     variables: variables::Variables,
-    /// What an indirect call can reach.
+    /// The functions that an indirect call can reach.
     address_taken: OnceCell<Vec<tree::FunctionId>>,
     barriers: barrier::Barriers,
     can_fail: Cell<bool>,
@@ -127,7 +128,7 @@ struct Unit<'a> {
 }
 
 impl Unit<'_> {
-    /// Makes a function part of the program.
+    /// Adds a function to the program, to be lowered later, unless it is already there.
     fn reach(&self, source: tree::FunctionId) -> FunctionId {
         *self.functions.borrow_mut().entry(source).or_insert_with(|| {
             let id = self.program.borrow_mut().functions.push(Function::default());
@@ -150,7 +151,8 @@ impl Unit<'_> {
         }
     }
 
-    /// Keeps the first refusal for each cause: a kernel may hold one instruction a thousand times.
+    /// Keeps only the first refusal with each message, because a kernel may hold the same
+    /// instruction a thousand times.
     fn report(&self, refusal: Diagnostic) {
         let mut refusals = self.refusals.borrow_mut();
         if refusals.iter().all(|earlier| earlier.message != refusal.message) {

@@ -1,8 +1,8 @@
-//! Conversions, quotients and roots in any rounding mode.
+//! Conversions, quotients and square roots in each of IEEE 754's rounding modes.
 //!
-//! The hardware's mode register cannot direct these: LLVM expands them to sequences that assume
-//! rounding to nearest. So each is computed to nearest, and then moved one step if that went the wrong
-//! way.
+//! The hardware's mode register cannot control these, because LLVM expands them to sequences that
+//! assume rounding to nearest. So each result is computed to nearest, and is then moved to the
+//! neighbouring float if it was rounded in the wrong direction.
 
 use crate::ir::*;
 
@@ -23,7 +23,8 @@ impl<'a> Nearest<'a> {
         Self { value, too_small: compare(Relations::LESS), too_large: compare(Relations::GREATER) }
     }
 
-    /// Neighbouring floats have neighbouring bits, from zero to infinity.
+    /// Applies a rounding mode. From zero to infinity, neighbouring floats have consecutive bit
+    /// patterns, so a step is an integer addition.
     fn directed(self, rounding: Rounding) -> Expr<'a> {
         let bits = self.value.bits();
         let larger = bits + self.too_small.low(bits.ty.bits());
@@ -37,14 +38,15 @@ impl<'a> Nearest<'a> {
         chosen.reinterpret(self.value.ty)
     }
 
-    /// Rounded to odd, after which rounding to a narrower type is as good as rounding once.
+    /// The result rounded to odd. Rounding that to a narrower type gives the same as rounding the
+    /// exact result once.
     fn odd(self) -> Expr<'a> {
         let inexact = (self.too_small | self.too_large).low(self.value.ty.bits());
         (self.directed(Rounding::Zero).bits() | inexact).reinterpret(self.value.ty)
     }
 }
 
-/// To a type with at least the range and precision. Any other value is left as it is.
+/// Converts a float to a wider type. A value that is already as wide is returned unchanged.
 pub fn widen(value: Expr, element: Type, subnormals: Subnormals) -> Expr {
     let ty = value.ty.with_element(element);
     match value.ty.scalar {
@@ -58,7 +60,7 @@ pub fn widen(value: Expr, element: Type, subnormals: Subnormals) -> Expr {
     }
 }
 
-/// From f32 or f64 to a type of at most that width.
+/// Converts an f32 or f64 to a type of at most that width.
 pub fn narrow(value: Expr, element: Type, mode: FloatMode) -> Expr {
     let ty = value.ty.with_element(element);
     match (value.ty.bits(), ty.bits(), mode.rounding) {

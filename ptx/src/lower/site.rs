@@ -1,7 +1,9 @@
-//! One instruction being lowered: reads its modifiers and operands, and writes its results.
+//! [`Site`], one PTX instruction that is being lowered. It reads the instruction's modifiers and
+//! operands, and writes its results.
 //!
-//! A site notes which of them its lowering has looked at, and refuses the instruction if any is
-//! left over. So no modifier is ever dropped because a lowering did not know of it.
+//! A site records which modifiers and operands the lowering code has looked at, and refuses the
+//! instruction if any is left over. So a modifier is never dropped because the code did not know of
+//! it.
 
 use std::{cell::Cell, fmt::Display};
 
@@ -69,8 +71,8 @@ impl<'a> Site<'a> {
         self.choose(&[(modifier, ())]).is_some()
     }
 
-    /// The meaning of the first modifier that the table lists and that has not been chosen before.
-    /// Failing that, of one that has.
+    /// Looks up the instruction's modifiers in a table, and returns the meaning of the first that
+    /// has not been chosen before. If all have been, it returns that of the first again.
     pub fn choose<T: Copy>(&self, table: &[(Modifier, T)]) -> Option<T> {
         let modifiers = self.instruction.modifiers.iter().enumerate();
         let listed = modifiers.filter_map(|(index, modifier)| {
@@ -89,7 +91,7 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// For an instruction that is only a hint.
+    /// Accepts all modifiers and operands, for an instruction that is only a hint.
     pub fn ignore_all(&self) {
         self.modifiers.set(u64::MAX);
         self.operands.set(u64::MAX);
@@ -100,7 +102,7 @@ impl<'a> Site<'a> {
         value_type(self.instruction.types[index])
     }
 
-    /// The sign of the first of them.
+    /// The sign of the first type in the instruction's name.
     pub fn sign(&self) -> Sign {
         sign_of(self.instruction.types[0])
     }
@@ -200,7 +202,7 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// The type of all that an operand holds.
+    /// The type of a whole operand, which is a vector if the operand is one.
     pub fn operand_type(&self, index: usize) -> Type {
         let Operand { ty, kind } = &self.instruction.operands[index];
         let ty = value_type(*ty);

@@ -1,4 +1,4 @@
-//! The special registers.
+//! Reads PTX's special registers, such as `%tid`, `%laneid` and `%clock`.
 
 use abi::Address;
 use ptx_parser::tree::{self, SpecialRegister, SpecialRegister::*};

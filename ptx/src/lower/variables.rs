@@ -1,4 +1,5 @@
-//! Where each of PTX's variables lives.
+//! Decides where each PTX variable lives: in LDS, on the stack, or in memory that the driver
+//! allocates.
 
 use std::cell::{OnceCell, RefCell};
 
@@ -8,18 +9,18 @@ use rustc_hash::FxHashMap;
 use super::{Unit, function::Context, site::Site};
 use crate::{ir::*, summary};
 
-/// That of the widest access. CUDA programs cast dynamic shared memory to any type, and LLVM merges
-/// accesses to an array only as far as it is aligned.
+/// The alignment of the widest access. CUDA programs cast dynamic shared memory to any type, and
+/// LLVM merges accesses to an array only as far as the array is aligned.
 const SHARED_ALIGNMENT: u32 = 16;
 
 const MAX_SHARED_BYTES: u64 = 64 << 10;
 
-/// Parameters pass in pieces of up to this many bytes.
+/// Parameters are copied in chunks of up to this many bytes.
 const SLOT_ALIGNMENT: u32 = 8;
 
 #[derive(Default)]
 pub struct Variables {
-    /// Those that the driver allocates, in the order of the module's summary.
+    /// The variables that the driver allocates, in the order of the module summary.
     allocated: OnceCell<Vec<VariableId>>,
     shared: RefCell<FxHashMap<Shared, SharedId>>,
 }
@@ -28,7 +29,7 @@ pub struct Variables {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Shared {
     Variable(VariableId),
-    /// What the launch adds. All `.extern .shared` arrays start there.
+    /// The dynamic shared memory that the launch adds. All `.extern .shared` arrays start there.
     Dynamic,
     /// The word in which `bar.red` counts.
     BarrierCount,

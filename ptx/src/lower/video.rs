@@ -1,11 +1,12 @@
-//! The video instructions, which work on the bytes and half-words of their operands.
+//! The video instructions, such as `vadd` and `vmin4`, which work on the bytes and half-words of
+//! their operands.
 
 use ptx_parser::tree::{Modifier, Opcode, Operand, OperandKind, Selector};
 
 use super::{compare, convert::saturate, function::sign_of, site::Site};
 use crate::ir::{Sign::*, *};
 
-/// An operand, and what is written around it.
+/// An operand with its optional negation and its selector of bytes or half-words.
 struct Decorated {
     plain: Operand,
     negated: bool,
@@ -37,7 +38,7 @@ fn signs(site: &Site) -> [Sign; 3] {
     [result, a, b]
 }
 
-/// The operation proper, on signed values with room to spare.
+/// The primary operation, on signed values that are wide enough not to overflow.
 fn primary<'a>(site: &Site<'a>, a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
     use Opcode::*;
     site.ignore(&[Modifier::Clamp]);

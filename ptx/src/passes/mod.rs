@@ -71,8 +71,8 @@ pub fn run(program: &mut Program) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Whether a pass might refuse a program that has only been lowered. This is much cheaper than running
-/// the passes, and is false for nearly every kernel.
+/// Whether a pass might refuse a program that has only been lowered. This is much cheaper than
+/// running the passes, and is false for nearly every kernel.
 pub fn may_refuse(program: &Program) -> bool {
     spin_loops::may_refuse(program)
 }

@@ -1,4 +1,4 @@
-//! Keeps the lists of opcodes in `docs/ptx.md` true.
+//! Checks the lists of opcodes in `docs/ptx.md` against what the compiler translates and refuses.
 
 #[path = "../../../ptx_parser/tests/ptxas/judge.rs"]
 #[allow(dead_code)]
@@ -10,7 +10,7 @@ use ptx_parser::samples::{self, Sample};
 
 use super::translate_all;
 
-/// What the page's prose refuses.
+/// Parts of the diagnostics for operands that the page refuses in prose, not in its table.
 const BY_OPERAND: [&str; 2] = ["compares with a depth", "a separate sampler"];
 
 fn quoted(text: &str) -> Vec<&str> {

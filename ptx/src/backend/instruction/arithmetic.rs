@@ -1,4 +1,4 @@
-//! Floats, dot products and matrix products.
+//! Emits float arithmetic, dot products and the instructions of the matrix cores.
 
 use std::fmt::Display;
 
@@ -60,7 +60,8 @@ impl Emitter<'_, '_> {
                 Approximation::ReciprocalSqrt => "amdgcn.rsq",
                 Approximation::Exp2 => "amdgcn.exp2",
                 Approximation::Log2 => "amdgcn.log",
-                // For AMDGPU, these are the hardware's, after a change of unit from radians to turns.
+                // For AMDGPU these are the hardware's instructions, after a conversion from radians
+                // to revolutions.
                 Approximation::Sin => "sin",
                 Approximation::Cos => "cos",
             }),
@@ -78,7 +79,8 @@ impl Emitter<'_, '_> {
         format!("select {test} {subnormal}, {ty} {zero}, {ty} {x}")
     }
 
-    /// LLVM folds the reciprocal of a constant without the hardware's flushes.
+    /// LLVM folds the reciprocal of a constant without flushing subnormals as the hardware does. So
+    /// a constant operand takes a path with explicit flushes.
     fn reciprocal(&mut self, it: Operands) -> String {
         let is_constant = step!(self, "call i1 @llvm.is.constant({})", it.typed(0));
         let operand = step!(self, "{}", self.flush(Type::F32, it.value(0)));

@@ -1,4 +1,5 @@
-//! Moves and votes among the lanes of a warp, which may be half of a wave.
+//! Emits shuffles and ballots. Where two warps share a 64-lane wave, each is confined to its own
+//! half.
 
 use std::fmt::Display;
 
@@ -15,7 +16,7 @@ impl Emitter<'_, '_> {
         step!(self, "call range(i32 0, {lanes}) i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 {low})")
     }
 
-    /// Where in its wave the warp starts.
+    /// The lane of the wave at which this warp starts: 0 or 32.
     fn first_lane(&mut self) -> String {
         let shares_wave = self.is_wave64() && !self.module.program.one_warp_per_wave;
         if shares_wave { step!(self, "and i32 {}, 32", self.lane_in_wave()) } else { "0".into() }
@@ -32,7 +33,7 @@ impl Emitter<'_, '_> {
         match u32::from(bits) {
             ..4 => within_quad(it, |lane| lane ^ bits),
             bits @ ..16 if !self.is_wave64() => dpp(it, ROW_XMASK + bits),
-            // Each lane names its own place in the other row.
+            // Each lane reads the lane at its own position in the other row of 16.
             16 if !self.is_wave64() => format!(
                 "call i32 @llvm.amdgcn.permlanex16(i32 0, {}, i32 u0x76543210, i32 u0xfedcba98, i1 false, i1 true)",
                 it.typed(0)

@@ -1,11 +1,13 @@
-//! Atomics, fences and images.
+//! Emits loads, stores, atomics and image instructions, and the extra wait that a release needs on
+//! CDNA.
 
 use std::fmt::{Arguments, Display};
 
 use super::{Emitter, Operands, by_sign, syntax};
 use crate::{ir::*, target::Images};
 
-/// For `vmcnt(0)` on CDNA. LLVM drops its own wait after a write-back if nothing else is under way.
+/// `s_waitcnt vmcnt(0)` on CDNA. LLVM drops its own wait after a write-back of the L2 cache if no
+/// other access is outstanding.
 pub(super) const AWAIT_WRITE_BACK: &str = "call void @llvm.amdgcn.s.waitcnt(i32 3952)";
 
 impl Emitter<'_, '_> {
@@ -16,7 +18,8 @@ impl Emitter<'_, '_> {
             && matches!(scope, Scope::Device | Scope::System)
     }
 
-    /// Makes a fence of an access's release where that needs our own wait. Gives what is left to do.
+    /// If an access's release needs [`AWAIT_WRITE_BACK`], emits it as a separate fence. Returns the
+    /// ordering that the access itself still needs.
     pub(super) fn release_first(&mut self, ordering: Ordering, scope: Scope) -> Ordering {
         if !self.writes_back(ordering, scope) {
             return ordering;
@@ -29,7 +32,8 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// With no promise about the memory, LLVM uses only atomics that also work across PCIe.
+    /// Unless metadata says that the address is in device memory, LLVM uses only atomics that also
+    /// work across PCIe.
     pub(super) fn atomic(
         &mut self,
         op: AtomicOp,
@@ -71,11 +75,12 @@ impl Emitter<'_, '_> {
         format!("atomicrmw {name} {how}")
     }
 
-    /// The constants are the mask of channels, and flags that are all off.
+    /// The constant operands of the intrinsics are the mask of channels, and flags that are all
+    /// off.
     pub(super) fn image(&mut self, op: ImageOp, shape: Shape, it: Operands) -> String {
         let images = self.module.program.target.images;
         if images == Images::None {
-            // The driver makes no image there, so this never runs.
+            // The driver creates no image on such a GPU, so this code never runs.
             return match op {
                 ImageOp::Sample | ImageOp::Load => format!("freeze {} poison", it.ty()),
                 _ => "call void @llvm.donothing()".into(),

@@ -1,4 +1,5 @@
-//! Writes each operation of the IR as LLVM's instructions and intrinsics.
+//! Writes each operation of the IR as LLVM instructions and intrinsics. The simple operations are
+//! here, and the others are in the file of their family.
 
 use std::fmt::{self, Arguments, Display, Formatter, from_fn};
 
@@ -14,7 +15,7 @@ pub struct Emitter<'a, 'f> {
     temporaries: u32,
 }
 
-/// Writes a step whose result the next one needs, and names that result.
+/// Writes an intermediate LLVM instruction, and returns the name of its result.
 macro_rules! step {
     ($emitter:expr, $($format:tt)*) => {{
         let text = format!($($format)*);
@@ -64,7 +65,8 @@ impl<'a, 'f> Emitter<'a, 'f> {
         self.module.program.callee(&instruction.op).expect("the verifier has checked this")
     }
 
-    /// Writes all steps but the last, and returns that.
+    /// Writes all of an operation's LLVM instructions but the last, and returns the text of the
+    /// last.
     fn operation(&mut self, instruction: &'a Instruction) -> String {
         let function = self.function;
         let it = Operands { function, instruction };
@@ -151,8 +153,9 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Op::Ballot => self.ballot(it.typed(0)),
             Op::Barrier(Scope::Warp) | Op::Reconverge => it.call("amdgcn.wave.barrier"),
             Op::Barrier(_) => {
-                // LLVM's scheduler would put arithmetic off until after the barrier, and spill its
-                // operands meanwhile. Smaller regions also take it much less time.
+                // Without a scheduling barrier, LLVM's scheduler would delay arithmetic until after
+                // the barrier and spill its operands meanwhile. Smaller regions also take it much
+                // less time.
                 self.line(format_args!("call void @llvm.amdgcn.sched.barrier(i32 0)"));
                 it.call("amdgcn.s.barrier")
             }

@@ -1,4 +1,6 @@
-//! Where a thread is: in its warp, its wave, its grid and the GPU.
+//! Emits [`Query`]: a thread's position in its warp, block and grid, and what else the hardware
+//! knows about it. The values come from registers, the dispatch packet and the hidden kernel
+//! arguments.
 
 use super::{Emitter, Operands};
 use crate::ir::*;
@@ -11,8 +13,8 @@ const PACKET_GROUP_SIZES: u32 = 4;
 const PACKET_GRID_SIZES: u32 = 12;
 const PACKET_SHARED_SIZE: u32 = 28;
 const PACKET_ARGUMENTS: u32 = 40;
-/// The register `HW_ID1` of RDNA and `HW_ID` of the others, and the offsets and widths in each of the
-/// processor, the shader array and the shader engine.
+/// The number of RDNA's register `HW_ID1`, and of `HW_ID` on the other GPUs. With each come the
+/// offset and width of three fields: the compute unit, the shader array and the shader engine.
 const HARDWARE_IDS: [(u32, [(u32, u32); 3]); 2] =
     [(23, [(10, 4), (16, 1), (18, 3)]), (4, [(8, 4), (12, 1), (13, 3)])];
 
@@ -74,7 +76,7 @@ impl Emitter<'_, '_> {
             Query::Ticks => it.call("readsteadycounter"),
             Query::IsShared => it.call("amdgcn.is.shared"),
             Query::IsLocal => it.call("amdgcn.is.private"),
-            // They end where the hidden ones begin.
+            // The kernel's arguments end where the hidden arguments begin.
             Query::IsArgument => {
                 let start = field("dispatch", PACKET_ARGUMENTS, "ptr");
                 let start = step!(self, "{start}");

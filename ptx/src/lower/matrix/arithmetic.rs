@@ -1,4 +1,6 @@
-//! One element of a product: a row times a column, both packed in registers, plus an addend.
+//! Computes one element of a matrix product without matrix cores: a row times a column, both packed
+//! in registers, plus an addend. It also converts sums to and from the type that the cores compute
+//! in.
 
 use ptx_parser::tree::{self, Kind, Modifier, Type::*};
 
@@ -23,7 +25,7 @@ pub struct Arithmetic {
     pub b: tree::Type,
     pub c: tree::Type,
     pub d: tree::Type,
-    /// What stands for the multiplication of single bits.
+    /// The operation that takes the place of multiplication for single bits.
     bit_op: Option<IntegerOp>,
     rounding: Rounding,
     saturates: bool,
@@ -52,7 +54,8 @@ impl Arithmetic {
         })
     }
 
-    /// `None` if these cores cannot multiply them.
+    /// The factors' types as these matrix cores take them, or `None` if the cores cannot multiply
+    /// them.
     pub fn factors_on(&self, cores: Cores) -> Option<Factors> {
         match (self.a, self.b, cores) {
             (_, _, Cores::None) | (Bf16, _, Cores::Mfma { has_bf16: false }) => None,
@@ -74,7 +77,8 @@ impl Arithmetic {
         }
     }
 
-    /// `pairs` holds a register of A beside the register of B that it meets.
+    /// Adds products to a sum. Each of `pairs` is a register of A and the register of B that it is
+    /// multiplied with.
     pub fn add<'a>(&self, pairs: impl Iterator<Item = [Expr<'a>; 2]>, sum: Expr<'a>) -> Expr<'a> {
         let builder = sum.builder;
         if self.a == F16 && self.has_dot_halves {

@@ -1,9 +1,11 @@
-//! Products of 16 x 8 tiles on AMD's matrix cores. Here K counts registers, of which a row has eight.
+//! Products of 16x8 tiles on AMD's matrix cores. In this file K counts registers, and a row has
+//! eight.
 //!
-//! The cores compute the transposed product, with the columns in an order of our choice. That gives all
-//! of them one layout for the sums, and one that is a single exchange away from NVIDIA's. The layouts
-//! of the instructions are those of "Wave Matrix Multiply Accumulate" in AMD's RDNA3 manual (7.9) and
-//! RDNA4 manual (7.12), and of "Matrix fused-multiply-add" in its CDNA3 manual (7.1).
+//! The cores compute the transposed product, with the columns in an order that is chosen here. That
+//! gives WMMA and MFMA the same layout for the accumulator, and one that is a single exchange away
+//! from NVIDIA's. The instructions' layouts are in "Wave Matrix Multiply Accumulate" in AMD's RDNA3
+//! manual (7.9) and RDNA4 manual (7.12), and in "Matrix fused-multiply-add" in its CDNA3 manual
+//! (7.1).
 
 use super::{
     fragment::{Fragment, of_own_place},
@@ -25,7 +27,8 @@ fn convert_layout<'a>(words: &[Expr<'a>], from: &Layout, to: &Layout) -> Vec<Exp
     Fragment { layout: from, registers: words }.elements_in(to)
 }
 
-/// Four sums in four words, or in two that each hold neighbours along N.
+/// Expands an [`Op::Relayout`]. The fragment is four sums in four words, or in two words that each
+/// hold two neighbours along N.
 pub fn relayout(sums: Expr, direction: Direction) -> Expr {
     let packed = usize::from(sums.ty.elements == 2);
     let nvidia = layout([2 * N, 4 * N, M, 2 * M, 4 * M], &[N, 8 * M][packed..]);
@@ -34,11 +37,13 @@ pub fn relayout(sums: Expr, direction: Direction) -> Expr {
     sums.builder.vector(&convert_layout(&sums.elements().collect::<Vec<_>>(), &from, &to))
 }
 
-/// The addresses and squares from which `ldmatrix` has loaded a factor that is still there. They are those
-/// of the lower K of the first eight lines and of the next eight, and then those of the upper K.
+/// Where `ldmatrix` loaded a factor from, if that memory is unchanged: the row addresses and the
+/// index of each of four 8x8 matrices. The first two hold the lower half of K, for the first eight
+/// lines and the next eight. The other two hold the upper half.
 pub type Sources<'a> = [(Expr<'a>, u8); 4];
 
-/// Each lane's line of a factor, or its half of one.
+/// Each lane's line of a factor in AMD's layout, or its half of one. A line is a row of A or a
+/// column of B.
 fn lines<'a>(
     words: &[Expr<'a>],
     sources: Option<Sources<'a>>,
@@ -49,7 +54,7 @@ fn lines<'a>(
     let wanted = layout(lanes, &[K, 2 * K, 4 * K][is_half.into()..]);
     let Some(sources) = sources else { return convert_layout(words, given, &wanted) };
 
-    // A line is two rows of squares, so one load takes the place of eight shuffles.
+    // A line is two rows of 8x8 matrices, and one load of a row takes the place of eight shuffles.
     let own = |axis| of_own_place(words[0].builder, &wanted, |it| coordinate(it, axis));
     let line = own(given.lane_steps[2]);
     let (row, is_second) = (line & 7, line.at_least(8));
@@ -74,13 +79,13 @@ fn rows<'a>(a: Expr<'a>, sources: Option<Sources<'a>>, is_half: bool) -> Vec<Exp
     lines(&a.elements().collect::<Vec<_>>(), sources, &given, lanes)
 }
 
-/// Of one B, or of two.
+/// The columns of one B, or of two.
 fn columns<'a>(b: &[Expr<'a>], sources: Option<Sources<'a>>, lanes: [Place; 5]) -> Vec<Expr<'a>> {
     let given = layout([K, 2 * K, N, 2 * N, 4 * N], &[4 * K, 8 * N][..b.len()]);
     lines(&b.iter().flat_map(|it| it.elements()).collect::<Vec<_>>(), sources, &given, lanes)
 }
 
-/// Instructions that each take so many `elements` of a lane's row and column.
+/// Emits matrix instructions that each take this many `elements` of a lane's row and column.
 fn multiply<'a>(
     factors: Factors,
     elements: usize,
@@ -104,7 +109,8 @@ fn multiply<'a>(
     product.bits()
 }
 
-/// `tiles` has the sums and the B of one tile, or of two. A single tile is computed twice.
+/// Multiplies with WMMA. `tiles` has the accumulator and the B of one tile, or of two. A single
+/// tile is computed twice, to fill the instruction.
 pub fn wmma<'a>(
     cores: Cores,
     factors: Factors,
@@ -127,8 +133,9 @@ pub fn wmma<'a>(
     sums.elements().collect::<Vec<_>>().chunks(4).map(|words| a.builder.vector(words)).collect()
 }
 
-/// The 4 x 4 form of MFMA stays within four lanes, and so within a warp. But it writes inactive lanes
-/// too, so where the wave's other warp may be in another branch, `dot` does its work.
+/// Multiplies with the 4x4 form of MFMA, which stays within four lanes and so within a warp. It
+/// also writes inactive lanes, so `dot` does the work while the wave's other warp is in another
+/// branch.
 pub(super) fn mfma<'a>(
     unit: &Unit,
     factors: Factors,

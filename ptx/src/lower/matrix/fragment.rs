@@ -1,4 +1,5 @@
-//! A lane's share of a matrix, and the shuffles by which it reads the shares of the others.
+//! Fragments: the registers in which a lane holds its share of a matrix. This file reads and writes
+//! them as operands, and emits the shuffles by which a lane reads other lanes' elements.
 
 use ptx_parser::tree::{Operand, OperandKind};
 
@@ -21,7 +22,8 @@ impl<'a> Site<'a> {
         self.register_operands(index).iter().map(|it| self.value(it).packed()).collect()
     }
 
-    /// An operand with more registers than its matrix needs holds the matrix several times.
+    /// Writes a fragment. An operand with more registers than its matrix needs holds the matrix
+    /// several times.
     pub(super) fn write_fragment(&self, index: usize, registers: &[Expr]) {
         for (operand, &register) in
             self.register_operands(index).iter().zip(registers.iter().cycle())
@@ -31,7 +33,7 @@ impl<'a> Site<'a> {
     }
 }
 
-/// The parts of a register, lowest first.
+/// Splits a register into parts of this width, lowest first.
 pub fn split(register: Expr, bits: u32) -> impl Iterator<Item = Expr> {
     register.reinterpret(Type::integer(bits).times((register.ty.bits() / bits) as usize)).elements()
 }
@@ -42,7 +44,8 @@ pub fn join<'a>(parts: &[Expr<'a>]) -> Vec<Expr<'a>> {
     parts.chunks(count).map(|chunk| chunk[0].builder.vector(chunk).packed()).collect()
 }
 
-/// A function of the place of this lane's first element. It may only move and drop bits.
+/// Computes, at run time, a function of the place of this lane's first element. The function may
+/// only move and drop bits, so that it can be applied to each bit of the lane's number separately.
 pub fn of_own_place<'a>(
     builder: &'a Builder,
     layout: &Layout,
@@ -65,8 +68,9 @@ pub struct Fragment<'a, 'r> {
 }
 
 impl<'a> Fragment<'a, '_> {
-    /// Reads the register that starts at a place, counted from this lane's first place in `reader`.
-    /// The lane's own place must decide only which lane holds it.
+    /// Returns a closure that reads the register which starts at a place. The place is relative to
+    /// this lane's first element in the layout `reader`. The reading lane may affect which lane
+    /// holds the register, but not which of that lane's registers it is.
     pub fn reader(self, reader: &Layout) -> impl Fn(Place) -> Expr<'a> {
         let Self { layout, registers } = self;
         let lane = of_own_place(registers[0].builder, reader, |place| layout.lane(place));

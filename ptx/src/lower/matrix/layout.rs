@@ -1,18 +1,20 @@
-//! Which lane holds which element of a matrix.
+//! Layouts: which lane holds which element of a matrix.
 //!
-//! In all of NVIDIA's layouts, each bit of a lane's number, and each bit of an element's number in
-//! its lane, is one bit of a coordinate. So a layout is a list of the steps that those bits take.
+//! In all of NVIDIA's layouts, each bit of a lane's number is one bit of a row or column number,
+//! and so is each bit of an element's number within its lane. So a layout is a list of the steps
+//! through the matrix that those bits stand for.
 
 use ptx_parser::tree::{Modifier, Modifier::*};
 
-/// A place in the product of an M x K and a K x N matrix: a sum of multiples of these axes.
+/// A position in the product of an M x K and a K x N matrix. Its coordinates are packed in one
+/// number, as a sum of multiples of [`M`], [`N`] and [`K`].
 pub type Place = u32;
 
 const AXIS_LENGTH: u32 = 512;
 pub const M: Place = 1;
 pub const N: Place = M * AXIS_LENGTH;
 pub const K: Place = N * AXIS_LENGTH;
-/// Among the four products that `m8n8k4` of f16 computes at once.
+/// A fourth axis, which counts the four products that `m8n8k4` of f16 computes at once.
 const PRODUCT: Place = K * AXIS_LENGTH;
 
 pub fn coordinate(place: Place, axis: Place) -> u32 {
@@ -59,12 +61,12 @@ impl Shape {
         coordinate(self.0, axis)
     }
 
-    /// What is stored of a sparse A.
+    /// The shape of what is stored of a sparse A, which has half of K.
     pub fn compressed(self) -> Self {
         Self(self.0 - self.length(K) / 2 * K)
     }
 
-    /// A for the side M, and B for the side N.
+    /// The layout of A if `side` is M, and of B if it is N.
     pub fn multiplicand(self, side: Place, bits: u32) -> Layout {
         self.tiled(side, K, (32 / bits).max(1), bits)
     }
@@ -74,7 +76,8 @@ impl Shape {
         self.tiled(side, M + N - side, 2, bits)
     }
 
-    /// The hardware's tile is 16 x 8, and is turned for the one shape that it would not fit.
+    /// The axis along which a 16x8 tile has 16 elements. The tile is transposed for the one shape
+    /// that it would not fit otherwise.
     pub fn long_side(self) -> Place {
         if self.length(N) > 2 * self.length(M) { N } else { M }
     }
@@ -106,8 +109,9 @@ impl Layout {
         Self { lane_steps, element_steps: vec![N, elements, 4 * N], bits }
     }
 
-    /// The indices of a sparse A with elements of `bits`. An element here has those for one of A's
-    /// registers, and K counts these. It has room for several A in a row: the selector picks one.
+    /// The layout of the metadata of a sparse A with elements of `bits`. One element of it has the
+    /// indices for one of A's registers, and K counts those registers. It has room for the metadata
+    /// of several A, of which the instruction's selector picks one.
     pub fn sparsity(bits: u32) -> Self {
         let ([first, second], element_steps, bits) = match bits {
             16.. => ([4 * K, 8 * K], vec![K, 2 * K, 8 * M], 4),

@@ -1,4 +1,7 @@
-//! Matrices that the lanes of a warp hold together.
+//! The matrix instructions: `mma`, `wmma`, `ldmatrix`, `stmatrix` and `movmatrix`.
+//!
+//! The 32 lanes of a warp hold a matrix together. The elements in one lane's registers are that
+//! lane's fragment, and a layout says which elements those are.
 
 mod arithmetic;
 pub mod cores;

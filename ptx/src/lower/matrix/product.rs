@@ -1,5 +1,8 @@
-//! `mma` and `wmma.mma`. They go to the matrix cores in tiles. In the portable form, each lane fetches
-//! the rows and columns that its results need.
+//! `mma` and `wmma.mma`: the product D = A * B + C.
+//!
+//! If the GPU's matrix cores take the types, the product is split into 16x8 tiles for them.
+//! Otherwise it takes a portable form, in which each lane shuffles in the rows and columns that its
+//! results need.
 
 use ptx_parser::tree::{self, Modifier::*};
 
@@ -18,9 +21,10 @@ use crate::{
 struct Product {
     shape: Shape,
     arithmetic: Arithmetic,
-    /// Of C, A and B, as the operands hold them.
+    /// The layouts of C, A and B, as the operands hold them.
     sources: [Layout; 3],
-    /// Of A and B with each register's elements along K, if they do not come that way.
+    /// The layouts of A and B with each register's elements along K, if the operands do not come
+    /// that way.
     along_k: Option<[Layout; 2]>,
     result: Layout,
     /// The number of registers in a row of A.
@@ -42,7 +46,8 @@ pub fn multiply(site: &Site) {
     {
         return site.write_fragment(0, &product.in_tiles(site, factors, &arguments));
     }
-    // This form is some hundred instructions, and a kernel may use it as many times: hence the call.
+    // The portable form takes some hundred instructions, and a kernel may use it as many times. So
+    // it is a call of a helper.
     let mut name = site.spelling();
     if let Some(selector) = product.selector {
         arguments.push(site.read(4));
@@ -63,7 +68,8 @@ impl Product {
         let stored = if is_sparse { shape.compressed() } else { shape };
         let depth = stored.length(K) * bits / bits.max(32);
 
-        // These say nothing new in the other forms: `wmma.load` has dealt with them.
+        // The orders matter only for `m8n8k4` of f16. For `wmma`, the load has already dealt with
+        // them.
         let [a_order, b_order] = [(); 2].map(|()| site.choose(&[(Row, Row), (Col, Col)]));
         let (sources, along_k, result) = if shape == Shape::new(8, 8, 4) && bits == 16 {
             let sources = [
@@ -97,7 +103,8 @@ impl Product {
         (fragments, arguments)
     }
 
-    /// What a tile has beyond the matrices is zero.
+    /// Computes the product on the matrix cores. A tile that extends beyond the matrices is padded
+    /// with zeros.
     fn in_tiles<'a>(
         &self,
         site: &Site<'a>,
@@ -193,8 +200,9 @@ impl Product {
     }
 }
 
-/// The parts of two registers of B that meet one of a sparse A. Each index has two bits, and counts
-/// halves of either register if A's elements have 16 bits or more, else bytes of one of them.
+/// Picks the parts of two registers of B that are multiplied with one register of a sparse A. Each
+/// index has two bits. It counts halves of either register if A's elements have 16 bits or more,
+/// and otherwise bytes of one register.
 fn pick<'a>([low, high]: [Expr<'a>; 2], indices: Expr<'a>, bits: u32) -> Expr<'a> {
     let index = |position: u32| (indices >> (2 * position)) & 3;
     let selector = match bits {

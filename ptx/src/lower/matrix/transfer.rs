@@ -1,4 +1,5 @@
-//! Loads, stores and transpositions of matrices.
+//! Moves matrices between memory and fragments, and transposes them: `ldmatrix`, `stmatrix`,
+//! `movmatrix`, `wmma.load` and `wmma.store`.
 
 use ptx_parser::tree::{Modifier::*, Opcode, Type as PtxType};
 
@@ -18,7 +19,7 @@ pub fn load_or_store_8x8(site: &Site) {
     let Some(count) = count.filter(|_| is_8x8(site)) else { return site.unsupported() };
     let is_store = site.instruction.opcode == Opcode::Stmatrix;
     let layout = Layout::of_8x8(if site.has(Trans) { N } else { M });
-    // The low half of a generic address is its place in the window.
+    // The low 32 bits of a generic address of shared memory are its offset in LDS.
     let rows = site.pointer(usize::from(!is_store), site.space()).address().low(32);
     let has_wmma =
         matches!(site.context.unit.target.cores, Cores::WmmaWholeRows | Cores::WmmaHalfRows);
@@ -31,7 +32,8 @@ pub fn load_or_store_8x8(site: &Site) {
     transfer(site, is_store, chunks(&layout, N).0, pointers.collect());
 }
 
-/// Expands an [`Op::LoadMatrix`]: this lane's register of one matrix of an `ldmatrix` without `.trans`.
+/// Expands an [`Op::LoadMatrix`]: this lane's register of one matrix of an `ldmatrix` without
+/// `.trans`.
 pub fn load_8x8(rows: Expr, matrix: u8) -> Expr {
     pointers_8x8(rows, &Layout::of_8x8(M), matrix.into())[0].load(AccessKind::Plain, Type::I32)
 }
@@ -92,13 +94,15 @@ pub fn strided(site: &Site) {
         first.index(stride * coordinate(place, lines)).offset(bytes.into())
     });
 
-    // A program cannot know which lane touches which element, so it counts on the order of the warp.
+    // A program cannot know which lane accesses which element, so it relies on the access being
+    // ordered with those of the whole warp.
     site.builder.synchronise(Scope::Warp);
     transfer(site, is_store, bits, pointers.collect());
     site.builder.synchronise(Scope::Warp);
 }
 
-/// The width and the places of what can be moved at once, if memory runs along the axis `line`.
+/// The width and the places of the chunks that one access can move, if memory runs along the axis
+/// `line`.
 fn chunks(layout: &Layout, line: Place) -> (u32, Vec<Place>) {
     let run = if layout.element_steps.first() == Some(&line) { layout.per_register() } else { 1 };
     (run * layout.bits, layout.places().step_by(run as usize).collect())

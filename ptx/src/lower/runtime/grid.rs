@@ -1,4 +1,4 @@
-//! The barrier of a cooperative launch, for programs that ask the device runtime for it.
+//! The grid-wide barrier of a cooperative launch, for programs that call the device runtime for it.
 
 use std::mem::offset_of;
 

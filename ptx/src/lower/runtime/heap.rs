@@ -1,7 +1,8 @@
-//! `malloc` and `free`, on a bitmap of granules.
+//! The device's `malloc` and `free`, on a bitmap with one bit for each granule of the heap.
 //!
-//! A block that fits one word of the bitmap is claimed with one atomic, from the bottom of the heap.
-//! Larger ones take whole words from the top, one thread at a time. Each starts with its length.
+//! An allocation that fits in one word of the bitmap is claimed with one atomic, from the bottom of
+//! the heap. A larger one takes whole words from the top, under a lock. Each starts with a header
+//! that holds its length.
 
 use std::mem::offset_of;
 
@@ -10,7 +11,8 @@ use abi::{Address, runtime::Heap};
 use super::{DEVICE, field};
 use crate::ir::*;
 
-/// Holds the number of granules, and keeps the alignment that `malloc` promises.
+/// The size of the header. It holds the number of granules, and keeps the alignment that `malloc`
+/// promises.
 const HEADER_BYTES: u32 = 16;
 /// A search that passes this many full words moves the hint on.
 const LONG_SEARCH: u32 = 8;
@@ -52,12 +54,12 @@ impl<'a> Bitmap<'a> {
             .count_to(count, |step, _| self.word(first + step).store(DEVICE, self.builder.i32(0)));
     }
 
-    /// Sets `found` to the first of at most 32 granules.
+    /// Claims a run of at most 32 granules, and sets `found` to the first of them.
     fn claim_bits(self, count: Expr<'a>, found: Register) {
         let builder = self.builder;
         let hint = self.hint().load(DEVICE, Type::I32);
         builder.count_to(self.words, |step, done| {
-            // Lanes start apart, so that they do not all fight for one word.
+            // Lanes start at different words, so that they do not all contend for one.
             let index = (hint + step + builder.query(Query::Lane))
                 .binary(IntegerOp::Rem(Sign::Unsigned), self.words);
             builder.repeat(|next| {
@@ -107,7 +109,7 @@ impl<'a> Bitmap<'a> {
     }
 }
 
-/// From 1 to 32 low bits.
+/// A word with its lowest `count` bits set, for a count from 1 to 32.
 fn ones(count: Expr) -> Expr {
     count.literal(-1) >> (count.literal(32) - count)
 }

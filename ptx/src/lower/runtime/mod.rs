@@ -1,6 +1,7 @@
-//! The device runtime: the functions that CUDA gives to every kernel, and how a kernel fails.
+//! The device runtime: the functions that CUDA provides to every kernel, such as `vprintf` and
+//! `malloc`, and the code by which a thread reports a failure.
 //!
-//! It works on the driver's buffers, which `abi::runtime` describes.
+//! They are written in the IR, and work on buffers of the driver's, which `abi::runtime` describes.
 
 mod grid;
 mod heap;
@@ -56,7 +57,8 @@ pub fn call<'a>(
     })
 }
 
-/// Tells the driver, and ends the thread. A hardware trap would make HIP abort the process.
+/// Reports a failure to the driver, and ends the thread. A hardware trap would make HIP abort the
+/// process.
 pub fn fail(unit: &Unit, builder: &Builder, failure: Failure) {
     unit.can_fail.set(true);
     let code = builder.i32(failure as u32);

@@ -1,4 +1,5 @@
-//! `printf`. The kernel copies the format and its arguments into the ring, and the driver formats them.
+//! The device's `printf`, and the message of a failed `assert`. The kernel copies the format and
+//! its arguments into a ring buffer, and the driver formats them on the host.
 
 use std::mem::offset_of;
 
@@ -15,7 +16,8 @@ const HEADER_BYTES: u32 = 4;
 const ASSERTION: &[u8] =
     b"%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n\0";
 
-/// Takes the generic addresses of a format and of its arguments, and gives their number.
+/// Prints, given the generic addresses of a format and of its arguments. Returns the number of
+/// arguments.
 pub fn print<'a>(unit: &Unit, format: Expr<'a>, arguments: Expr<'a>, flags: u32) -> Expr<'a> {
     let inputs = [format, arguments, format.builder.i32(flags)];
     unit.call_helper(format.builder, "runtime.print", &inputs, |builder, inputs| {
@@ -66,7 +68,7 @@ fn send<'a>(unit: &Unit, builder: &'a Builder, inputs: &[Expr<'a>]) -> Expr<'a> 
 
     let claimed = field(builder, Address::Control, offset_of!(Control, claimed));
     builder.repeat(|done| {
-        // In this order, because the driver cannot have consumed what is claimed later.
+        // `consumed` is read first, so that it cannot be ahead of `claimed`.
         let acquire = AccessKind::Atomic(Ordering::Acquire, Scope::System);
         let consumed = mailbox(offset_of!(Mailbox, consumed)).load(acquire, Type::I32);
         let start = claimed.load(DEVICE, Type::I32);

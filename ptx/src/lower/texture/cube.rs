@@ -1,4 +1,5 @@
-//! Directions as points on the faces of a cubemap, by the table in CUDA's programming guide.
+//! Maps a direction to a face of a cubemap and a point on it, by the table in CUDA's programming
+//! guide.
 
 use super::*;
 

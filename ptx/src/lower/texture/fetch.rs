@@ -1,4 +1,5 @@
-//! `tex` and `tld4`: their operands, and the choice of a way to fetch.
+//! `tex` and `tld4`. This file reads their operands and chooses how to fetch: `texel.rs` serves
+//! integer coordinates, and `filter.rs` float ones.
 
 use ptx_parser::tree;
 
@@ -42,7 +43,7 @@ pub fn gather(site: &Site) {
     write(site, filter::call_gather(site, target.record, target.shape, &point, channel));
 }
 
-/// Any offsets are the operand at `index`.
+/// The point to fetch at. If the instruction has offsets, they are the operand at `index`.
 fn point<'a>(
     site: &Site<'a>,
     target: &Target<'a>,
@@ -84,7 +85,7 @@ fn detail<'a>(
     times(across.float_binary(FloatOp::Max, MODE, down).approximate(Approximation::Log2), 0.5)
 }
 
-/// Every texel is resident.
+/// Writes the result. The optional predicate is always true, because every texel is resident.
 fn write(site: &Site, texel: Expr) {
     site.ignore(&[Modifier::V2, Modifier::V4]);
     let reals = texel.reinterpret(Type::F32.times(4));

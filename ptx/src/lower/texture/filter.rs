@@ -1,5 +1,7 @@
-//! Fetches at coordinates that are floats, as "Texture Fetching" in CUDA's programming guide defines
-//! them. The sampler does what it can; the rest loads each texel and blends.
+//! Fetches at float coordinates, as "Texture Fetching" in CUDA's programming guide defines them.
+//!
+//! AMD's sampler serves the settings that it supports. For the others, the code loads each texel
+//! and blends them itself.
 
 use abi::texture::AddressMode;
 
@@ -11,7 +13,7 @@ const STEPS: u32 = 1 << FRACTION_BITS;
 
 pub struct Point<'a> {
     pub along: Vec<Expr<'a>>,
-    /// In texels. There is one for each axis, or none.
+    /// The offsets in texels. There is one for each axis, or none at all.
     pub offsets: Vec<Expr<'a>>,
     pub plane: Option<Expr<'a>>,
 }
@@ -45,8 +47,9 @@ impl<'a> Point<'a> {
     }
 }
 
-/// For a [native](Flag::Native) texture. The sampler rounds a coordinate before it chooses the nearest
-/// texel, where CUDA rounds down, so it is given the centre of CUDA's.
+/// Fetches from a [native](Flag::Native) texture with the sampler. The sampler rounds a coordinate
+/// before it chooses the nearest texel, but CUDA rounds down. So the sampler is given the centre of
+/// the texel that CUDA would choose.
 pub fn sample<'a>(
     record: Record<'a>,
     level: Record<'a>,
@@ -167,7 +170,7 @@ impl<'a> Grid<'a, '_> {
     /// The first texel along an axis, and the weight of the next.
     fn place(&self, axis: usize, blends: Expr<'a>) -> (Expr<'a>, Expr<'a>) {
         let given = self.point.along[axis];
-        // Whole periods go first, so that a large coordinate does not overflow.
+        // Whole periods are subtracted first, so that a large coordinate does not overflow.
         let within = round(times(given, 0.5), Rounding::Zero).fma(MODE, -2.0, given);
         let scale = field!(self.level, Level.scale: Type::F32.times(3)).element(axis);
         let texels = times(self.repeats(axis).select(within, given), scale);

@@ -1,4 +1,7 @@
-//! Textures and surfaces. `abi::texture` describes the records that their handles point to.
+//! The texture and surface instructions. This file holds what they share.
+//!
+//! The handle of a texture or surface points to a record that the driver fills in, with AMD's
+//! descriptors beside the sizes, format and modes. `abi::texture` describes it.
 
 /// Loads a field of a texture's record, or of one of its levels.
 macro_rules! field {
@@ -55,7 +58,7 @@ impl<'a> Record<'a> {
         Self(self.0.offset(std::mem::offset_of!(Texture, levels) as i64))
     }
 
-    /// Of a level.
+    /// The size of a mipmap level along an axis.
     fn size(self, axis: usize) -> Expr<'a> {
         field!(self, Level.size: Type::I32.times(3)).element(axis)
     }
@@ -66,7 +69,7 @@ struct Target<'a> {
     record: Record<'a>,
     shape: Shape,
     is_cube: bool,
-    /// Of a layered texture.
+    /// The layer, if the texture is layered.
     layer: Option<Expr<'a>>,
     coordinates: Vec<Expr<'a>>,
 }
@@ -106,7 +109,8 @@ impl<'a> Target<'a> {
     }
 }
 
-/// The coordinates that an image instruction takes. A line is a plane, at this `row`.
+/// The coordinates that an image instruction takes. A one-dimensional image is a plane with one
+/// row, which is at the coordinate `row`.
 fn address<'a>(along: &[Expr<'a>], row: Expr<'a>, plane: Option<Expr<'a>>) -> Expr<'a> {
     let row = (along.len() == 1).then_some(row);
     along[0].builder.vector(&along.iter().copied().chain(row).chain(plane).collect::<Vec<_>>())

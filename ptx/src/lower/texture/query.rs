@@ -1,4 +1,4 @@
-//! `txq`, `suq` and `istypep`.
+//! `txq`, `suq` and `istypep`, which read a texture's or a surface's properties from its record.
 
 use ptx_parser::tree;
 
@@ -16,7 +16,8 @@ pub fn query(site: &Site) {
     };
     let mode = |axis| field!(record, Texture.address_modes: Type::I32.times(3)).element(axis);
     let zero = site.builder.i32(0);
-    // What is not asked for is dead code.
+    // All answers are built, and those that the instruction does not ask for are removed as dead
+    // code.
     let answer = site.choose(&[
         (Modifier::Width, level.size(0)),
         (Modifier::Height, level.size(1)),

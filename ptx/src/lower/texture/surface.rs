@@ -1,4 +1,7 @@
-//! `suld`, `sust` and `sured`. Most of them count x in bytes, where AMD's instructions count texels.
+//! The surface instructions `suld`, `sust` and `sured`.
+//!
+//! Most of their forms count x in bytes, but AMD's image instructions count texels. So an access
+//! may cover several texels, or only a part of one.
 
 use abi::runtime::Failure;
 
@@ -11,14 +14,14 @@ const WIDE: Type = Type::integer(128);
 struct Place<'a> {
     record: Record<'a>,
     shape: Shape,
-    /// With x in bytes.
+    /// The coordinates, with x in bytes.
     along: Vec<Expr<'a>>,
     plane: Option<Expr<'a>>,
     texel_bytes: Expr<'a>,
 }
 
-/// Runs `access` unless the place is outside and the instruction says to do nothing there. Without a
-/// number of `bytes`, it is of a whole texel.
+/// Applies the instruction's rule for coordinates outside the surface, and runs `access` if the
+/// place is inside. If `bytes` is `None`, the access is to a whole texel.
 fn within<'a>(site: &Site<'a>, index: usize, bytes: Option<u32>, access: impl FnOnce(&Place<'a>)) {
     use Modifier::{B, Ca, Cg, Clamp, Cs, Cv, P, Trap, V2, V4, Wb, Wt, Zero};
     site.ignore(&[B, V2, V4, Ca, Cg, Cs, Cv, Wb, Wt]);
@@ -58,7 +61,7 @@ fn within<'a>(site: &Site<'a>, index: usize, bytes: Option<u32>, access: impl Fn
 }
 
 impl<'a> Place<'a> {
-    /// Of the texel that holds the byte so far from here.
+    /// The coordinates of the texel that holds the byte at this offset from the place.
     fn address(&self, bytes: impl Operand<'a>) -> Expr<'a> {
         let mut along = self.along.clone();
         along[0] = (along[0] + bytes) >> self.texel_bytes.unary(IntegerOp::TrailingZeros);
@@ -84,7 +87,8 @@ impl<'a> Place<'a> {
         shift.builder.count_to(count, |number, _| each(number << shift));
     }
 
-    /// Other threads may be writing the rest of a texel, and AMD's instructions write all of it.
+    /// Fails the kernel unless the access `fits` the texels. AMD's instructions write whole texels,
+    /// and other threads may be writing the rest of one.
     fn require(&self, site: &Site, fits: Expr) {
         site.builder
             .when(!fits, || runtime::fail(site.context.unit, site.builder, Failure::TexelSize));

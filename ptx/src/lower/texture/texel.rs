@@ -1,8 +1,9 @@
-//! Fetches at coordinates that are integers. Nothing is filtered, and what is outside reads as zero.
+//! Texture fetches at integer coordinates. Nothing is filtered, and a texel outside the texture
+//! reads as zero.
 
 use super::{filter::Point, *};
 
-/// Without a `level`, it is the first.
+/// Fetches one texel from a mipmap level, or from the first level if none is given.
 pub fn fetch<'a>(
     record: Record<'a>,
     level: Option<Record<'a>>,
@@ -30,8 +31,8 @@ pub fn fetch<'a>(
     builder.get(texel)
 }
 
-/// Each channel is loaded apart, so that those which the kernel does not use cost nothing. One that
-/// the format lacks reads as zero.
+/// Fetches from linear memory. Each channel is loaded separately, so that those which the kernel
+/// does not use cost nothing. A channel that the format lacks reads as zero.
 fn from_memory<'a>(record: Record<'a>, index: Expr<'a>) -> Expr<'a> {
     let builder = index.builder;
     let channels = field!(record, Texture.channels: Type::I32);

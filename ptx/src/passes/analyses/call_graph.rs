@@ -1,4 +1,4 @@
-//! Which functions call which.
+//! The call graph: which functions call which, and an order that puts callees first.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -53,7 +53,8 @@ impl<'a> CallGraph<'a> {
                 order.extend((*count == 0).then_some(caller));
             }
         }
-        // Callees are numbered after the function that first calls them.
+        // The rest are recursive or call recursive functions. A callee is numbered after the
+        // function that first calls it, so descending order puts most callees first.
         order.extend(functions.keys().rev().filter(|id| waiting_for[id.as_u32() as usize] > 0));
         order
     }

@@ -1,4 +1,9 @@
-//! Finds the branches at which the lanes of a warp may part.
+//! Divergence analysis: finds the branches at which the threads of a warp, or of a block, may go
+//! different ways.
+//!
+//! A value is varying if it may differ between threads. Thread numbers, atomics, calls, a
+//! function's parameters and loads that may read a thread's own stack are varying, and so is all
+//! that depends on them. A branch on a varying value is divergent.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
@@ -14,7 +19,8 @@ fn has_uniform_results(op: SyncOp, scope: Scope) -> bool {
     }
 }
 
-/// The targets of each such branch. With [`Scope::Block`], it is any threads of a block that may part.
+/// The targets of each divergent branch. `scope` says whether to compare the threads of a warp or
+/// of a block.
 pub fn divergent_branches(function: &Function, scope: Scope) -> FxHashSet<Vec<Block>> {
     let flow = Flow::new(function);
     let loops = Loops::new(&flow);
@@ -27,7 +33,8 @@ pub fn divergent_branches(function: &Function, scope: Scope) -> FxHashSet<Vec<Bl
         let terminator = &function.blocks[block].terminator;
         terminator.successors().len() > 1 && varies(varying, &terminator.operands()[0])
     };
-    // The blocks at or after a divergent branch, of whose lanes nothing is assumed.
+    // The blocks after a divergent branch. Their phis are varying, because lanes may come by
+    // different edges.
     let mut divergent_blocks = EntitySet::new();
 
     let mut changed = true;
@@ -40,7 +47,8 @@ pub fn divergent_branches(function: &Function, scope: Scope) -> FxHashSet<Vec<Bl
             {
                 changed |= divergent_blocks.insert(block);
             }
-            // The lanes that are in a loop are all in the same round of it.
+            // The lanes that are in a loop are all in the same iteration, so the phis of its header
+            // are an exception.
             let is_header =
                 loops.innermost[block].expand() == Some(block) && predecessors.len() == 2;
             for &value in &function.blocks[block].body {

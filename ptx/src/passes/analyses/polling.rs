@@ -1,4 +1,7 @@
-//! Finds the loops in which a thread waits for another.
+//! Recognises spin loops, in which a thread waits for another thread's store.
+//!
+//! This is a heuristic. It misses a loop that changes the address it polls, or that polls with a
+//! plain load.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
@@ -16,11 +19,12 @@ pub fn observes(instruction: &Instruction) -> bool {
     }
 }
 
-/// Whether a loop looks at one place again and again, and ends by what it sees.
+/// Whether a loop reads the same address in each iteration, and branches on what it reads.
+/// `observers` are the functions that reach an instruction which [`observes`].
 pub fn is_spin_loop(function: &Function, body: &Loop, observers: &EntitySet<FunctionId>) -> bool {
     let inside: FxHashSet<Value> =
         body.blocks.iter().flat_map(|&block| &function.blocks[block].body).copied().collect();
-    // All in the loop that goes into some values.
+    // The instructions in the loop on which some values depend.
     let sources = |mut pending: Vec<Value>| {
         let mut found = FxHashSet::default();
         while let Some(value) = pending.pop() {
@@ -45,8 +49,8 @@ pub fn is_spin_loop(function: &Function, body: &Loop, observers: &EntitySet<Func
         return false;
     }
 
-    // Any branch counts, since one may set a flag that ends the loop later. A debug build keeps what
-    // it saw on the stack.
+    // Any branch counts, since it may set a flag that ends the loop later. So does any load from
+    // the stack, where a debug build keeps the value that it polled.
     let conditions =
         body.blocks.iter().flat_map(|&block| function.blocks[block].terminator.operands());
     sources(conditions.copied().collect()).iter().any(|value| {
@@ -57,8 +61,8 @@ pub fn is_spin_loop(function: &Function, body: &Loop, observers: &EntitySet<Func
     })
 }
 
-/// Whether this is a compare-and-swap that expects what it saw the last time. That fails only because
-/// another thread succeeded, so it waits for nobody.
+/// Whether this is a compare-and-swap that expects what it saw the last time. That fails only
+/// because another thread succeeded, so it waits for nobody.
 fn retries(function: &Function, value: Value) -> bool {
     let Instruction { op, operands, .. } = &function.values[value];
     matches!(op, Op::Atomic(AtomicOp::CompareExchange, ..)) && {

@@ -1,7 +1,7 @@
 //! Turns `exit` into returns.
 //!
-//! The hardware can end a whole wave inside a call, but not one thread. So a function that may exit
-//! gets a last result that says whether it did, and its callers then return at once.
+//! Inside a call, the hardware can end a whole wave but not a single thread. So a function that may
+//! exit gets an extra result that says whether it did, and its callers then return at once.
 
 use cranelift_entity::SecondaryMap;
 
@@ -31,7 +31,7 @@ pub fn run(program: &mut Program) {
     }
 }
 
-/// Leads all returns of a kernel through one call.
+/// Leads all returns of a kernel through one call of its epilogue.
 fn end_with(builder: &Builder, epilogue: FunctionId) {
     let end = builder.new_block();
     for block in builder.function_mut().blocks.values_mut() {

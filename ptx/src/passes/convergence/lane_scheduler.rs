@@ -1,17 +1,20 @@
-//! Lets the lanes of a warp take turns.
+//! Schedules the lanes of a warp in software, so that one lane can wait for another.
 //!
-//! A wave runs one branch after the other, and a lane that is through waits for the rest. Here a region
-//! of code becomes the body of one loop. In each round every lane runs until it yields or leaves the
-//! region, and in the next it goes on from its pause.
+//! A wave runs the arms of a divergent branch one after the other, and lanes that have finished
+//! wait for the rest. This file turns a region of code into the body of one loop. In each
+//! iteration, every lane runs until it yields or leaves the region. In the next iteration, a lane
+//! that yielded resumes where it stopped. The reconvergence and spin-loop passes choose the
+//! regions, and where lanes yield.
 
 use rustc_hash::FxHashSet;
 
 use crate::ir::*;
 
-/// Blocks of a loosened function, with neither its entry nor a block that returns.
+/// Blocks of a function that is out of SSA form. A region holds neither the entry nor a block that
+/// returns.
 pub type Region = FxHashSet<Block>;
 
-/// Whether lanes that are paused would be missed at it.
+/// Whether an instruction involves other lanes, and so would go wrong if those had yielded.
 pub fn is_collective(instruction: &Instruction) -> bool {
     matches!(
         instruction.op,
@@ -29,8 +32,9 @@ pub fn holds_collective(function: &Function) -> bool {
     function.instructions().any(|(_, it)| is_collective(it))
 }
 
-/// `yields` are blocks of the region that only jump. `members` gives the mask of the lanes that must
-/// run a block together, which is a leaf or is read from a register.
+/// Wraps a region in a scheduling loop. Lanes yield in the blocks `yields`, which are in the region
+/// and only jump. For a block that several lanes must run together, `members` gives their mask,
+/// which must be a leaf or be read from a register.
 pub fn schedule_lanes(
     builder: &Builder,
     region: &Region,
@@ -56,7 +60,8 @@ pub fn schedule_lanes(
         }
         builder.function_mut().blocks[block].terminator = terminator;
 
-        // Members that are not here yet, but are still in the region, may come in a later round.
+        // Lanes yield again if some members are in the region but not here, since those may arrive
+        // in a later iteration.
         if let Some(mask) = members(block).filter(|_| region.contains(&block)) {
             let again = scheduler.detour(&mut resumptions, block, scheduler.end, true);
             let old = builder.reopen(block);
@@ -71,17 +76,17 @@ pub fn schedule_lanes(
     scheduler.finish(resumptions, exits);
 }
 
-/// The loop around a region.
+/// The scheduling loop around a region.
 struct Scheduler<'a> {
     builder: &'a Builder,
-    /// Where lanes reconverge before the first round.
+    /// Where lanes reconverge before the first iteration.
     before: Block,
-    /// Where they reconverge after each.
+    /// Where lanes reconverge after each iteration.
     end: Block,
-    /// Where a lane goes next, among the resumptions or the exits.
+    /// The index of the block where a lane goes next, among the resumptions or the exits.
     target: Register,
     unfinished: Register,
-    /// The lanes that take part in this round.
+    /// The lanes that take part in this iteration.
     lanes: Register,
 }
 

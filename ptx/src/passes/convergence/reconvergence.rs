@@ -1,10 +1,10 @@
 //! Makes lanes reconverge at `.sync` instructions that they reach in different branches.
 //!
-//! From sm_70, a `.sync` instruction waits for the lanes of its mask, even if they arrive at another
-//! instruction of the same kind. A wave would run the two arms of the branch one after the other, and
-//! each instruction would see only some of its members. So this pass merges the matching instructions
-//! of the arms into one. A lane that reaches it yields until the other lanes in its mask have arrived,
-//! and afterwards goes back to its own arm.
+//! From sm_70, a `.sync` instruction waits for the lanes of its mask, even if they arrive at
+//! another instruction of the same kind. A wave would run the two arms of the branch one after the
+//! other, and each instruction would see only some of its members. So this pass merges the matching
+//! instructions of the arms into one. A lane that reaches it yields until the other lanes in its
+//! mask have arrived, and afterwards goes back to its own arm.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use fixedbitset::FixedBitSet;
@@ -22,9 +22,10 @@ use crate::{
     },
 };
 
-/// A branch with more points of synchronisation in its arms is left alone, because LLVM takes minutes
-/// over a scheduling loop with hundreds of them. Such a branch is usually taken by whole warps, as in
-/// CUB's sorts, although the analysis cannot prove it. If it does diverge, the result is wrong.
+/// A branch with more points of synchronisation in its arms is left alone, because LLVM takes
+/// minutes over a scheduling loop with hundreds of them. Such a branch is usually taken by whole
+/// warps, as in CUB's sorts, although the analysis cannot prove it. If it does diverge, the result
+/// is wrong.
 const MAX_SYNC_POINTS: usize = 24;
 
 pub fn run(program: &mut Program) {
@@ -61,7 +62,8 @@ pub fn warps_diverge_before_barriers(program: &Program) -> bool {
     })
 }
 
-/// The functions that reach an operation at which divergent lanes may wait, and that can be inlined.
+/// The functions that reach an operation at which divergent lanes may wait, and that can be
+/// inlined.
 pub fn syncing_functions(calls: &CallGraph) -> EntitySet<FunctionId> {
     let reaching = calls.reaching(|it| it.has_sync(SyncOp::may_be_divergent));
     let mut syncing = EntitySet::new();
@@ -183,7 +185,8 @@ impl Pass<'_> {
             if successors.len() < 2 || !is_divergent(successors) {
                 return None;
             }
-            // Lanes that leave a loop, or go round again, wait for the others by themselves.
+            // An arm that leaves the loop, or starts its next iteration, is ignored. Those lanes
+            // wait for the others without help.
             let own_loop = loops.innermost[branch].expand();
             let stays = |&&arm: &&Block| {
                 own_loop.is_none_or(|header| arm != header && loops.contains(header, arm))
@@ -203,7 +206,8 @@ impl Pass<'_> {
         })
     }
 
-    /// For each block, the indices of the points that lanes reach from it before any `stop`.
+    /// For each block, the indices of the points that lanes can reach from it without passing a
+    /// `stop`.
     fn ahead(
         &self,
         function: &Function,
@@ -231,7 +235,7 @@ impl Pass<'_> {
         ahead
     }
 
-    /// The blocks on the ways from the branch to its points, without the branch itself.
+    /// The blocks on the paths from the branch to its points, without the branch itself.
     fn region(&self, function: &Function, divergence: &Divergence) -> Region {
         let flow = Flow::new(function);
         let is_open = |block: Block| {
@@ -255,7 +259,8 @@ impl Pass<'_> {
 
     /// Merges each group of matching points, and schedules the lanes within the region.
     fn reconverge(&self, builder: &Builder, mut region: Region, mut points: Vec<SyncPoint>) {
-        // A mask that is not constant may equal any other, so all points of its operation are merged.
+        // A mask that is not constant may equal any other, so all points of its operation are
+        // merged.
         let unknown: Vec<_> =
             points.iter().filter(|it| it.mask.is_none()).map(|it| it.op).collect();
         points.iter_mut().filter(|it| unknown.contains(&it.op)).for_each(|it| it.mask = None);

@@ -1,5 +1,8 @@
-//! Tools for passes that change control flow. They take a function out of SSA form, so that edges can
-//! be moved freely, and `ssa::run` puts it back.
+//! Tools for passes that change control flow: leaving SSA form, splitting a block at a call, and
+//! inlining.
+//!
+//! Out of SSA form, every value that crosses from one block to another goes through a register, so
+//! edges can be moved freely. `ssa::run` restores the form afterwards.
 
 use std::iter::repeat;
 
@@ -8,8 +11,8 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::*;
 
-/// Gives each chosen instruction, with the results of a call, a block of its own. Then it passes
-/// all that goes from one block to another through a register.
+/// Takes a function out of SSA form. Each chosen instruction is also isolated: it gets a block of
+/// its own, together with its results.
 pub fn leave_ssa(function: &mut Function, is_chosen: impl Fn(&Instruction) -> bool) {
     Builder::edit(function, |builder| {
         remove_phis(builder);
@@ -92,8 +95,9 @@ fn localise(builder: &Builder) {
     }
 }
 
-/// Takes a call out of its block, in a loosened function. Its arguments go into registers, and its
-/// results come from registers in a new block, which is returned. The first block is left open.
+/// Removes a call or a synchronising operation from its block, in a function that is out of SSA
+/// form. Its operands are stored in registers. Its results are read from registers in a new block,
+/// which is returned. The first block stays current, for the caller to terminate.
 pub fn split_at(
     builder: &Builder,
     (block, call): (Block, Value),
@@ -118,7 +122,7 @@ pub fn split_at(
     builder.function_mut().blocks.push(BlockData { body: after, terminator })
 }
 
-/// Inlines isolated calls of a loosened function.
+/// Inlines isolated calls in a function that is out of SSA form.
 pub fn inline_all(function: &mut Function, program: &Program, calls: impl Iterator<Item = Value>) {
     let calls: FxHashSet<_> = calls.collect();
     let homes =
@@ -132,8 +136,8 @@ pub fn inline_all(function: &mut Function, program: &Program, calls: impl Iterat
     }
 }
 
-/// Replaces an isolated call by a copy of its callee. Both functions must be loosened. Gives the
-/// number to add to a block of the callee for its copy.
+/// Replaces an isolated call by a copy of its callee. Both functions must be out of SSA form.
+/// Returns the offset from the number of a block in the callee to that of its copy.
 pub fn inline(builder: &Builder, site: (Block, Value), callee: &Function) -> usize {
     let registers_for = |types: &[Type]| types.iter().map(|&ty| builder.new_register(ty)).collect();
     let [arguments, results]: [Vec<_>; 2] =

@@ -1,9 +1,10 @@
 //! Lets the other lanes of a warp run while some lanes spin.
 //!
-//! From sm_70, a lane may wait for a lock that another lane of its warp holds. In a wave, the holder
-//! would stand at the loop's exit until all lanes had left the loop, and so never release the lock.
-//! This pass schedules the lanes in the code around a spin loop, up to the instructions that need the
-//! whole warp. A lane yields wherever it would start another iteration of its spin loop.
+//! From sm_70, a lane may wait for a lock that another lane of its warp holds. In a wave, the
+//! holder would stand at the loop's exit until all lanes had left the loop, and so never release
+//! the lock. This pass schedules the lanes in the code around a spin loop, up to the instructions
+//! that need the whole warp. A lane yields wherever it would start another iteration of its spin
+//! loop.
 //!
 //! A function may return with a lock held, so one that spins is inlined into its callers. Such a
 //! function is called a spinner here.
@@ -23,8 +24,8 @@ use crate::{
     },
 };
 
-/// The most spin loops that one function may have after inlining. Nested calls multiply them, and the
-/// time to compile them grows about with the square of their number, to hours at this limit.
+/// The most spin loops that one function may have after inlining. Nested calls multiply them, and
+/// the time to compile them grows much faster than their number, to hours at this limit.
 const MAX_SPIN_LOOPS: usize = 1 << 16;
 
 pub fn run(program: &mut Program) -> Result<(), Diagnostic> {
@@ -45,8 +46,9 @@ pub fn run(program: &mut Program) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Finds the functions to schedule, callees first, with the headers of their own spin loops. It counts
-/// the loops that inlining would make before any spinner is inlined, so that a refusal is quick.
+/// Finds the functions to schedule, callees first, with the headers of their own spin loops. It
+/// counts the loops that inlining would make before any spinner is inlined, so that a refusal is
+/// quick.
 fn plan(
     program: &mut Program,
     collectives: &EntitySet<FunctionId>,
@@ -114,7 +116,7 @@ pub fn may_refuse(program: &Program) -> bool {
         })
 }
 
-/// Whether a function of the PTX module has one.
+/// Whether any function of the PTX module has a spin loop.
 pub fn has_any(program: &Program) -> bool {
     let observers = observers(&CallGraph::new(program));
     program
@@ -135,18 +137,19 @@ fn polling_loops(function: &Function, observers: &EntitySet<FunctionId>) -> Vec<
     loops.filter(|body| polling::is_spin_loop(function, body, observers)).collect()
 }
 
-/// A loosened function, and the blocks in it that only jump back to the start of a spin loop.
+/// A function that is out of SSA form, and the blocks in it that only jump back to the header of a
+/// spin loop.
 #[derive(Clone)]
 struct Spinner {
     function: Function,
     back_edges: Vec<Block>,
 }
 
-/// What an instruction needs of the other lanes.
+/// Which other lanes must be active at an instruction.
 #[derive(PartialEq)]
 enum Need {
     Nothing,
-    /// Those of the mask that is its first operand.
+    /// The lanes of its member mask, which may be less than the warp.
     Members,
     Warp,
 }
@@ -172,7 +175,8 @@ impl Pass<'_> {
         body.find(|&value| self.need(function, &function.values[value]) == need)
     }
 
-    /// The headers of the spin loops that the warp does not go round as a whole.
+    /// The headers of the spin loops that can be scheduled: those with no instruction that needs
+    /// the whole warp.
     fn spin_loops(&self, function: &Function, observers: &EntitySet<FunctionId>) -> Vec<Block> {
         let is_free = |body: &Loop| {
             body.blocks.iter().all(|&it| self.find(function, it, Need::Warp).is_none())
@@ -180,7 +184,8 @@ impl Pass<'_> {
         polling_loops(function, observers).into_iter().filter(is_free).map(|it| it.header).collect()
     }
 
-    /// Inlines the functions that hold meetings, as a debug build has them, to learn their masks.
+    /// Inlines the functions that hold synchronising operations, to learn the member masks. In a
+    /// debug build each such operation is inside a function.
     fn expose(&self, function: &mut Function, is_syncing: impl Fn(FunctionId) -> bool) {
         let hides = |it: &Instruction| matches!(it.op, Op::Call(id) if is_syncing(id));
         while function.instructions().any(|(_, it)| hides(it)) {
@@ -193,7 +198,8 @@ impl Pass<'_> {
     }
 
     fn schedule(&self, builder: &Builder, mut back_edges: Vec<Block>) {
-        // The entry and the returns are to be outside every region, and so hold no code.
+        // The entry and the returns must be outside every region, so they get blocks with no other
+        // code.
         for block in builder.blocks() {
             let terminator = builder.function().blocks[block].terminator.clone();
             if terminator.successors().is_empty() {
@@ -223,7 +229,8 @@ impl Pass<'_> {
         }
     }
 
-    /// The blocks that hang together with `start`, by edges in either direction.
+    /// The blocks that are connected to `start` by edges in either direction, without passing one
+    /// that needs the whole warp.
     fn region(&self, function: &Function, start: Block) -> Region {
         let flow = Flow::new(function);
         let mut region = Region::default();
@@ -242,8 +249,8 @@ impl Pass<'_> {
 
 type Spinners = SecondaryMap<FunctionId, Option<Box<Spinner>>>;
 
-/// Loosens a function and inlines the spinners that it calls. Gives the back edges of all spin loops,
-/// each as a block of its own.
+/// Takes a function out of SSA form and inlines the spinners that it calls. Returns the back edges
+/// of all its spin loops, each as a block of its own.
 fn inline_spinners(function: &mut Function, headers: &[Block], spinners: &Spinners) -> Vec<Block> {
     restructure::leave_ssa(function, |it| is_collective(it) || matches!(it.op, Op::Call(_)));
     let flow = Flow::new(function);

@@ -1,6 +1,9 @@
-//! Gives each warp a wave of its own, where two that shared one could wait for each other for ever.
+//! Decides whether two warps may share a 64-lane wave.
 //!
-//! The driver then launches blocks that are twice as wide, and the upper half of each wave ends at once.
+//! Two warps in one wave have one program counter, so if one waits for the other, it waits for
+//! ever. In a kernel where that may happen, each warp gets a wave of its own. The driver launches
+//! blocks that are twice as wide, the upper half of each wave ends at once, and this pass renumbers
+//! the threads.
 
 use super::{reconvergence, spin_loops};
 use crate::ir::*;
@@ -29,7 +32,8 @@ pub fn run(program: &mut Program) {
     }
 }
 
-/// The block's size as the program asked for it, the thread's number in that, and whether it has one.
+/// The block's size as the program asked for it, this lane's thread number in such a block, and
+/// whether this lane runs a thread at all.
 fn thread(builder: &Builder) -> ([Expr<'_>; 3], Expr<'_>, Expr<'_>) {
     let [x, y, z] = AXES.map(|axis| builder.query(Query::Thread(axis)));
     let [width, height, depth] = AXES.map(|axis| builder.query(Query::BlockSize(axis)));

@@ -1,7 +1,8 @@
 //! Keeps an accumulator in the layout of AMD's matrix cores from one product to the next.
 //!
-//! Lowering conversions it in before each product, and out after. Here a conversion in cancels the conversion out that
-//! feeds it, also through phis, and the conversions out that remain leave the loops that do not use them.
+//! Lowering converts the accumulator to AMD's layout before each product, and back to NVIDIA's
+//! after it. This pass cancels a conversion against the opposite one that feeds it, also through
+//! phis. Then it moves the remaining conversions out of loops that do not use their results.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,7 +22,7 @@ pub fn run(function: &mut Function) {
 
 struct Chains {
     flow: Flow,
-    /// The blocks that the whole warp is known to run.
+    /// The blocks that hold a product, which the whole warp is known to run together.
     products: Vec<Block>,
     phis: FxHashMap<Value, Block>,
     replacements: Replacements,
@@ -42,7 +43,7 @@ impl Chains {
         Self { flow, products, phis, replacements: Replacements::new() }
     }
 
-    /// What has the same bits.
+    /// The value that has the same bits, behind casts and earlier replacements.
     fn origin(&self, function: &Function, value: Value) -> Value {
         let value = function.without_casts(value);
         self.replacements[value].expand().map_or(value, |new| self.origin(function, new))
@@ -74,13 +75,16 @@ impl Chains {
         function.replace(&self.replacements);
     }
 
-    /// The block of which these are different phis, if all lanes come to it by the same edge.
+    /// The block in which these values are distinct phis, if all lanes of the warp enter it by the
+    /// same edge. A conversion is a shuffle, so it can move to an edge only if the whole warp takes
+    /// that edge.
     fn common_join(&self, words: &[Value]) -> Option<Block> {
         let &block = self.phis.get(&words[0])?;
         let are_its_phis = words.iter().all(|word| self.phis.get(word) == Some(&block));
         let differ = words.iter().collect::<FxHashSet<_>>().len() == words.len();
         let &[a, b] = &self.flow.predecessors[block][..] else { return None };
-        // A lane that comes by way of a product shows that all have come that way.
+        // A product needs the whole warp. So if one lane comes by a path through a product, all
+        // lanes do.
         let is_witness = |product, (by, other)| {
             self.flow.dominates(product, by)
                 && (self.flow.dominates(block, product) || !self.leads(product, other, block))
@@ -100,7 +104,7 @@ impl Chains {
         seen.contains(&from)
     }
 
-    /// Puts one phi of converted values in the place of these, and gives it.
+    /// Replaces these phis by one phi of the fragment in AMD's layout, and returns the new phi.
     fn convert_phis(
         &mut self,
         function: &mut Function,
@@ -147,7 +151,8 @@ impl Chains {
     }
 }
 
-/// Moves conversions that only code after a loop needs to its one exit. LLVM moves no shuffle.
+/// Finds a loop with one exit and with conversions that only code after it uses, and moves those to
+/// the exit. Returns whether there was one. LLVM cannot do this, because it never moves a shuffle.
 fn sink_from_one_loop(function: &mut Function) -> bool {
     let flow = Flow::new(function);
     for body in Loops::new(&flow).all.iter().rev() {
@@ -177,7 +182,8 @@ fn sink_from_one_loop(function: &mut Function) -> bool {
     false
 }
 
-/// The conversions out that nothing in these blocks uses, with what takes them apart, in order.
+/// The conversions to NVIDIA's layout that nothing in these blocks uses, with the instructions that
+/// take their results apart, in order.
 fn unused_conversions(function: &Function, blocks: &[Block]) -> Vec<Value> {
     let values = || blocks.iter().flat_map(|&it| &function.blocks[it].body).copied();
     let mut conversion_of = FxHashMap::default();

@@ -1,7 +1,8 @@
 //! Adds a constant after a shuffle instead of before it.
 //!
-//! `ldmatrix` shuffles addresses, and an unrolled loop has many that differ by constants. This way they
-//! share their shuffles, and the constants become the offsets of the loads.
+//! `ldmatrix` shuffles row addresses between lanes, and an unrolled loop has many addresses that
+//! differ only by constants. After this pass they share their shuffles, and the constants become
+//! the offsets of the loads.
 
 use crate::ir::*;
 
@@ -30,7 +31,7 @@ pub fn run(function: &mut Function) {
     function.replace(&replacements);
 }
 
-/// An integer or a pointer, and a constant, whose sum has the low 32 bits of `value`.
+/// Splits a value into an integer or a pointer, and a constant, whose sum has the same low 32 bits.
 fn split(function: &Function, mut value: Value) -> (Value, u32) {
     let mut sum = 0u32;
     loop {

@@ -1,5 +1,9 @@
-//! Spells out squares, turns and tiles. AMD's instruction has room for two of NVIDIA's tiles that share their
-//! first factor, so each tile first looks for a neighbour.
+//! Expands the matrix operations that lowering leaves abstract: `tile`, `relayout` and
+//! `load_matrix`.
+//!
+//! AMD's WMMA computes 16x16 results, which is two of NVIDIA's 16x8 tiles if they share their A. So
+//! each tile first looks for such a neighbour in its block. A factor that comes straight from
+//! `ldmatrix` is loaded again in AMD's layout, which is cheaper than shuffling it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,7 +32,8 @@ pub fn run(program: &mut Program) {
     }
 }
 
-/// Puts each tile that has a neighbour just before it, and gives those tiles.
+/// Reorders a block so that each tile that has a neighbour comes just before it. Returns the first
+/// tile of each pair.
 fn pair(function: &mut Function, block: Block) -> FxHashSet<Value> {
     let mut body = std::mem::take(&mut function.blocks[block].body);
     let (mut firsts, mut paired, mut index) = (FxHashSet::default(), FxHashSet::default(), 0);
@@ -52,7 +57,8 @@ fn pair(function: &mut Function, block: Block) -> FxHashSet<Value> {
     firsts
 }
 
-/// How far on the first instruction's neighbour is, and what before that must wait for them.
+/// Finds a neighbour for the tile at the start of `body`. Returns its distance, and the
+/// instructions between the two that depend on the first tile and so must move behind both.
 fn neighbour(
     function: &Function,
     body: &[Value],
@@ -95,7 +101,8 @@ fn expand(
     let old = builder.reopen(block);
     let operand =
         |value: Value, index: usize| builder.expr(builder.function().values[value].operands[index]);
-    // The squares that have been loaded since anything could have changed memory.
+    // The 8x8 matrices that have been loaded since the last instruction that could have changed
+    // memory.
     let mut fresh = FxHashMap::default();
     let mut values = old.body.into_iter();
     while let Some(value) = values.next() {

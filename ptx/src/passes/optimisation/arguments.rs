@@ -1,6 +1,6 @@
-//! Passes a kernel's parameter as a value if it is only ever read whole.
+//! Passes a kernel parameter of 4 or 8 bytes as a value, if the kernel only ever reads it whole.
 //!
-//! LLVM loads all such values at the entry, where neighbours become one instruction.
+//! LLVM loads all such values at the kernel's entry, where it merges neighbours into one wide load.
 
 use crate::ir::*;
 

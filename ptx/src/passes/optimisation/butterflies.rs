@@ -1,7 +1,9 @@
-//! Turns `shfl.sync.bfly` by a constant, as in most warp reductions, into a fixed exchange of lanes.
+//! Turns `shfl.sync.bfly` by a constant, as in most warp reductions, into a fixed exchange of
+//! lanes.
 //!
 //! A general shuffle computes an address in each lane and goes through the LDS crossbar. A fixed
-//! exchange needs no address, and often becomes DPP, which is part of an ordinary vector instruction.
+//! exchange needs no address, and often becomes DPP, which is part of an ordinary vector
+//! instruction.
 
 use crate::ir::*;
 

@@ -1,4 +1,7 @@
-//! Removes instructions that nothing with an effect depends on.
+//! Removes the instructions on which no side effect and no branch depends.
+//!
+//! LLVM would do that too, but the other passes decide by what a function contains, and dead code
+//! must not affect them.
 
 use cranelift_entity::EntitySet;
 

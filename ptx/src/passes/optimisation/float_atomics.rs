@@ -1,7 +1,9 @@
-//! Finds the atomic sums of floats that can be the hardware's own.
+//! Finds the atomic float additions that can use the hardware's instruction.
 //!
-//! On some GPUs those are lost in any memory but the GPU's, so LLVM makes loops of them. Where the address
-//! stems from the kernel's arguments, the driver can tell at each launch, and otherwise asks for other code.
+//! On some GPUs that instruction works only on device memory, and the update is lost on host or
+//! managed memory. So LLVM emits a compare-and-swap loop by default. If the address derives from a
+//! kernel argument, this pass uses the instruction and records the argument. The driver checks it
+//! at each launch, and uses another kernel variant if it points outside device memory.
 
 use rustc_hash::FxHashSet;
 
@@ -28,7 +30,8 @@ pub fn run(program: &mut Program) {
     program.device_memory_arguments.dedup();
 }
 
-/// The offsets of the arguments to one of which the pointer is relative.
+/// The offsets of the kernel arguments from which the pointer may derive, or `None` if it may come
+/// from anywhere else.
 fn sources(function: &Function, pointer: Value) -> Option<Vec<u32>> {
     let (mut pending, mut seen, mut offsets) = (vec![pointer], FxHashSet::default(), Vec::new());
     while let Some(value) = pending.pop() {

@@ -1,7 +1,8 @@
-//! Keeps arithmetic on its side of a barrier.
+//! Keeps LLVM from moving arithmetic past a block barrier.
 //!
-//! LLVM sinks a sum to the block that uses it. The loads that feed it cannot pass the barrier, so all
-//! their results would stay in registers, or spill.
+//! LLVM sinks arithmetic to the basic block that uses its result. The loads that feed it cannot
+//! pass the barrier, so all their results would stay in registers, or spill. This pass forces each
+//! such result into a register in the basic block that computes it.
 
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 

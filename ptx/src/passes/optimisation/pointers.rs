@@ -1,21 +1,24 @@
 //! Recovers pointers from the integers in which PTX keeps addresses.
 //!
-//! An address that went through an integer has lost its base and its space for LLVM, which then
-//! cannot tell accesses apart, keep a stack slot in registers or narrow a generic access. So where
-//! an address is one pointer plus plain numbers, this pass does the same arithmetic on the pointer.
+//! For LLVM, an address that has passed through an integer has lost its base object and its address
+//! space. LLVM then cannot tell accesses apart, keep a stack slot in registers, or replace a
+//! generic access by a cheaper one. So where an address is one pointer plus plain numbers, this
+//! pass repeats the arithmetic on the pointer.
 
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 
 use crate::ir::*;
 
-/// What an integer is made of. In the analysis a value only moves down this list.
+/// What an integer is made of. This is a lattice: during the analysis, a value only moves down the
+/// list.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Origin {
     #[default]
     Unknown,
     /// No address went into it.
     Number,
-    /// One pointer plus numbers. For a window, only its low 32 bits need be that.
+    /// One pointer plus numbers. For shared and local memory, this need hold only for the low 32
+    /// bits.
     Pointer(Space),
     /// Anything else, such as the difference of two addresses.
     Mixed,

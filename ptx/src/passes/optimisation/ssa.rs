@@ -1,4 +1,7 @@
-//! Replaces registers by values and phis, after Cytron and others, and empties unreachable blocks.
+//! Puts a function into SSA form: replaces `get` and `set` of registers by values and phis. It also
+//! empties the blocks that cannot be reached.
+//!
+//! The algorithm is that of Cytron and others: phis go on the iterated dominance frontier.
 
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 

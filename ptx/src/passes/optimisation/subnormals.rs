@@ -1,9 +1,9 @@
 //! Chooses the hardware's mode for f32 subnormals, and removes the flushes that are not needed.
 //!
-//! PTX says `.ftz` on each instruction, and lowering spells that out as flushes of its operands and
-//! result. The hardware has one mode, and LLVM moves operations across changes of it. So a program
-//! runs in the flushing mode only if none of its operations needs subnormals, as with
-//! `--use_fast_math`; there the flushes cost nothing.
+//! PTX says `.ftz` on each instruction, and lowering turns that into flushes of its operands and
+//! result. The hardware has one mode register instead, and LLVM moves operations across changes of
+//! it, so the mode must hold for the whole program. The flushing mode is chosen only if no
+//! operation needs subnormals, as with `--use_fast_math`. In that mode the flushes cost nothing.
 
 use crate::ir::*;
 
