@@ -19,7 +19,7 @@ const PTX: &str = ".version 8.1\n.target sm_86\n.address_size 64\n\
     .visible .entry first() { trap; }\n.visible .entry second() { ret; }\n\
     .visible .entry unused() { ret; }\n";
 
-/// The name and the contents of the history that release 0.1.0 wrote, when a program launched
+/// The name and the contents of the history that release cd38232 wrote, when a program launched
 /// `first` in blocks of 32 threads and then `second` in blocks of 1024.
 const RELEASED_ENTRY: (&str, &[u8]) = (
     "8d857f92c60084d3fe658afd8f319f8ac934873773a5757b94956a6376e319e2.carmine",

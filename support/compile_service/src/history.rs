@@ -15,13 +15,13 @@ use crate::{
 
 /// The key of a list of [`KernelVariant`].
 const KEY: &[u8] = b"history 2";
-/// The key of a list of [`FirstLayout`]. It is only read, so release 0.1.0 can share the cache.
+/// The key of a list of [`FirstLayout`]. It is only read, so release cd38232 can share the cache.
 const FIRST_KEY: &[u8] = b"history 1";
 
 /// A history stops growing at this length.
 const MAX_LENGTH: usize = 1024;
 
-/// An entry as release 0.1.0 writes it.
+/// An entry as release cd38232 writes it.
 #[derive(Deserialize)]
 struct FirstLayout {
     name: String,
@@ -73,7 +73,7 @@ fn entries<T: DeserializeOwned>(cache: &Cache, module: &Module, layout: &[u8]) -
 mod tests {
     use super::*;
 
-    /// What release 0.1.0 stores for `first` in blocks of 256, and a guarded `second` in blocks of
+    /// What release cd38232 stores for `first` in blocks of 256, and a guarded `second` in blocks of
     /// 1024.
     const FIRST_BYTES: &[u8] =
         b"\x02\x05first\x07gfx1100\x80\x02\x00\x06second\x07gfx1100\x80\x08\x01";

@@ -1,4 +1,4 @@
-//! The interface of release 0.1.0, whose [`Error`] tells only four causes apart.
+//! The interface of release cd38232, whose [`Error`] tells only four causes apart.
 //!
 //! Programs that were written against it keep working. Each item here forwards to its counterpart
 //! that uses [`Failure`], which new code should call instead.

@@ -20,9 +20,10 @@ pub fn folder() -> &'static Path {
 /// The folder of each release.
 pub fn releases() -> Vec<PathBuf> {
     let entries = fs::read_dir(folder()).unwrap().map(Result::unwrap);
-    let is_version =
-        |entry: &fs::DirEntry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit();
-    entries.filter(is_version).map(|entry| entry.path()).collect()
+    let is_commit = |entry: &fs::DirEntry| {
+        entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_hexdigit)
+    };
+    entries.filter(is_commit).map(|entry| entry.path()).collect()
 }
 
 /// What the file of this name holds, over all releases.

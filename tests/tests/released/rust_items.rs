@@ -106,26 +106,26 @@ macro_rules! implementable {
 }
 
 macro_rules! releases {
-    ($($module:ident = $version:literal,)*) => {
+    ($($module:ident = $commit:literal,)*) => {
         $(mod $module {
             use std::{ffi::*, fmt::Debug, hash::Hash};
 
             use super::any;
 
-            include!(concat!($version, "/rust.rs"));
+            include!(concat!($commit, "/rust.rs"));
         })*
-        const VERSIONS: &[&str] = &[$($version),*];
+        const COMMITS: &[&str] = &[$($commit),*];
     };
 }
 
 releases! {
-    v0_1_0 = "0.1.0",
+    first = "cd38232",
 }
 
 #[test]
 fn the_items_of_every_release_are_compiled() {
     for release in listing::releases() {
-        let is_listed = VERSIONS.iter().any(|version| release.ends_with(version));
+        let is_listed = COMMITS.iter().any(|commit| release.ends_with(commit));
         assert!(is_listed, "{} is missing from `releases!`", release.display());
     }
 }

@@ -1,7 +1,7 @@
 //! Fails if anything that a release offers has disappeared, so that what users built on it keeps
 //! working.
 //!
-//! Each release has a folder beside this file, named after its version, with a record of its files,
+//! Each release has a folder beside this file, named after its commit, with a record of its files,
 //! exports, commands, settings, JSON fields, cargo features and public Rust items. The tests need
 //! only those records and the current build. Adding to the interface never fails them, and a record
 //! is never edited to make one pass. [`record`] says how to add a release.

@@ -1,13 +1,14 @@
-//! Records a release, in a folder that is named after its version.
+//! Records a release, in a folder that is named after its commit. Two releases may have the same
+//! version number.
 //!
-//! Run `cargo xtask build` in a checkout of the release, and then, in this one:
+//! Run `cargo xtask build` in a git checkout of the release, and then, in this one:
 //!
 //! ```sh
 //! CARMINE_TEST_RELEASE=CHECKOUT CARMINE_TEST_DIST=CHECKOUT/target/dist \
 //!     cargo test --release --package released -- --ignored
 //! ```
 //!
-//! Then add the version to `releases!` in `rust_items.rs`, any new crate to this package's
+//! Then add the commit to `releases!` in `rust_items.rs`, any new crate to this package's
 //! dependencies, and a probe for any new setting to `settings.rs`.
 
 mod items;
@@ -46,8 +47,9 @@ fn record() {
         env::var_os("CARMINE_TEST_RELEASE").expect("CARMINE_TEST_RELEASE names a checkout");
     let checkout = Path::new(&checkout);
     let packages = features::packages(checkout);
-    let version = packages[0]["version"].as_str().unwrap();
-    let folder = listing::folder().join(version);
+    let mut git = Command::new("git");
+    let commit = execute(git.args(["rev-parse", "--short=7", "HEAD"]).current_dir(checkout));
+    let folder = listing::folder().join(commit.success().stdout.trim());
     fs::create_dir_all(&folder).unwrap();
     let write =
         |name, listing: Listing| fs::write(folder.join(name), listing::format(&listing)).unwrap();
