@@ -45,8 +45,6 @@ pub enum Resource {
     SharedMemory,
     /// The stack (scratch) of a thread.
     Stack,
-    /// The registers of a thread. Carmine's own compiler spills them to the stack instead of failing.
-    Registers,
 }
 
 impl Failure {
