@@ -9,11 +9,11 @@ use std::{
     fs::{self, File, Metadata},
     io::{self, Read, Write},
     path::{Path, PathBuf},
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
     time::SystemTime,
 };
 
 use bytesize::ByteSize;
+use parking_lot::Mutex;
 
 use crate::{
     platform::{self, is_ours},
@@ -29,8 +29,9 @@ const SUFFIX: &str = ".carmine";
 pub struct Cache {
     folder: PathBuf,
     max_size: u64,
-    /// How many bytes we may add before we measure the folder again.
-    allowance: AtomicU64,
+    /// How many bytes we may add before we measure the folder again. It stays locked during a write,
+    /// so that two threads do not both count on the same room.
+    allowance: Mutex<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,7 +55,7 @@ impl Cache {
 
     /// The folder is created when the first entry is written.
     pub fn new(folder: PathBuf, max_size: u64) -> Self {
-        Self { folder, max_size, allowance: AtomicU64::new(0) }
+        Self { folder, max_size, allowance: Mutex::new(0) }
     }
 
     pub fn folder(&self) -> &Path {
@@ -107,9 +108,11 @@ impl Cache {
             return Err(io::Error::other("the entry is larger than the cache's limit"));
         }
         platform::create_private_folder(&self.folder)?;
-        if self.allowance.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(size)).is_err() {
-            self.make_room(size)?;
+        let mut allowance = self.allowance.lock();
+        if *allowance < size {
+            *allowance = self.make_room(size)?;
         }
+        *allowance -= size;
         // With our suffix, what a killed process leaves behind is evicted like any entry.
         let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(&self.folder)?;
         file.write_all(checksum(key, bytes).as_bytes())?;
@@ -121,7 +124,8 @@ impl Cache {
     /// Evicts the least recently used entries until `size` bytes, and at least a sixteenth of the
     /// limit, are free. The folder is measured again only when that room is used up. This keeps
     /// writes cheap, and each process can overshoot the limit by no more than its own room.
-    fn make_room(&self, size: u64) -> io::Result<()> {
+    /// Returns the room.
+    fn make_room(&self, size: u64) -> io::Result<u64> {
         let room = size.max(self.max_size / 16);
         let mut files = self.files()?;
         files.sort_by_key(|(_, file)| file.modified().ok());
@@ -133,8 +137,7 @@ impl Cache {
             remove(&path)?;
             used -= file.len();
         }
-        self.allowance.store(room - size, Relaxed);
-        Ok(())
+        Ok(room)
     }
 
     fn files(&self) -> io::Result<Vec<(PathBuf, Metadata)>> {
