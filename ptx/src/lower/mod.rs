@@ -81,8 +81,8 @@ pub fn lower(
         }
         unit.program.borrow_mut().functions[id] = function;
     }
-    let mut refusals = unit.refusals.take();
-    refusals.sort_by_key(|refusal| refusal.span);
+    let mut refusals: Vec<_> = unit.refusals.take().into_values().collect();
+    refusals.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
     if !refusals.is_empty() {
         return Err(refusals);
     }
@@ -124,7 +124,8 @@ struct Unit<'a> {
     address_taken: OnceCell<Vec<tree::FunctionId>>,
     barriers: barrier::Barriers,
     can_fail: Cell<bool>,
-    refusals: RefCell<Vec<Diagnostic>>,
+    /// The first refusal with each message.
+    refusals: RefCell<FxHashMap<String, Diagnostic>>,
 }
 
 impl Unit<'_> {
@@ -154,10 +155,7 @@ impl Unit<'_> {
     /// Keeps only the first refusal with each message, because a kernel may hold the same
     /// instruction a thousand times.
     fn report(&self, refusal: Diagnostic) {
-        let mut refusals = self.refusals.borrow_mut();
-        if refusals.iter().all(|earlier| earlier.message != refusal.message) {
-            refusals.push(refusal);
-        }
+        self.refusals.borrow_mut().entry(refusal.message.clone()).or_insert(refusal);
     }
 
     fn refuse(&self, span: Span, what: impl std::fmt::Display) {
