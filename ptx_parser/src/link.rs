@@ -84,6 +84,13 @@ fn conflict(module: &Module, winner: &Claim, loser: &Claim) -> Option<String> {
         }
         (Symbol::Function(_), Symbol::Variable(_)) => "as a function",
         (Symbol::Variable(_), Symbol::Function(_)) => "as a variable",
+        // No unit defines it, so it may be the device runtime's, which adapts to each call.
+        (Symbol::Function(one), Symbol::Function(other))
+            if winner.strength == Strength::Declared
+                && module.functions[one].is_kernel == module.functions[other].is_kernel =>
+        {
+            return None;
+        }
         (Symbol::Function(winner), Symbol::Function(loser)) => {
             let [winner, loser] = [winner, loser].map(|id| interface(module, id));
             (winner != loser).then_some("with other parameters")?

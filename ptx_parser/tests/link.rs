@@ -130,6 +130,13 @@ fn what_no_unit_defines_stays_external() {
 }
 
 #[test]
+fn units_may_declare_a_function_of_the_runtime_differently() {
+    let module =
+        linked(&[".extern .func free(.reg .b64 a);", ".extern .func free(.param .b64 a);"]);
+    assert!(matches!(function(&module, "free").definition, Definition::Missing));
+}
+
+#[test]
 fn the_module_has_the_highest_version_and_architecture() {
     let newer = ".version 8.1\n.target sm_60\n.address_size 64";
     let (module, diagnostics) =

@@ -127,8 +127,12 @@ pub fn call<'a>(site: &Site<'a>) {
         let function = &module.functions[callee];
         return match function.definition {
             Definition::Missing => {
-                match runtime::call(unit, builder, &function.name, &wanted, &arguments) {
-                    Some(values) => receive(values),
+                match runtime::call(unit, builder, &function.name, &wanted.results, &arguments) {
+                    Some(Ok(values)) => receive(values),
+                    Some(Err(difference)) => site.explain(
+                        format!("`{}` is declared with {difference}", function.name),
+                        "the device runtime provides this function; declare it as nvcc does",
+                    ),
                     None => undefined(site, &function.name),
                 }
             }
