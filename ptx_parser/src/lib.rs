@@ -16,6 +16,7 @@ mod syntax;
 pub mod tree;
 mod vocabulary;
 
+pub use check::MAX_DIAGNOSTICS;
 pub use diagnostic::{Diagnostic, Locator, Span, render};
 #[doc(hidden)]
 pub use forms::samples;

@@ -5,6 +5,7 @@
 //! - Every id refers to an entry of its table, and every label that is used is defined once.
 //! - Every instruction matches a form in the instruction tables, in modifiers, types and operands.
 //! - There are no nested scopes and no vector registers. Each element is a register of its own.
+//! - The modifiers that an old ISA or an sm_1x target implies, such as `.ftz`, have been added.
 //! - Constant expressions have been evaluated.
 //! - The operands `register + 4` and `array[register]` have been expanded into extra instructions.
 
@@ -36,9 +37,9 @@ pub struct Module {
     pub version: (u32, u32),
     /// 86 for `.target sm_86`, and 90 for `sm_90a`.
     pub architecture: u32,
-    /// 32 or 64.
+    /// 32 or 64. Without the directive it is 64, unless the code has a 32-bit global address.
     pub address_size: u32,
-    /// The `.address_size` directive, or `.target` if there is none.
+    /// The `.address_size` directive, or else that 32-bit address, or else `.target`.
     pub address_size_span: Span,
     /// One entry for a name, however often it is declared. Only private names of different units repeat.
     pub functions: PrimaryMap<FunctionId, Function>,

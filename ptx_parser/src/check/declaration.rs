@@ -94,8 +94,15 @@ impl Checker<'_> {
         qualifiers: &[Qualifier],
         declarators: &[Box<Declarator>],
     ) -> Checked {
-        let outcome = self.element_storage(qualifiers, false).and_then(|element| {
-            declarators.iter().try_for_each(|declarator| self.variable(element, declarator))
+        let texture = self.texture_storage(qualifiers, declarators);
+        let element = texture.unwrap_or_else(|| self.element_storage(qualifiers, false));
+        let outcome = element.and_then(|element| {
+            let first = self.module.variables.len();
+            declarators.iter().try_for_each(|declarator| self.variable(element, declarator))?;
+            match element.space {
+                Some(Space::Param) => self.parameters_in_body(first, declarators[0].name),
+                _ => Ok(()),
+            }
         });
         if outcome.is_err() {
             declarators.iter().for_each(|it| self.scopes.excuse(it.name.of(self.text)));
@@ -108,7 +115,12 @@ impl Checker<'_> {
         let name = span.of(self.text);
         expect_plain_name(span, name)?;
         let (mut storage, dimensions) = self.array_storage(element, declarator)?;
-        if matches!(storage.space, None | Some(Space::Param)) {
+        if matches!(storage.space, None | Some(Space::Local))
+            && !self.scopes.in_function()
+            && self.unit.dialect.is_before((3, 0))
+        {
+            self.unit.has_thread_variables = true;
+        } else if matches!(storage.space, None | Some(Space::Param)) {
             self.expect_function_scope(span, "a `.reg` or `.param` variable")?;
         }
         let mut initialiser = Initialiser::default();

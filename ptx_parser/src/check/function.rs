@@ -263,6 +263,16 @@ impl<'text> Checker<'text> {
             return fault(span, "a kernel returns nothing");
         }
         let signature = self.signature(&header.returns, &header.parameters, is_kernel)?;
+        for (declaration, storage) in header.parameters.iter().zip(&signature.parameters) {
+            let has = |word: &str| {
+                let is_word =
+                    |it: &Qualifier| matches!(it, Qualifier::Word(it) if it.of(self.text) == word);
+                declaration.qualifiers.iter().any(is_word)
+            };
+            if storage.size == Some(4) && has(".ptr") && !has(".shared") && !has(".local") {
+                self.allow_narrow_address(declaration.declarator.name);
+            }
+        }
 
         let earlier = match self.scopes.global(name) {
             None => None,

@@ -118,7 +118,11 @@ impl Checker<'_> {
                 if matches!(space(self, id), Space::Global | Space::Const) =>
             {
                 // Before ISA 3.1 the address of a global variable was generic without being asked.
-                (symbol, generic || self.unit.version < (3, 1) && space(self, id) == Space::Global)
+                (
+                    symbol,
+                    generic
+                        || self.unit.dialect.version < (3, 1) && space(self, id) == Space::Global,
+                )
             }
             _ => {
                 return fault(
@@ -127,6 +131,9 @@ impl Checker<'_> {
                 );
             }
         };
+        if length == 4 && matches!(symbol, Symbol::Variable(_)) {
+            self.allow_narrow_address(whole.span);
+        }
         let (span, offset) = (whole.span, into.bytes.len() as u64);
         into.addresses.push(InitialAddress {
             span,

@@ -34,12 +34,18 @@ impl Checker<'_> {
         let decoded = self.decoded(spelling)?;
         let operands = match decoded.opcode {
             Opcode::Call => self.call_operands(spelling, terms)?,
+            Opcode::Tex if self.unit.dialect.is_before((1, 2)) && terms.len() == 3 => {
+                self.unbracketed_texture_operands(&decoded, spelling, terms)?
+            }
             _ => self.operands(&decoded, spelling, terms)?,
         };
         let (modifiers, types) = (decoded.modifiers[..].into(), decoded.types[..].into());
-        let instruction =
+        let mut instruction =
             Instruction { span, guard, opcode: decoded.opcode, modifiers, types, operands };
         self.check_parameter_access(&instruction)?;
+        if self.unit.dialect.maps_f64 {
+            self.map_doubles(&mut instruction)?;
+        }
         self.body.statements.push(Statement::Instruction(instruction));
         Ok(())
     }
@@ -49,7 +55,7 @@ impl Checker<'_> {
         if let Some(decoded) = self.spellings.get(text) {
             return Ok(decoded.clone());
         }
-        let decoded = Rc::new(decode(spelling, self.text, self.unit.version)?);
+        let decoded = Rc::new(decode(spelling, self.text, self.unit.dialect)?);
         self.spellings.insert(text, decoded.clone());
         Ok(decoded)
     }
@@ -97,6 +103,27 @@ impl Checker<'_> {
             .zip(terms.last())
             .map_or(spelling, |(first, last)| first.span.to(last.span));
         fault(span, format!("`{name}` takes {expected} {noun}, not {}", terms.len()))
+    }
+
+    /// Before ISA 1.2, `tex` needs no brackets around the texture and its coordinates.
+    fn unbracketed_texture_operands(
+        &mut self,
+        decoded: &Decoded,
+        spelling: Span,
+        terms: &[Term],
+    ) -> Checked<Box<[Operand]>> {
+        for patterns in &decoded.operands {
+            if let [texel @ Pattern::Vector(..), Pattern::List(list)] = &patterns[..]
+                && let [texture, coordinates @ Pattern::Vector(_, 4)] = &list[..]
+            {
+                let texel = self.operand(texel, &terms[0])?;
+                let list =
+                    [self.operand(texture, &terms[1])?, self.operand(coordinates, &terms[2])?];
+                let list = Operand { ty: Type::U64, kind: OperandKind::List(list.into()) };
+                return Ok([texel, list].into());
+            }
+        }
+        self.operands(decoded, spelling, terms)
     }
 
     pub(super) fn operand(&mut self, pattern: &Pattern, term: &Term) -> Checked<Operand> {

@@ -27,14 +27,14 @@ impl Checker<'_> {
                     self.element_address(array, index, space.is_none(), Type::U64)?;
                 return Ok(OperandKind::Address(base, offset));
             }
+            // The brackets are required from ISA 1.2.
+            TermKind::Name | TermKind::Offset(..) if self.unit.dialect.is_before((1, 2)) => term,
             _ => {
                 return fault(term.span, "expected an address in brackets, as in `[a]` or `[a+4]`");
             }
         };
-        if !matches!(
-            term.span.of(self.text).rsplit(']').next().map(str::trim),
-            Some("" | ".unified")
-        ) {
+        let suffix = term.span.of(self.text).rsplit_once(']').map_or("", |(_, it)| it.trim());
+        if !matches!(suffix, "" | ".unified") {
             return fault(term.span, "only `.unified` can follow an address");
         }
         let (base, offset) = inner.split_offset();
@@ -60,7 +60,7 @@ impl Checker<'_> {
             return fault(span, format!("an address is an integer, but `{name}` is `.{ty}`"));
         } else if matches!(space, None | Some(Space::Global))
             && ty.bits() == 32
-            && self.unit.address_size == 64
+            && !self.allow_narrow_address(span)
         {
             return fault(
                 span,

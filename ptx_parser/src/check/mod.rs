@@ -9,7 +9,9 @@ mod declaration;
 mod function;
 mod initialiser;
 mod instruction;
+mod mapped_doubles;
 mod memory;
+mod old_declarations;
 mod operand;
 mod scope;
 mod unit;
@@ -33,7 +35,7 @@ use crate::{
 };
 
 /// Checking stops after this many diagnostics, and the rest of the text is only skimmed.
-const MAX_DIAGNOSTICS: usize = 1000;
+pub const MAX_DIAGNOSTICS: usize = 1000;
 
 /// The most memory that a module may expand to, beyond what is proportional to its text. Without a
 /// limit a few characters could ask for any amount, as `name<1000000>` does, or a short row in the
@@ -134,8 +136,8 @@ impl<'text> Checker<'text> {
 
     /// Records a statement that has a syntax error. Later uses of the names that it declares are
     /// not reported as further errors.
-    pub fn skip_statement(&mut self, diagnostic: Diagnostic, names: Vec<Span>, end: u32) {
-        self.report(diagnostic);
+    pub fn skip_statement(&mut self, fault: Fault, names: Vec<Span>, end: u32) {
+        self.settle::<()>(Err(fault));
         self.skipped_to = Some(end);
         for name in names {
             self.scopes.excuse(name.of(self.text));

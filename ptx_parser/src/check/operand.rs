@@ -81,6 +81,9 @@ impl<'text> Checker<'text> {
     }
 
     fn plain_named(&mut self, span: Span) -> Checked<Named> {
+        if self.unit.has_thread_variables {
+            self.adopt_module_name(span)?;
+        }
         let name = span.of(self.text);
         match self.scopes.get(name)? {
             Some(&mut Binding::Register { ty, lanes, ref mut first }) => {

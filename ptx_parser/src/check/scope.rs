@@ -219,6 +219,18 @@ impl<'text> Scopes<'text> {
         self.stack[0].get(name).map(|binding| &*binding)
     }
 
+    /// What the name means at module scope, unless the function has a declaration that hides it.
+    pub fn visible_global(&mut self, name: &str) -> Option<&Binding> {
+        let is_hidden = self.stack[1..].iter_mut().any(|scope| scope.get(name).is_some());
+        self.global(name).filter(|_| !is_hidden)
+    }
+
+    /// Declares a name for the whole of the open function.
+    pub fn declare_in_function(&mut self, name: &'text str, binding: Binding) {
+        let depth = self.depth().min(1);
+        self.stack[depth].names.insert(name, binding);
+    }
+
     /// Lets later uses of a name in this block fail without a diagnostic.
     pub fn excuse(&mut self, name: &'text str) {
         self.innermost().excused.insert(name);

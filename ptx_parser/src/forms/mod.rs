@@ -4,10 +4,12 @@
 //! of a file in `tables/`, whose README gives the notation. The forms of an opcode are parsed only
 //! when a module first uses it.
 
+mod dialect;
 mod pattern;
 pub mod samples;
 mod table;
 
+pub(crate) use dialect::Dialect;
 pub(crate) use pattern::{Pattern, Role, Scalar};
 use strum::VariantArray;
 use table::{Form, Slot, Word};
@@ -29,11 +31,7 @@ pub(crate) struct Decoded {
     pub operands: Vec<Vec<Pattern>>,
 }
 
-pub(crate) fn decode(
-    spelling: Span,
-    text: &str,
-    version: (u32, u32),
-) -> Result<Decoded, Diagnostic> {
+pub(crate) fn decode(spelling: Span, text: &str, dialect: Dialect) -> Result<Decoded, Diagnostic> {
     let spans = word_spans(spelling, text);
     let name = spans[0].of(text);
     let opcode = name.parse().map_err(|_| {
@@ -48,16 +46,19 @@ pub(crate) fn decode(
             unknown(*span, message, span.of(text), &known)
         })
     };
-    let words = spans[1..].iter().map(word).collect::<Result<Vec<_>, _>>()?;
+    let mut words = spans[1..].iter().map(word).collect::<Result<Vec<_>, _>>()?;
+    if let Some(precision) = dialect.default_precision(opcode, &words) {
+        add_if_valid(opcode, &mut words, precision);
+    }
 
     let mut decoded = Decoded::new(opcode, &words);
     let fitting = forms.iter().filter(|form| Fit::is_exact(form, &words));
     // A module without a version has its own diagnostic.
     let (usable, newer): (Vec<_>, Vec<_>) =
-        fitting.partition(|form| form.since <= Some(version) || version.0 == 0);
+        fitting.partition(|form| form.since.is_none_or(|since| !dialect.is_before(since)));
     decoded.operands = usable.iter().flat_map(|form| decoded.patterns(form)).collect();
     match newer.first().and_then(|form| form.since) {
-        _ if !usable.is_empty() => Ok(decoded),
+        _ if !usable.is_empty() => Ok(decoded.in_dialect(dialect, words)),
         Some((major, minor)) => {
             let message = format!("`{}` needs `.version {major}.{minor}`", spelling.of(text));
             Err(Diagnostic::new(spelling, message))
@@ -66,7 +67,36 @@ pub(crate) fn decode(
     }
 }
 
+/// Adds a modifier to the words, if the instruction has such a form.
+fn add_if_valid(opcode: Opcode, words: &mut Vec<Word>, modifier: Modifier) {
+    words.push(Word::Modifier(modifier));
+    if !table::forms(opcode).iter().any(|form| Fit::is_exact(form, words)) {
+        words.pop();
+    }
+}
+
 impl Decoded {
+    /// Applies what the target does to floats: `map_f64_to_f32`, and the flushing of sm_1x. The
+    /// operands keep the types with which they are written.
+    fn in_dialect(self, dialect: Dialect, mut words: Vec<Word>) -> Self {
+        use Opcode::{Atom, Cvt, Ld, Ldu, Red, St};
+        let opcode = self.opcode;
+        // In memory an `.f64` keeps its 64 bits.
+        if dialect.maps_f64 && !matches!(opcode, Ld | Ldu | St | Atom | Red) {
+            for word in words.iter_mut().filter(|word| **word == Word::Type(Type::F64)) {
+                *word = Word::Type(Type::F32);
+            }
+            if opcode == Cvt && self.types == [Type::F32, Type::F64] {
+                use Modifier::{Rm, Rn, Rp, Rz};
+                words.retain(|word| !matches!(word, Word::Modifier(Rn | Rz | Rm | Rp)));
+            }
+        }
+        if dialect.flushes(opcode, &Self::new(opcode, &words).types) {
+            add_if_valid(opcode, &mut words, Modifier::Ftz);
+        }
+        Self { operands: self.operands, ..Self::new(opcode, &words) }
+    }
+
     fn new(opcode: Opcode, words: &[Word]) -> Self {
         let mut decoded =
             Self { opcode, modifiers: Vec::new(), types: Vec::new(), operands: Vec::new() };

@@ -110,8 +110,25 @@ impl SyntaxError {
         } else {
             (self.describe(self.found.map_or(last, |it| it.span), text), end(limit))
         };
-        checker.skip_statement(diagnostic, self.declared_names(text, resume), resume);
+        let fault = match self.constant_bank(text, fault) {
+            Some(span) => checker.refuse_old(
+                span,
+                "a numbered bank of constant memory",
+                "use `.const` without a number, as ISA 2.2 and later require",
+            ),
+            None => diagnostic.into(),
+        };
+        checker.skip_statement(fault, self.declared_names(text, resume), resume);
         resume
+    }
+
+    /// The word before the bracket of `.const[2]` or `ld.const[2]`, if the statement has one up to the
+    /// offset `fault`.
+    fn constant_bank(&self, text: &str, fault: u32) -> Option<Span> {
+        let spans = lexemes(text, self.start).map(|lexeme| lexeme.span);
+        spans.take_while(|span| span.start < fault).find(|span| {
+            span.of(text).ends_with(".const") && text[span.end as usize..].starts_with('[')
+        })
     }
 
     fn expects(&self, token: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Builds the CUDA C++ programs in this folder with nvcc, in optimised, debug and fast-math modes,
 //! and runs them. Each program checks its kernels' results against the host.
 
+mod ptx_files;
 mod runtime;
 
 use carmine_tests::{Program, execute};
