@@ -1,5 +1,6 @@
 //! Turns the paths on the command line into PTX modules, for `check`, `compile` and `precompile`. A
 //! path may name a PTX file, a fatbin, a cubin, a host binary with fatbins in it, or a folder.
+//! A file may be compressed with zstd.
 
 use std::{
     fs::{self, File},
@@ -20,8 +21,19 @@ const COMPUTE_CAPABILITY: u32 = 86;
 /// module that is too large is refused by its size alone.
 const LARGEST_READ: u64 = 256 << 20;
 
-/// The contents of a file.
-pub fn read(path: &Path) -> io::Result<Box<dyn Deref<Target = [u8]>>> {
+/// The files in a folder that are read whatever their first bytes are. Other `.zst` files are left
+/// alone, because they may be large archives.
+const SUFFIXES: [&str; 4] = [".ptx", ".ptx.zst", ".cubin.zst", ".fatbin.zst"];
+
+type Contents = Box<dyn Deref<Target = [u8]>>;
+
+/// The contents of a file, decompressed if it is a zstd file.
+pub fn read(path: &Path) -> Result<Contents> {
+    let stored = read_stored(path)?;
+    Ok(fatbin::decompress_file(&stored)?.map_or(stored, |contents| Box::new(contents)))
+}
+
+fn read_stored(path: &Path) -> io::Result<Contents> {
     if path.metadata()?.len() > LARGEST_READ {
         // SAFETY: the mapping is read-only, so its bytes change only if another process rewrites the
         // file. Like a linker, `carmine` requires its inputs to stay as they are while it runs.
@@ -75,7 +87,7 @@ pub fn files(input: &Path) -> Result<Vec<PathBuf>> {
 /// A file that cannot be opened counts, so that the caller tries it and reports the error.
 fn could_hold_code(path: &Path) -> bool {
     let mut start = [0; 4];
-    path.extension().is_some_and(|extension| extension == "ptx")
+    SUFFIXES.iter().any(|suffix| path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes()))
         || File::open(path).map_or(true, |mut file| {
             file.read_exact(&mut start).is_ok() && fatbin::is_binary(&start)
         })

@@ -5,25 +5,34 @@
 use abi::{CodeObject, ModuleSummary, Variant};
 use compile_service::{Failure, FailureKind, ParsedModule, Resource};
 use ptx::{Program, Target};
-use ptx_parser::{Diagnostic, tree};
+use ptx_parser::{Diagnostic, MAX_DIAGNOSTICS, tree};
 
-use crate::dump;
+use crate::{count, dump};
 
 /// What diagnostics call PTX that the driver was given in memory.
 const NAME_IN_MEMORY: &str = "<ptx>";
+
+/// How many diagnostics the driver prints for a module or a kernel, in the midst of a program's output.
+const SHOWN_BY_DRIVER: usize = 5;
 
 /// A valid module, with its text for rendering diagnostics.
 pub struct Parsed {
     name: String,
     text: String,
     tree: tree::Module,
+    /// The most diagnostics that a failure shows.
+    shown: usize,
 }
 
 impl Parsed {
     /// Parses `text`, which diagnostics will call `name`.
     pub fn new(name: String, text: String) -> Result<Self, Failure> {
+        Self::showing(usize::MAX, name, text)
+    }
+
+    fn showing(shown: usize, name: String, text: String) -> Result<Self, Failure> {
         let (tree, diagnostics) = ptx_parser::parse(&text);
-        let parsed = Self { name, text, tree };
+        let parsed = Self { name, text, tree, shown };
         match diagnostics.is_empty() {
             true => Ok(parsed),
             false => Err(parsed.failure(FailureKind::InvalidPtx, &diagnostics)),
@@ -54,7 +63,16 @@ impl Parsed {
     }
 
     fn failure(&self, kind: FailureKind, diagnostics: &[Diagnostic]) -> Failure {
-        Failure::new(kind, ptx_parser::render(diagnostics, &self.name, &self.text).trim_end())
+        let (shown, others) = diagnostics.split_at(self.shown.min(diagnostics.len()));
+        let mut message = ptx_parser::render(shown, &self.name, &self.text);
+        if !others.is_empty() {
+            let has_given_up =
+                kind == FailureKind::InvalidPtx && diagnostics.len() >= MAX_DIAGNOSTICS;
+            let at_least = if has_given_up { "at least " } else { "" };
+            let others = count(others.len(), "more fault");
+            message += &format!("\nand {at_least}{others}, which `carmine check` lists");
+        }
+        Failure::new(kind, message.trim_end())
     }
 }
 
@@ -62,7 +80,7 @@ impl ParsedModule for Parsed {
     fn parse(ptx: &fatbin::Ptx) -> Result<Self, Failure> {
         let text = ptx.text().map_err(|error| Failure::new(FailureKind::InvalidPtx, error))?;
         dump::module(&text)?;
-        Self::new(NAME_IN_MEMORY.into(), text)
+        Self::showing(SHOWN_BY_DRIVER, NAME_IN_MEMORY.into(), text)
     }
 
     fn summarise(&self) -> Result<ModuleSummary, Failure> {

@@ -4,6 +4,7 @@
 mod ahead;
 mod check;
 mod compile;
+mod compressed;
 mod host;
 mod limits;
 mod run;

@@ -60,6 +60,32 @@ fn a_warm_start_runs_no_worker_even_from_a_copy_of_the_compiler() {
 }
 
 #[test]
+fn the_driver_gets_the_first_few_diagnostics_and_a_count() {
+    let installation = Installation::new();
+    let compiler = compiler(&installation, &installation);
+    let kernel = |line: &str, count| {
+        let lines = |line: &str| -> String {
+            (0..count).map(|number: u32| line.replace('#', &number.to_string())).collect()
+        };
+        let (declarations, body) = (lines(".extern .func missing#();\n"), lines(line));
+        module(&format!(".version 8.1\n.target sm_86\n{declarations}.entry k() {{\n{body}}}"))
+    };
+    for (count, last) in [
+        (5, "^"),
+        (6, "and 1 more fault, which `carmine check` lists"),
+        (2000, "and at least 995 more faults, which `carmine check` lists"),
+    ] {
+        let message = compiler.summarise(&kernel("frob;\n", count)).unwrap_err().to_string();
+        assert!(message.matches("error:").count() == 5 && message.ends_with(last), "{message}");
+    }
+    let refused = compiler.compile(&kernel("call missing#;\n", 30), "k", "gfx1100", blocks_of(256));
+    assert_holds(&refused.unwrap_err().to_string(), &["and 25 more faults"]);
+
+    let message = compiler.summarise(&module("GIF89a\x01\x02")).unwrap_err().to_string();
+    assert!(message.contains("binary data") && message.lines().count() == 1, "{message}");
+}
+
+#[test]
 fn the_key_holds_the_module_the_kernel_the_gpu_and_the_block_size() {
     let installation = Installation::new();
     let compiler = compiler(&installation, &installation);

@@ -13,11 +13,13 @@ mod cubin;
 mod host;
 mod payload;
 mod pointer;
+mod zstd_file;
 
 use container::{Container, Entry, Kind};
 
 pub use host::{images, is_binary};
 pub use payload::{DEVICE_RUNTIME, Ptx, UNIT_SEPARATOR};
+pub use zstd_file::decompress_file;
 
 const WRAPPER_MAGIC: [u8; 4] = 0x4662_43b1_u32.to_le_bytes();
 const CONTAINER_MAGIC: [u8; 4] = 0xba55_ed50_u32.to_le_bytes();

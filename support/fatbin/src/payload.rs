@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 
 /// The limit on a module's decompressed size. The largest known module has some tens of megabytes.
-const MAX_SIZE: usize = 1 << 30;
+pub(crate) const MAX_SIZE: usize = 1 << 30;
 
 /// What `ptx_parser` takes as the end of one translation unit and the start of the next.
 pub const UNIT_SEPARATOR: &str = "\n\x0c\n";
@@ -47,6 +47,9 @@ impl Ptx<'_> {
             {
                 return Err(Error::invalid("its text is UTF-16; save it as UTF-8 or ASCII"));
             }
+            if !could_be_text(&bytes) {
+                return Err(Error::invalid("it is binary data, and not PTX, a fatbin or a cubin"));
+            }
             let unit = String::from_utf8_lossy(&bytes);
             if self.0.len() == 1 || !unit.contains(DEVICE_RUNTIME) {
                 text += if text.is_empty() { "" } else { UNIT_SEPARATOR };
@@ -55,6 +58,19 @@ impl Ptx<'_> {
         }
         Ok(text)
     }
+}
+
+/// Whether the bytes start as text does. Comments may hold any bytes, so whatever opens as PTX does is
+/// taken for text.
+fn could_be_text(bytes: &[u8]) -> bool {
+    let end = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let start = String::from_utf8_lossy(&bytes[..end.min(1024)]);
+    let first_word = start.trim_start_matches('\u{feff}').trim_start();
+    // The cut may have split the last character.
+    let whole = if end > 1024 { start.strip_suffix('\u{fffd}').unwrap_or(&start) } else { &start };
+    let is_binary = |it: char| it == '\u{fffd}' || it.is_control() && !it.is_whitespace();
+    ["//", "/*", "#", ".version"].iter().any(|it| first_word.starts_with(it))
+        || !whole.contains(is_binary)
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
