@@ -301,6 +301,27 @@ fn a_worker_that_hangs_times_out() {
 }
 
 #[test]
+fn a_kernel_that_needs_too_much_memory_fails_alone() {
+    // Each call passes half a megabyte by value, which takes 65,000 loads. Compiling them all would
+    // need gigabytes, and the other kernels need a few tens of megabytes.
+    let text = format!(
+        "{KERNELS} .func f(.param .b8 bytes[520000]) {{ ret; }}
+         .entry greedy() {{ .param .b8 bytes[520000]; {} }}",
+        "call f, (bytes);".repeat(200)
+    );
+    with_setting("CARMINE_COMPILE_MEMORY", "256MiB", || {
+        let (installation, module) = (Installation::new(), module(&text));
+        let compiler = Compiler::with_cache(&installation.carmine, None);
+        let compile = |name| compiler.compile(&module, name, "gfx1100", blocks_of(256));
+        compile("store_one").unwrap();
+        let parts = ["kernel greedy", "256.0 MiB", "CARMINE_COMPILE_MEMORY"];
+        assert_fails(compile("greedy"), FailureKind::OutOfMemory, &parts);
+        assert!(installation.workers().is_empty());
+        compile("do_nothing").unwrap();
+    });
+}
+
+#[test]
 fn a_dump_that_cannot_be_written_is_an_io_failure() {
     with_setting("CARMINE_DUMP_DIR", "/dev/null/dump", || {
         let summary = Compiler::with_cache(crate::CARMINE, None).summarise(&module(KERNELS));

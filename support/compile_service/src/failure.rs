@@ -35,6 +35,8 @@ pub enum FailureKind {
     TimedOut,
     /// A temporary file, or a file in `CARMINE_DUMP_DIR`, cannot be written.
     Io,
+    /// The compiler needed more memory than `CARMINE_COMPILE_MEMORY` allows.
+    OutOfMemory,
 }
 
 /// A resource of the GPU that limits which kernels can be compiled.

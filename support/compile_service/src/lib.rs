@@ -10,6 +10,7 @@ mod cache;
 mod failure;
 mod history;
 mod identity;
+mod memory_limit;
 mod platform;
 mod pool;
 mod protocol;

@@ -88,6 +88,13 @@ impl Pool {
             let mut worker =
                 idle.take().map_or_else(|| Worker::start(build, &self.settings), Ok)?;
             match worker.run(module, job) {
+                // The worker has ended. One that had served other jobs also held their modules, so the
+                // job gets a fresh worker before it fails.
+                Some(Err(failure)) if failure.kind() == FailureKind::OutOfMemory => {
+                    if is_fresh {
+                        return Err(failure);
+                    }
+                }
                 Some(reply) => return Ok((worker, reply)),
                 None if is_fresh || worker.has_hung => {
                     let input = match save(module) {

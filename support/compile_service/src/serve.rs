@@ -3,13 +3,15 @@
 use std::{io, iter, sync::mpsc, thread};
 
 use abi::{CodeObject, ModuleSummary, Variant};
+use bytesize::ByteSize;
 use fatbin::Ptx;
 
 use crate::{
-    Failure,
+    Failure, FailureKind,
     identity::Build,
-    platform,
+    memory_limit, platform,
     protocol::{self, Job, KernelVariant, Reply, Request, SLOTS},
+    settings,
 };
 
 /// The compiler proper, as a worker calls it. The worker keeps the most recently used values of
@@ -41,17 +43,32 @@ pub unsafe fn run_worker<M: ParsedModule>() -> io::Result<()> {
         platform::end_at_once()
     });
 
+    let limit = settings::memory_limit();
     let mut modules: [Option<Result<M, Failure>>; SLOTS] = Default::default();
     for Request { slot, ptx, job } in &requests {
-        if let Some(ptx) = ptx {
-            modules[slot] = None;
-            modules[slot] = Some(M::parse(&ptx));
-        }
-        let module = modules[slot].as_ref().expect("the driver fills a slot before it uses it");
-        let reply = module.as_ref().map_err(Clone::clone).and_then(|module| answer(module, &job));
+        let stop = || {
+            _ = protocol::send(&replies, &Reply::Err(out_of_memory(&job, limit)));
+            platform::end_at_once()
+        };
+        let reply = memory_limit::watch(limit, stop, || {
+            if let Some(ptx) = ptx {
+                modules[slot] = None;
+                modules[slot] = Some(M::parse(&ptx));
+            }
+            let module = modules[slot].as_ref().expect("the driver fills a slot before it uses it");
+            module.as_ref().map_err(Clone::clone).and_then(|module| answer(module, &job))
+        });
         protocol::send(&replies, &reply)?;
     }
     Ok(())
+}
+
+fn out_of_memory(job: &Job, limit: ByteSize) -> Failure {
+    let message = format_args!(
+        "the compiler failed on {job}: it needs more than {limit} of memory, the limit that {} sets",
+        settings::MEMORY_LIMIT
+    );
+    Failure::new(FailureKind::OutOfMemory, message)
 }
 
 fn answer(module: &impl ParsedModule, job: &Job) -> Reply {

@@ -127,6 +127,7 @@ impl Worker {
         let mut command = Command::new(&build.executable);
         command.arg("worker").stdout(output.try_clone()?).stderr(output.try_clone()?);
         command.envs(settings.dump_folder.iter().map(|folder| (settings::DUMP_FOLDER, folder)));
+        command.env(settings::MEMORY_LIMIT, settings.memory_limit.as_u64().to_string());
         let (incoming, requests) = platform::connect(&mut command)?;
         let (sender, replies) = mpsc::channel();
         thread::Builder::new().spawn(move || {

@@ -84,6 +84,7 @@ impl From<compile_service::Failure> for Error {
             FailureKind::Untranslatable => CUDA_ERROR_NOT_SUPPORTED,
             FailureKind::UnsupportedGpu => CUDA_ERROR_NO_BINARY_FOR_GPU,
             FailureKind::Exceeds(_) => CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+            FailureKind::OutOfMemory => CUDA_ERROR_OUT_OF_MEMORY,
             // The input is not at fault, and this is CUDA's only code that blames the compiler.
             _ => CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
         };
