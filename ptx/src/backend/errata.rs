@@ -4,10 +4,11 @@
 //! They are applied after optimisation, because the optimiser both creates the patterns that
 //! trigger the bugs and would undo the workarounds.
 
-use std::{ffi::CStr, iter::successors};
+use std::{collections::HashMap, ffi::CStr};
 
 use llvm_link::{LLVMOpcode, LLVMTypeKind, core::*, prelude::*};
 
+use super::edit::{blocks, call, functions, instructions, intrinsic_id, operands};
 use crate::Target;
 
 /// Turns off LLVM's use of 16-bit registers, with which a `d16_hi` load loses the other half of its
@@ -36,22 +37,18 @@ pub const LAST_PASSES: &str = "function(lower-switch,break-crit-edges,fix-irredu
 pub unsafe fn work_around(module: LLVMModuleRef, target: &Target) {
     // SAFETY: All handles come from the module. No instruction is erased.
     unsafe {
-        let functions = list(LLVMGetFirstFunction(module), LLVMGetNextFunction);
-        let functions: Vec<_> = functions.filter(|&it| LLVMIsDeclaration(it) == 0).collect();
-        for &function in &functions {
+        for function in functions(module) {
             take_all_nans_for_quiet(function);
             pin_spilled_scalars(function);
         }
-        let blocks = functions
-            .iter()
-            .flat_map(|&it| list(LLVMGetFirstBasicBlock(it), LLVMGetNextBasicBlock));
-        let all = blocks.flat_map(|it| list(LLVMGetFirstInstruction(it), LLVMGetNextInstruction));
+        let all = blocks(module).flat_map(|block| instructions(block));
         let builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
         for instruction in all.collect::<Vec<_>>() {
             LLVMPositionBuilderBefore(builder, instruction);
             match LLVMGetInstructionOpcode(instruction) {
                 LLVMOpcode::LLVMFSub => hide_zero(module, builder, instruction),
                 LLVMOpcode::LLVMFPTrunc => keep_conversion_apart(module, builder, instruction),
+                LLVMOpcode::LLVMPHI => pin_incoming_values(module, builder, instruction),
                 LLVMOpcode::LLVMSelect => hide_comparison(builder, instruction),
                 LLVMOpcode::LLVMCall if !target.has_add_without_carry => {
                     keep_clamp(module, builder, instruction)
@@ -135,6 +132,72 @@ unsafe fn hide_comparison(builder: LLVMBuilderRef, select: LLVMValueRef) {
     }
 }
 
+/// The structuriser hoists a value that costs nothing, such as an extension, out of an `else` block,
+/// and then has the phi that takes it share a register with the other arms. If there are more than two
+/// arms, the lanes of one get the value of another. So such a value is passed through a `select`, which
+/// is never hoisted, and whose condition turns into `true` only at instruction selection.
+unsafe fn pin_incoming_values(module: LLVMModuleRef, builder: LLVMBuilderRef, phi: LLVMValueRef) {
+    // SAFETY: As for `work_around`. A phi's operands are its incoming values.
+    unsafe {
+        let arms = 0..LLVMCountIncoming(phi);
+        // A loop with one way in and one way round is safe, and LLVM must recognise its variables.
+        if arms.len() < 2 || arms.len() == 2 && operands(phi).any(|it| advances(it, phi)) {
+            return;
+        }
+        let mut pinned = HashMap::new();
+        for arm in arms {
+            let (value, block) = (LLVMGetIncomingValue(phi, arm), LLVMGetIncomingBlock(phi, arm));
+            if may_cost_nothing(value) {
+                let select = pinned.entry(block).or_insert_with(|| {
+                    LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(block));
+                    let condition = late_true(module, builder);
+                    let never = LLVMConstNull(LLVMTypeOf(value));
+                    LLVMBuildSelect(builder, condition, value, never, c"".as_ptr())
+                });
+                LLVMSetOperand(phi, arm, *select);
+            }
+        }
+    }
+}
+
+/// Whether `value` is computed from `phi`, and so reaches it only by a back edge.
+unsafe fn advances(value: LLVMValueRef, phi: LLVMValueRef) -> bool {
+    // SAFETY: Both are live, and only an instruction is asked for its operands.
+    unsafe { !LLVMIsAInstruction(value).is_null() && operands(value).any(|it| it == phi) }
+}
+
+/// Whether LLVM may take a value for free, now or once the code generator has rewritten it. It turns
+/// a kernel's argument into a truncated load, for example, and a phi of vectors into phis of elements.
+/// Of the intrinsics, `fabs` and those that read a register are free.
+unsafe fn may_cost_nothing(value: LLVMValueRef) -> bool {
+    // SAFETY: The value is live, and only a call is asked for its arguments.
+    unsafe {
+        let kinds = [
+            LLVMIsAPHINode,
+            LLVMIsABinaryOperator,
+            LLVMIsACmpInst,
+            LLVMIsASelectInst,
+            LLVMIsALoadInst,
+        ];
+        let stays = kinds.iter().any(|is| !is(value).is_null())
+            || !LLVMIsACallInst(value).is_null() && LLVMGetNumArgOperands(value) > 1;
+        let ty = LLVMTypeOf(value);
+        LLVMIsConstant(value) == 0 && (element(ty) != ty || !stays)
+    }
+}
+
+/// A `true` that no pass on LLVM's IR can see through or move.
+unsafe fn late_true(module: LLVMModuleRef, builder: LLVMBuilderRef) -> LLVMValueRef {
+    // SAFETY: As for `work_around`. The intrinsic takes a value, a text, a file's name and a line.
+    unsafe {
+        let context = LLVMGetModuleContext(module);
+        let (bit, text) = (LLVMInt1TypeInContext(context), LLVMPointerTypeInContext(context, 0));
+        let (none, line) = (LLVMConstNull(text), LLVMConstNull(LLVMInt32TypeInContext(context)));
+        let arguments = &mut [LLVMConstAllOnes(bit), none, none, line];
+        call(module, builder, "llvm.annotation", &mut [bit, text], arguments)
+    }
+}
+
 /// An addition that writes a carry loses its `clamp` bit when a constant is folded into it. On
 /// gfx803 that breaks saturating additions and subtractions, and the count of the zeros of a 64-bit
 /// word that is all zeros.
@@ -170,16 +233,6 @@ unsafe fn keep_clamp(module: LLVMModuleRef, builder: LLVMBuilderRef, instruction
     }
 }
 
-/// Walks one of LLVM's lists, which must stay live meanwhile.
-unsafe fn list<T>(
-    first: *mut T,
-    next: unsafe extern "C" fn(*mut T) -> *mut T,
-) -> impl Iterator<Item = *mut T> {
-    let present = |item: *mut T| (!item.is_null()).then_some(item);
-    // SAFETY: Each item is a member of the list.
-    successors(present(first), move |&item| present(unsafe { next(item) }))
-}
-
 unsafe fn element(ty: LLVMTypeRef) -> LLVMTypeRef {
     // SAFETY: The type is live, and only a vector is asked for its elements.
     unsafe {
@@ -188,27 +241,5 @@ unsafe fn element(ty: LLVMTypeRef) -> LLVMTypeRef {
         } else {
             ty
         }
-    }
-}
-
-fn intrinsic_id(name: &str) -> u32 {
-    // SAFETY: LLVM reads only that many bytes of the name.
-    unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) }
-}
-
-/// The types and arguments must be those that the intrinsic takes.
-unsafe fn call(
-    module: LLVMModuleRef,
-    builder: LLVMBuilderRef,
-    intrinsic: &str,
-    types: &mut [LLVMTypeRef],
-    arguments: &mut [LLVMValueRef],
-) -> LLVMValueRef {
-    // SAFETY: As the caller promises.
-    unsafe {
-        let id = intrinsic_id(intrinsic);
-        let callee = LLVMGetIntrinsicDeclaration(module, id, types.as_mut_ptr(), types.len());
-        let (ty, count) = (LLVMGlobalGetValueType(callee), arguments.len() as u32);
-        LLVMBuildCall2(builder, ty, callee, arguments.as_mut_ptr(), count, c"".as_ptr())
     }
 }

@@ -4,6 +4,7 @@
 //! way in that checks types. Text also keeps the emitter free of unsafe code.
 
 mod assembly;
+mod edit;
 mod errata;
 mod instruction;
 mod link;

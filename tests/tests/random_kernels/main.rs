@@ -3,15 +3,33 @@
 //!
 //! The threads do not communicate, so this tests divergence but not synchronisation.
 
-use std::{array, env, fmt::Write};
+mod branch_trees;
+mod random;
+
+use std::{array, fmt::Write, ops::Range};
 
 use carmine_tests::Gpu;
 use fastrand::Rng;
 
 const REGISTERS: usize = 8;
 const THREADS: usize = 96;
-/// The most basic blocks that a thread runs, so that every kernel ends.
-const FUEL: u32 = 40;
+
+/// How large a kernel is, and how its threads end.
+struct Shape {
+    blocks: Range<usize>,
+    /// One block in so many branches to a random block. The others only fall through.
+    blocks_per_branch: u32,
+    /// The most basic blocks that the first thread runs, so that every kernel ends.
+    fuel: u32,
+    /// How many more each later thread may run.
+    extra_fuel: u32,
+}
+
+const SMALL: Shape = Shape { blocks: 2..12, blocks_per_branch: 1, fuel: 40, extra_fuel: 0 };
+
+/// Every block has an early exit, so these nest deeply enough for the compiler to cut them. Threads
+/// leave at every depth.
+const DEEP: Shape = Shape { blocks: 170..200, blocks_per_branch: 60, fuel: 1, extra_fuel: 5 };
 
 /// A thread's words of local, shared and global memory.
 type Memory = [[u32; 4]; 3];
@@ -71,8 +89,8 @@ struct Block {
     targets: [usize; 2],
 }
 
-fn generate(random: &mut Rng) -> Vec<Block> {
-    let count = random.usize(2..12);
+fn generate(shape: &Shape, random: &mut Rng) -> Vec<Block> {
+    let count = random.usize(shape.blocks.clone());
     let condition = |random: &mut Rng| (random.usize(..REGISTERS), random.u32(..32));
     let step = |random: &mut Rng| Step {
         guard: (random.u8(..4) == 0).then(|| condition(random)),
@@ -82,15 +100,19 @@ fn generate(random: &mut Rng) -> Vec<Block> {
     let block = |index| Block {
         steps: (0..random.usize(..6)).map(|_| step(random)).collect(),
         condition: condition(random),
-        targets: [random.usize(..=count), random.usize(index + 1..=count.min(index + 2))],
+        targets: if shape.blocks_per_branch == 1 || random.u32(..shape.blocks_per_branch) == 0 {
+            [random.usize(..=count), random.usize(index + 1..=count.min(index + 2))]
+        } else {
+            [index + 1; 2]
+        },
     };
     (0..count).map(block).collect()
 }
 
-fn interpret(blocks: &[Block], registers: &mut [u32]) {
+fn interpret(blocks: &[Block], fuel: u32, registers: &mut [u32]) {
     let holds = |(register, bit): Condition, registers: &[u32]| registers[register] >> bit & 1 == 1;
     let (mut memory, mut index) = (Memory::default(), 0);
-    for _ in 0..FUEL {
+    for _ in 0..fuel {
         let Some(block) = blocks.get(index) else { return };
         for &Step { guard, operation, registers: [result, operands @ ..] } in &block.steps {
             if guard.is_none_or(|guard| holds(guard, registers)) {
@@ -101,7 +123,7 @@ fn interpret(blocks: &[Block], registers: &mut [u32]) {
     }
 }
 
-fn ptx(blocks: &[Block]) -> String {
+fn ptx(blocks: &[Block], &Shape { fuel, extra_fuel, .. }: &Shape) -> String {
     let (end, mut body) = (blocks.len(), String::new());
     let test = |(register, bit): Condition| {
         format!("and.b32 t, r{register}, {}; setp.ne.u32 p, t, 0;", 1u32 << bit)
@@ -131,7 +153,7 @@ fn ptx(blocks: &[Block]) -> String {
          .entry test(.param .u64 registers, .param .u64 zeros) {{
             .reg .b32 r<{REGISTERS}>, t, fuel; .reg .b64 w, x, at, own, lds, dram; .reg .f32 f, g; .reg .pred p, q;
             .local .align 16 .b32 stack[4]; .shared .align 16 .b32 tile[{THREADS}][4];
-            mov.u32 t, %tid.x; mov.u32 fuel, {FUEL};
+            mov.u32 t, %tid.x; mad.lo.u32 fuel, t, {extra_fuel}, {fuel};
             ld.param.u64 at, [registers]; mad.wide.u32 at, t, 32, at;
             ld.param.u64 dram, [zeros]; mad.wide.u32 dram, t, 16, dram;
             mov.u64 own, stack; mov.u64 lds, tile; mad.wide.u32 lds, t, 16, lds;
@@ -145,20 +167,28 @@ fn ptx(blocks: &[Block]) -> String {
 
 #[test]
 fn random_kernels_compute_what_an_interpreter_does() {
-    let seed: u64 = env::var("CARMINE_TEST_SEED").map_or(1, |it| it.parse().unwrap());
-    let count =
-        if env::var("CARMINE_TEST_SWEEP").is_ok_and(|it| it == "long") { 2000 } else { 100 };
-    let (gpu, mut random) = (Gpu::get(), Rng::with_seed(seed));
-    for number in 0..count {
-        let blocks = generate(&mut random);
+    compare(&SMALL, 100);
+}
+
+#[test]
+fn deeply_nested_random_kernels_do_too() {
+    compare(&DEEP, 3);
+}
+
+fn compare(shape: &Shape, count: u32) {
+    let (gpu, mut random) = (Gpu::get(), random::generator());
+    for number in 0..random::cases(count) {
+        let blocks = generate(shape, &mut random);
         let value = |_| random.u32(..) >> random.choice([0, 0, 0, 16, 27]).unwrap();
         let mut wanted: Vec<_> = (0..THREADS * REGISTERS).map(value).collect();
         let (text, registers, zeros) =
-            (ptx(&blocks), gpu.buffer(&wanted), gpu.buffer(&[0u32; 4 * THREADS]));
+            (ptx(&blocks, shape), gpu.buffer(&wanted), gpu.buffer(&[0u32; 4 * THREADS]));
         let (arguments, block) = ([registers.address(), zeros.address()], [THREADS as u32, 1, 1]);
         let run =
             gpu.load(&*text).and_then(|module| module.launch("test", [1; 3], block, &arguments));
-        wanted.chunks_mut(REGISTERS).for_each(|registers| interpret(&blocks, registers));
+        for (thread, registers) in (0..).zip(wanted.chunks_mut(REGISTERS)) {
+            interpret(&blocks, shape.fuel + thread * shape.extra_fuel, registers);
+        }
         assert!(
             run.is_ok() && registers.read::<u32>() == wanted,
             "kernel {number}: {run:?}\n{text}"
