@@ -3,13 +3,18 @@
 use abi::Address;
 use ptx_parser::tree::{self, SpecialRegister, SpecialRegister::*};
 
-use super::site::Site;
-use crate::ir::{Axis, Builder, Expr, Query};
+use super::{site::Site, variables::Shared};
+use crate::ir::{Axis, Builder, Expr, Layout, Query};
 
 const NANOSECONDS_PER_TICK: u32 = 10;
 
 /// The hardware's own cycle counter wraps too soon, so cycles are those of a nominal 2.5 GHz.
 const CYCLES_PER_TICK: u32 = 25;
+
+/// The shared memory that NVIDIA's GPUs reserve in each block for system software. Here only a kernel
+/// that asks for its address has it. Cooperative groups keep 288 bytes at `%reserved_smem_offset_1`
+/// for tiles that are wider than a warp.
+const RESERVED_SHARED_BYTES: u32 = 1024;
 
 pub fn read<'a>(site: &Site<'a>, register: SpecialRegister) -> Expr<'a> {
     let query = |query| site.builder.query(query);
@@ -20,6 +25,10 @@ pub fn read<'a>(site: &Site<'a>, register: SpecialRegister) -> Expr<'a> {
         tree::Axis::Z => Axis::Z,
     };
     let from_own_lane = |bits: i32| site.builder.i32(bits as u32) << query(Query::Lane);
+    let reserved = |offset: u32| {
+        let layout = Layout { size: RESERVED_SHARED_BYTES.into(), alignment: 16 };
+        site.context.unit.shared(site.builder, Shared::Reserved, layout).address() + offset
+    };
     match register {
         Tid(axis) => query(Query::Thread(along(axis))),
         Ntid(axis) => query(Query::BlockSize(along(axis))),
@@ -60,10 +69,10 @@ pub fn read<'a>(site: &Site<'a>, register: SpecialRegister) -> Expr<'a> {
         Envreg(2) => imported(Address::GridBarrier).low(32),
         // NVIDIA's driver sets these only for its profiler.
         Envreg(_) | Pm(_) | Pm64(_) => site.builder.i32(0),
-        // No shared memory is reserved.
-        ReservedSmemOffsetBegin | ReservedSmemOffsetEnd | ReservedSmemOffsetCap => {
-            site.builder.i32(0)
-        }
+        ReservedSmemOffsetBegin | ReservedSmemOffset(0) => reserved(0),
+        ReservedSmemOffset(1) => reserved(RESERVED_SHARED_BYTES / 2),
+        ReservedSmemOffsetEnd => reserved(RESERVED_SHARED_BYTES),
+        ReservedSmemOffsetCap => site.builder.i32(RESERVED_SHARED_BYTES),
         _ => {
             site.refuse(format_args!("`%{register}`"));
             site.builder.i32(0)

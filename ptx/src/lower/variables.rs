@@ -34,6 +34,8 @@ pub enum Shared {
     /// The word in which `bar.red` counts.
     BarrierCount,
     CountedBarriers,
+    /// The region that the `%reserved_smem_offset` registers describe.
+    Reserved,
 }
 
 /// A pointer to a variable, in its own space.
