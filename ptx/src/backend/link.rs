@@ -4,6 +4,7 @@
 use std::{ffi::CString, fs, ptr::null_mut};
 
 use object::{Object, ObjectSection, ObjectSymbol};
+use rustc_hash::FxHashMap;
 
 use super::{
     Error,
@@ -38,8 +39,10 @@ pub fn link(object: &[u8]) -> Result<Vec<u8>, Error> {
 
 pub fn locate_imports(image: &[u8], addresses: &[abi::Address]) -> Result<Vec<abi::Import>, Error> {
     let file = object::File::parse(image).map_err(|error| Error::Internal(error.to_string()))?;
+    let symbols: FxHashMap<_, _> =
+        file.symbols().filter_map(|symbol| Some((symbol.name().ok()?, symbol))).collect();
     let locate = |address| {
-        let symbol = file.symbol_by_name(&syntax::import_name(address))?;
+        let symbol = symbols.get(&*syntax::import_name(address))?;
         let section = file.section_by_index(symbol.section_index()?).ok()?;
         let offset = section.file_range()?.0 + (symbol.address() - section.address());
         Some(abi::Import { offset, address })

@@ -13,7 +13,7 @@ use llvm_link::{
     target::*, target_machine::*, transforms::pass_builder::*,
 };
 
-use super::{Error, errata};
+use super::{Error, errata, long_blocks};
 use crate::Target;
 
 const TRIPLE: &CStr = c"amdgcn-amd-amdhsa";
@@ -97,6 +97,7 @@ impl Compilation {
                 return Err(Error::Internal(text));
             }
             errata::work_around(self.module, target);
+            long_blocks::divide(self.module);
         }
         self.reported()
     }

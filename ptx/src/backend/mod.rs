@@ -9,6 +9,7 @@ mod errata;
 mod instruction;
 mod link;
 mod llvm;
+mod long_blocks;
 mod module;
 mod syntax;
 

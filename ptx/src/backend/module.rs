@@ -72,7 +72,7 @@ impl Module<'_> {
                 write!(f, "define internal {results} {name}({}) #0", separated(parameters))?;
                 f.write_str(match function.role {
                     Role::Ordinary => "",
-                    Role::Helper => " noinline",
+                    Role::Helper | Role::Dispatcher => " noinline",
                     Role::SyncBody => " alwaysinline",
                 })?;
             }

@@ -11,6 +11,8 @@ use super::*;
 pub struct Builder {
     function: RefCell<Function>,
     block: Cell<Block>,
+    /// The blocks that [`Self::end_with_shared`] has made, by their keys.
+    shared_endings: RefCell<Vec<(u32, Block)>>,
 }
 
 impl Builder {
@@ -19,7 +21,11 @@ impl Builder {
         if function.blocks.is_empty() {
             function.blocks.push(BlockData::default());
         }
-        Self { function: RefCell::new(function), block: Cell::new(Function::ENTRY) }
+        Self {
+            function: RefCell::new(function),
+            block: Cell::new(Function::ENTRY),
+            shared_endings: RefCell::default(),
+        }
     }
 
     /// Runs `edit` on a function in place.
@@ -196,6 +202,18 @@ impl Builder {
         self.terminate(terminator, self.new_block());
     }
 
+    /// Like [`Self::leave`], but jumps to the function's one ending with this key, which `build` makes
+    /// at its first use. An ending leaves the function, and uses no value from outside itself.
+    pub fn end_with_shared(&self, key: u32, build: impl FnOnce()) {
+        let known = self.shared_endings.borrow().iter().find(|it| it.0 == key).map(|it| it.1);
+        if let Some(ending) = known {
+            return self.leave(Terminator::Jump(ending));
+        }
+        self.enter(self.new_block());
+        self.shared_endings.borrow_mut().push((key, self.block.get()));
+        build();
+    }
+
     /// Falls through into `block`.
     pub fn enter(&self, block: Block) {
         self.terminate(Terminator::Jump(block), block);
@@ -204,6 +222,20 @@ impl Builder {
     pub fn jump_if(&self, condition: Expr, target: Block) {
         let next = self.new_block();
         self.terminate(Terminator::Branch(condition.value, [target, next]), next);
+    }
+
+    /// Ends the current block with a binary search. It jumps to the last target whose lower bound is
+    /// not above `key`, or else to the first. The bounds are unsigned, and in ascending order.
+    pub fn jump_by_range(&self, key: Expr, targets: &[(u64, Block)]) {
+        if targets.len() < 2 {
+            let only = targets.first().map(|&(_, block)| Terminator::Jump(block));
+            return self.leave(only.unwrap_or(Terminator::Unreachable));
+        }
+        let ((lower, upper), lower_half) = (targets.split_at(targets.len() / 2), self.new_block());
+        self.jump_if(key.below(upper[0].0), lower_half);
+        self.jump_by_range(key, upper);
+        self.switch_to(lower_half);
+        self.jump_by_range(key, lower);
     }
 
     pub fn when(&self, condition: Expr, body: impl FnOnce()) {

@@ -57,6 +57,12 @@ impl Flow {
         (start..end).contains(&self.subtree[block].0)
     }
 
+    /// How many blocks a block dominates, itself included.
+    pub fn dominated_count(&self, block: Block) -> u32 {
+        let (start, end) = self.subtree[block];
+        end - start
+    }
+
     /// The dominance frontier of each block: the joins at which its dominance ends.
     pub fn frontiers(&self) -> SecondaryMap<Block, Vec<Block>> {
         let mut frontiers = SecondaryMap::<Block, Vec<Block>>::new();

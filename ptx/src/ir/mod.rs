@@ -131,8 +131,17 @@ pub enum Role {
     Ordinary,
     /// A function that the compiler wrote, such as `malloc`. It is never inlined.
     Helper,
+    /// Chooses the callee of indirect calls. LLVM never inlines it, but the passes may.
+    Dispatcher,
     /// The body of a synchronising operation. LLVM always inlines it.
     SyncBody,
+}
+
+impl Role {
+    /// Whether the function runs the module's own code, which may synchronise or wait in any way.
+    pub fn runs_module_code(self) -> bool {
+        matches!(self, Self::Ordinary | Self::Dispatcher)
+    }
 }
 
 #[derive(Clone)]
@@ -146,7 +155,7 @@ pub struct Kernel {
     pub epilogue: Option<FunctionId>,
 }
 
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, Hash)]
 pub struct Signature {
     pub parameters: Vec<Type>,
     pub results: Vec<Type>,

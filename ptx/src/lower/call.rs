@@ -3,9 +3,9 @@
 //! A parameter is passed by value, as integers whose types depend only on its size. So the caller
 //! and the callee agree, whether each declares it as a register or as a `.param`.
 
-use ptx_parser::tree::{self, Definition, Modifier, OperandKind, Parameter, Statement, Symbol};
+use ptx_parser::tree::{self, Definition, Modifier, OperandKind, Parameter, Symbol};
 
-use super::{function::Context, runtime, site::Site};
+use super::{function::Context, indirect_call, runtime, site::Site};
 use crate::{ir::*, summary};
 
 pub const UNDEFINED: &str = "none of the PTX that was loaded together with this defines it";
@@ -25,7 +25,7 @@ fn variable_chunks(
     chunks(summary::layout(&module.variables[id]).size)
 }
 
-fn signature(module: &tree::Module, function: &tree::Function) -> Signature {
+pub fn signature(module: &tree::Module, function: &tree::Function) -> Signature {
     let types = |parameters: &[Parameter]| {
         let mut types = Vec::new();
         for &parameter in parameters {
@@ -143,19 +143,7 @@ pub fn call<'a>(site: &Site<'a>) {
         };
     }
 
-    // An indirect call becomes a choice among direct calls. A call through a real address would
-    // hide the callee's registers and shared memory from LLVM.
-    let address = site.read(1);
-    let after = site.builder.new_block();
-    let candidates = site.context.unit.address_taken.get_or_init(|| address_taken(module));
-    for &callee in candidates.iter().filter(|&&callee| fits(callee)) {
-        site.builder.when(address.eq(summary::function_address(module, callee)), || {
-            call(callee);
-            site.builder.leave(Terminator::Jump(after));
-        });
-    }
-    runtime::fail(unit, builder, abi::runtime::Failure::InvalidCall);
-    builder.enter(after);
+    receive(indirect_call::call(unit, site.read(1), &arguments, &wanted));
 }
 
 pub fn allocate(site: &Site) {
@@ -192,38 +180,4 @@ fn undefined(site: &Site, name: &str) {
         _ => (format!("`{name}` is called but not defined"), UNDEFINED),
     };
     site.explain(message, note);
-}
-
-/// The device functions whose address appears anywhere in the module.
-fn address_taken(module: &tree::Module) -> Vec<tree::FunctionId> {
-    let initialisers = module.variables.values().flat_map(|it| &it.initialiser.addresses);
-    let mut symbols: Vec<_> = initialisers.map(|address| address.symbol).collect();
-    let mut operands: Vec<&tree::Operand> = Vec::new();
-    for function in module.functions.values() {
-        let Definition::Body(statements) = &function.definition else { continue };
-        for statement in statements {
-            let Statement::Instruction(instruction) = statement else { continue };
-            let callee_and_results = if instruction.opcode == tree::Opcode::Call { 2 } else { 0 };
-            operands.extend(&instruction.operands[callee_and_results..]);
-            while let Some(operand) = operands.pop() {
-                match &operand.kind {
-                    OperandKind::Symbol(symbol, _) => symbols.push(*symbol),
-                    OperandKind::Vector(inner) | OperandKind::List(inner) => operands.extend(inner),
-                    _ => {}
-                }
-            }
-        }
-    }
-    let functions = symbols.into_iter().filter_map(|symbol| match symbol {
-        Symbol::Function(id) => Some(summary::resolve_alias(module, id)),
-        Symbol::Variable(_) => None,
-    });
-    let is_callable = |&id: &tree::FunctionId| {
-        let function = &module.functions[id];
-        !function.is_kernel && matches!(function.definition, Definition::Body(_))
-    };
-    let mut functions: Vec<_> = functions.filter(is_callable).collect();
-    functions.sort();
-    functions.dedup();
-    functions
 }

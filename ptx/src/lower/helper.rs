@@ -19,9 +19,21 @@ impl Unit<'_> {
         arguments: &[Expr<'a>],
         define: impl Define,
     ) -> Vec<Expr<'a>> {
+        self.call_generated(Role::Helper, caller, name, arguments, define)
+    }
+
+    /// Like [`Self::call_helper`], for a function with any role.
+    pub fn call_generated<'a>(
+        &self,
+        role: Role,
+        caller: &'a Builder,
+        name: &str,
+        arguments: &[Expr<'a>],
+        define: impl Define,
+    ) -> Vec<Expr<'a>> {
         let known = self.helpers.borrow().get(name).copied();
         let id = known.unwrap_or_else(|| {
-            let function = build(Role::Helper, name, arguments.iter().map(|it| it.ty), define);
+            let function = build(role, name, arguments.iter().map(|it| it.ty), define);
             let id = self.program.borrow_mut().functions.push(function);
             self.helpers.borrow_mut().insert(name.to_owned(), id);
             id

@@ -18,6 +18,7 @@ mod dispatch;
 mod float;
 mod function;
 mod helper;
+mod indirect_call;
 mod integer;
 mod matrix;
 mod mbarrier;
@@ -63,7 +64,7 @@ pub fn lower(
         pending: RefCell::default(),
         helpers: RefCell::default(),
         variables: variables::Variables::default(),
-        address_taken: OnceCell::new(),
+        candidates: OnceCell::new(),
         barriers: barrier::Barriers::default(),
         can_fail: Cell::new(false),
         refusals: RefCell::default(),
@@ -121,7 +122,7 @@ struct Unit<'a> {
     helpers: RefCell<FxHashMap<String, FunctionId>>,
     variables: variables::Variables,
     /// The functions that an indirect call can reach.
-    address_taken: OnceCell<Vec<tree::FunctionId>>,
+    candidates: OnceCell<indirect_call::Candidates>,
     barriers: barrier::Barriers,
     can_fail: Cell<bool>,
     /// The first refusal with each message.

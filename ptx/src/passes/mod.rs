@@ -11,7 +11,8 @@ use self::{
     convergence::{exits, reconvergence, spin_loops, wave_sharing},
     matrix::{accumulators, shuffle_offsets, tiles},
     optimisation::{
-        arguments, butterflies, dead_code, float_atomics, materialise, pointers, ssa, subnormals,
+        arguments, butterflies, dead_code, float_atomics, materialise, nesting, pointers, ssa,
+        subnormals,
     },
 };
 use crate::ir::{self, Function, Program};
@@ -38,7 +39,7 @@ impl Pass {
 }
 
 /// All passes in order, each under the name of its section in `docs/compiler.md`.
-pub fn pipeline() -> [(&'static str, Pass); 16] {
+pub fn pipeline() -> [(&'static str, Pass); 17] {
     use Pass::{Fallible, Global, Local};
     [
         ("Exits", Global(exits::run)),
@@ -57,6 +58,7 @@ pub fn pipeline() -> [(&'static str, Pass); 16] {
         ("Dead code", Local(dead_code::run)),
         ("Materialise", Local(materialise::run)),
         ("Arguments", Local(arguments::run)),
+        ("Nesting", Local(nesting::run)),
     ]
 }
 

@@ -1,6 +1,7 @@
 //! Tests of what the compiler makes of small modules: the IR, the assembly and the diagnostics.
 //! Nothing here runs a kernel; the tests in the workspace's `tests/` do that.
 
+mod growth;
 mod opcodes;
 
 use std::fs;

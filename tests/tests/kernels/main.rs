@@ -26,6 +26,7 @@ tests! {
     warps: "warps",
     warps_debug: "warps" "-G",
     heap: "heap",
+    scale: "scale",
     tiles_wider_than_a_warp: "tiles",
 }
 

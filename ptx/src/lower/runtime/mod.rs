@@ -31,10 +31,12 @@ fn field(builder: &Builder, buffer: Address, offset: usize) -> Expr<'_> {
 /// process.
 pub fn fail(unit: &Unit, builder: &Builder, failure: Failure) {
     unit.can_fail.set(true);
-    let code = builder.i32(failure as u32);
-    field(builder, Address::Control, offset_of!(Control, failure)).store(DEVICE, code);
-    field(builder, Address::Mailbox, offset_of!(Mailbox, failure)).store(SYSTEM, code);
-    builder.leave(Terminator::Exit);
+    builder.end_with_shared(failure as u32, || {
+        let code = builder.i32(failure as u32);
+        field(builder, Address::Control, offset_of!(Control, failure)).store(DEVICE, code);
+        field(builder, Address::Mailbox, offset_of!(Mailbox, failure)).store(SYSTEM, code);
+        builder.leave(Terminator::Exit);
+    });
 }
 
 /// Whether any thread of the context has failed.

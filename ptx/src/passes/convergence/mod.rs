@@ -8,6 +8,6 @@
 pub mod exits;
 mod lane_scheduler;
 pub mod reconvergence;
-mod restructure;
+pub mod restructure;
 pub mod spin_loops;
 pub mod wave_sharing;

@@ -60,7 +60,7 @@ fn plan(
     let mut planned = Vec::new();
     for id in calls.bottom_up() {
         // The compiler's own helpers, such as `malloc`, may spin on any target.
-        if program.functions[id].role == Role::Ordinary && !program.lanes_are_independent {
+        if program.functions[id].role.runs_module_code() && !program.lanes_are_independent {
             continue;
         }
         let mut function = std::mem::take(&mut program.functions[id]);
@@ -88,7 +88,7 @@ fn plan(
 }
 
 fn can_be_spinner(function: &Function) -> bool {
-    function.role == Role::Ordinary && function.kernel.is_none()
+    function.role.runs_module_code() && function.kernel.is_none()
 }
 
 fn too_many_loops(function: &Function, loops: usize) -> Diagnostic {
@@ -122,12 +122,12 @@ pub fn has_any(program: &Program) -> bool {
     program
         .functions
         .values()
-        .any(|it| it.role == Role::Ordinary && !polling_loops(it, &observers).is_empty())
+        .any(|it| it.role.runs_module_code() && !polling_loops(it, &observers).is_empty())
 }
 
 fn observers(calls: &CallGraph) -> EntitySet<FunctionId> {
     calls.reaching(|function| {
-        function.role == Role::Ordinary
+        function.role.runs_module_code()
             && function.instructions().any(|(_, it)| polling::observes(it))
     })
 }

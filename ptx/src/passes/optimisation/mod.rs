@@ -6,6 +6,7 @@ pub mod butterflies;
 pub mod dead_code;
 pub mod float_atomics;
 pub mod materialise;
+pub mod nesting;
 pub mod pointers;
 pub mod ssa;
 pub mod subnormals;
