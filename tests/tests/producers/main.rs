@@ -64,6 +64,8 @@ fn clang() {
         ]);
         clang.args(["--cuda-gpu-arch=sm_86", "--cuda-include-ptx=all"]);
         clang.arg(format!("--cuda-path={}", toolkit.display())).arg("-I").arg(stubs.path());
+        // `ptxas` and `fatbinary` are not in the folder of the headers.
+        clang.arg("-B").arg(CUDA_12.prefix().join("bin"));
         clang.arg("-L").arg(toolkit.join("lib")).args(["-Wl,-u,cudaMalloc", "-lcudart_static"]);
         clang
     });
