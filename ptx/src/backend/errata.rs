@@ -170,17 +170,24 @@ unsafe fn advances(value: LLVMValueRef, phi: LLVMValueRef) -> bool {
 /// a kernel's argument into a truncated load, for example, and a phi of vectors into phis of elements.
 /// Of the intrinsics, `fabs` and those that read a register are free.
 unsafe fn may_cost_nothing(value: LLVMValueRef) -> bool {
-    // SAFETY: The value is live, and only a call is asked for its arguments.
+    // SAFETY: The value is live. Only a call is asked for its arguments, and only a function for
+    // which intrinsic it is.
     unsafe {
-        let kinds = [
+        let is_costly_call = || {
+            let callee = LLVMIsAFunction(LLVMGetCalledValue(value));
+            let is_fabs =
+                !callee.is_null() && LLVMGetIntrinsicID(callee) == intrinsic_id("llvm.fabs");
+            LLVMGetNumArgOperands(value) > 0 && !is_fabs
+        };
+        let never_hoisted = [
             LLVMIsAPHINode,
             LLVMIsABinaryOperator,
             LLVMIsACmpInst,
             LLVMIsASelectInst,
             LLVMIsALoadInst,
         ];
-        let stays = kinds.iter().any(|is| !is(value).is_null())
-            || !LLVMIsACallInst(value).is_null() && LLVMGetNumArgOperands(value) > 1;
+        let stays = never_hoisted.iter().any(|is| !is(value).is_null())
+            || !LLVMIsACallInst(value).is_null() && is_costly_call();
         let ty = LLVMTypeOf(value);
         LLVMIsConstant(value) == 0 && (element(ty) != ty || !stays)
     }
