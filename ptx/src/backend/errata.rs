@@ -28,8 +28,11 @@ pub const OPTIONS: [&CStr; 4] = [
 
 /// Passes that give each loop a single entry. The code generator would do that itself, but it loses
 /// an operand of a phi if one block branches to two entries. So critical edges are split first.
+///
+/// The last pass gives each exit of a loop its own block. The code generator would do that too, but
+/// then [`pin_incoming_values`] would not see those blocks.
 pub const LAST_PASSES: &str = "function(lower-switch,break-crit-edges,fix-irreducible,\
-    simplifycfg<no-simplify-cond-branch;no-keep-loops;no-speculate-blocks>)";
+    simplifycfg<no-simplify-cond-branch;no-keep-loops;no-speculate-blocks>,loop-simplify)";
 
 /// # Safety
 ///
@@ -132,10 +135,10 @@ unsafe fn hide_comparison(builder: LLVMBuilderRef, select: LLVMValueRef) {
     }
 }
 
-/// The structuriser hoists a value that costs nothing, such as an extension, out of an `else` block,
-/// and then has the phi that takes it share a register with the other arms. If there are more than two
-/// arms, the lanes of one get the value of another. So such a value is passed through a `select`, which
-/// is never hoisted, and whose condition turns into `true` only at instruction selection.
+/// The structuriser hoists a value that costs nothing, such as an extension, out of an `else` block
+/// that ends in a jump. It then has the value share a register with the other arms. If there are more
+/// than two arms, the lanes of one get the value of another. So such a value is passed through a
+/// `select`, which is never hoisted, and whose condition turns into `true` only at instruction selection.
 unsafe fn pin_incoming_values(module: LLVMModuleRef, builder: LLVMBuilderRef, phi: LLVMValueRef) {
     // SAFETY: As for `work_around`. A phi's operands are its incoming values.
     unsafe {
@@ -147,9 +150,10 @@ unsafe fn pin_incoming_values(module: LLVMModuleRef, builder: LLVMBuilderRef, ph
         let mut pinned = HashMap::new();
         for arm in arms {
             let (value, block) = (LLVMGetIncomingValue(phi, arm), LLVMGetIncomingBlock(phi, arm));
-            if may_cost_nothing(value) {
+            let jump = LLVMGetBasicBlockTerminator(block);
+            if LLVMGetNumSuccessors(jump) == 1 && may_cost_nothing(value) {
                 let select = pinned.entry(block).or_insert_with(|| {
-                    LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(block));
+                    LLVMPositionBuilderBefore(builder, jump);
                     let condition = late_true(module, builder);
                     let never = LLVMConstNull(LLVMTypeOf(value));
                     LLVMBuildSelect(builder, condition, value, never, c"".as_ptr())
@@ -185,6 +189,7 @@ unsafe fn may_cost_nothing(value: LLVMValueRef) -> bool {
             LLVMIsACmpInst,
             LLVMIsASelectInst,
             LLVMIsALoadInst,
+            LLVMIsAAtomicRMWInst,
         ];
         let stays = never_hoisted.iter().any(|is| !is(value).is_null())
             || !LLVMIsACallInst(value).is_null() && is_costly_call();
