@@ -1,4 +1,4 @@
-//! Tells cargo how to link a prebuilt LLVM 22 and lld statically, and compiles the C++ shim for lld.
+//! Tells cargo how to link a prebuilt LLVM 22 and lld statically, and compiles the C++ shims.
 //!
 //! `llvm-sys` could link LLVM itself, but it fails if LLVM's path has a space in it. For the same
 //! reason, the paths here are built from the prefix and not read from `llvm-config --cxxflags`.
@@ -15,7 +15,7 @@ const WINDOWS_LIBRARIES: [&str; 9] =
 
 fn main() {
     println!("cargo::rerun-if-env-changed={LLVM_PREFIX_SETTING}");
-    println!("cargo::rerun-if-changed=src/lld.cpp");
+    println!("cargo::rerun-if-changed=src");
     // Code for another system is only ever checked, which needs no library.
     if env::var("HOST") == env::var("TARGET")
         && let Err(message) = link_all(&toolchain::llvm_prefix())
@@ -52,7 +52,7 @@ fn link_all(prefix: &Path) -> Result<(), String> {
         .std("c++17")
         .define("UNUSED_TARGETS", &*unused_targets.join(" "))
         .cpp_link_stdlib(None)
-        .file("src/lld.cpp")
+        .files(["src/folding.cpp", "src/lld.cpp"])
         .compile("carmine_lld");
 
     println!("cargo::rustc-link-search=native={}", prefix.join("lib").display());

@@ -1,4 +1,4 @@
-//! Links LLVM and lld statically, and declares the two functions that `llvm-sys` lacks.
+//! Links LLVM and lld statically, and declares the functions that `llvm-sys` lacks.
 //!
 //! Use `llvm-sys` through this crate, which exports all of it, so that the libraries are linked too.
 
@@ -8,6 +8,9 @@ pub use llvm_sys::*;
 
 unsafe extern "C" {
     pub fn LLVMInitializeAMDGPUDisassembler();
+
+    /// Makes all later code generation fold `x | -1` rightly. No other thread may be generating code.
+    pub fn carmine_mend_folding();
 
     /// Runs lld's ELF linker and says whether it succeeded. `output` receives what it printed, to
     /// be freed with `LLVMDisposeMessage`. One thread may call this at a time.

@@ -45,7 +45,16 @@ unsafe fn list<T>(
     successors(present(first), move |&item| present(unsafe { next(item) }))
 }
 
-pub fn intrinsic_id(name: &str) -> u32 {
+/// Whether a call is one of this intrinsic.
+pub unsafe fn calls(call: LLVMValueRef, intrinsic: &str) -> bool {
+    // SAFETY: The call is live, and only a function is asked which intrinsic it is.
+    unsafe {
+        let callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+        !callee.is_null() && LLVMGetIntrinsicID(callee) == intrinsic_id(intrinsic)
+    }
+}
+
+fn intrinsic_id(name: &str) -> u32 {
     // SAFETY: LLVM reads only that many bytes of the name.
     unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) }
 }

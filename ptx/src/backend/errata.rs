@@ -8,14 +8,18 @@ use std::{collections::HashMap, ffi::CStr};
 
 use llvm_link::{LLVMOpcode, LLVMTypeKind, core::*, prelude::*};
 
-use super::edit::{blocks, call, functions, instructions, intrinsic_id, operands};
+use super::edit::{blocks, call, calls, functions, instructions, operands};
 use crate::Target;
 
 /// Turns off LLVM's use of 16-bit registers, with which a `d16_hi` load loses the other half of its
 /// register.
 pub const TRUE16: &str = "-real-true16";
 
-pub const OPTIONS: [&CStr; 4] = [
+pub const OPTIONS: [&CStr; 6] = [
+    // The loop vectoriser can give the wrong value for a variable that is used after its loop. It seldom
+    // helps where each lane is a thread already.
+    c"-vectorize-loops=false",
+    c"-interleave-loops=false",
     // This pass does not treat a fence or a barrier as a store, and so moves loads past them.
     c"-disable-machine-sink",
     // This pass folds the selection of a byte or a half-word into the instruction that uses it
@@ -174,15 +178,9 @@ unsafe fn advances(value: LLVMValueRef, phi: LLVMValueRef) -> bool {
 /// a kernel's argument into a truncated load, for example, and a phi of vectors into phis of elements.
 /// Of the intrinsics, `fabs` and those that read a register are free.
 unsafe fn may_cost_nothing(value: LLVMValueRef) -> bool {
-    // SAFETY: The value is live. Only a call is asked for its arguments, and only a function for
-    // which intrinsic it is.
+    // SAFETY: The value is live, and only a call is asked for its arguments and its callee.
     unsafe {
-        let is_costly_call = || {
-            let callee = LLVMIsAFunction(LLVMGetCalledValue(value));
-            let is_fabs =
-                !callee.is_null() && LLVMGetIntrinsicID(callee) == intrinsic_id("llvm.fabs");
-            LLVMGetNumArgOperands(value) > 0 && !is_fabs
-        };
+        let is_costly_call = || LLVMGetNumArgOperands(value) > 0 && !calls(value, "llvm.fabs");
         let never_hoisted = [
             LLVMIsAPHINode,
             LLVMIsABinaryOperator,
@@ -214,14 +212,11 @@ unsafe fn late_true(module: LLVMModuleRef, builder: LLVMBuilderRef) -> LLVMValue
 /// gfx803 that breaks saturating additions and subtractions, and the count of the zeros of a 64-bit
 /// word that is all zeros.
 unsafe fn keep_clamp(module: LLVMModuleRef, builder: LLVMBuilderRef, instruction: LLVMValueRef) {
-    // SAFETY: As for `work_around`. Only a function is asked which intrinsic it is, and these four
-    // intrinsics give integers or vectors of them.
+    // SAFETY: As for `work_around`. These four intrinsics give integers or vectors of them.
     unsafe {
         let (ty, unnamed) = (LLVMTypeOf(instruction), c"".as_ptr());
-        let callee = LLVMIsAFunction(LLVMGetCalledValue(instruction));
         let is_any = |intrinsics: [&str; 2], bits| {
-            !callee.is_null()
-                && intrinsics.map(intrinsic_id).contains(&LLVMGetIntrinsicID(callee))
+            intrinsics.iter().any(|it| calls(instruction, it))
                 && LLVMGetIntTypeWidth(element(ty)) == bits
         };
         if is_any(["llvm.uadd.sat", "llvm.usub.sat"], 32) {

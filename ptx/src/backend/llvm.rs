@@ -159,14 +159,15 @@ pub fn options() -> impl Iterator<Item = &'static CStr> {
 
 fn target_machine(target: &Target) -> LLVMTargetMachineRef {
     static INITIALISE: Once = Once::new();
-    // SAFETY: These only register the target and set an option, and `Once` keeps other threads out
-    // meanwhile.
+    // SAFETY: These only register the target and a callback, and set options. `Once` keeps other threads
+    // out meanwhile.
     INITIALISE.call_once(|| unsafe {
         LLVMInitializeAMDGPUTargetInfo();
         LLVMInitializeAMDGPUTarget();
         LLVMInitializeAMDGPUTargetMC();
         LLVMInitializeAMDGPUAsmPrinter();
         LLVMInitializeAMDGPUAsmParser();
+        llvm_link::carmine_mend_folding();
         let words: Vec<_> = [c"carmine"].into_iter().chain(options()).map(CStr::as_ptr).collect();
         support::LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), null());
     });
