@@ -28,8 +28,8 @@ pub use crate::{
 /// displays as the IR's text form.
 pub struct Program(ir::Program);
 
-/// Translates kernels of a module that parsed without a diagnostic. If lowering or a pass refuses
-/// something in them, the error says what and where.
+/// Translates kernels of a module that parsed without a diagnostic. If lowering refuses something in
+/// them, the error says what and where.
 pub fn translate(
     module: &tree::Module,
     kernels: &[tree::FunctionId],
@@ -37,22 +37,17 @@ pub fn translate(
     variant: abi::Variant,
 ) -> Result<Program, Vec<Diagnostic>> {
     let mut program = lower::lower(module, kernels, target, variant)?;
-    passes::run(&mut program).map_err(|refusal| vec![refusal])?;
+    passes::run(&mut program);
     Ok(Program(program))
 }
 
 /// The diagnostics that [`translate`] would give for a kernel, on any GPU, for much less work.
 ///
-/// It lowers the kernel, and runs the passes only if a cheap estimate says that one might refuse
-/// it. It does not run LLVM, so it cannot find an [`Error`], such as too much shared memory in all.
+/// It only lowers the kernel. It does not run LLVM, so it cannot find an [`Error`], such as too much
+/// shared memory in all.
 pub fn refusals(module: &tree::Module, kernel: tree::FunctionId) -> Vec<Diagnostic> {
     let variant = abi::Variant::plain(abi::MAX_BLOCK_THREADS);
-    match lower::lower(module, &[kernel], Target::default(), variant) {
-        Ok(mut program) if passes::may_refuse(&program) => {
-            passes::run(&mut program).err().into_iter().collect()
-        }
-        lowered => lowered.err().unwrap_or_default(),
-    }
+    lower::lower(module, &[kernel], Target::default(), variant).err().unwrap_or_default()
 }
 
 impl Program {

@@ -27,6 +27,9 @@ pub struct Target {
     /// Whether it has atomic float additions that work only on device memory, not on host or
     /// managed memory.
     pub(crate) has_device_memory_float_atomics: bool,
+    /// Whether the vector registers and those of the matrix cores are one file. LLVM then doubles a
+    /// limit on their number.
+    pub(crate) has_one_register_file: bool,
     pub(crate) dot_products: DotProducts,
     pub(crate) cores: Cores,
     pub(crate) images: Images,
@@ -85,6 +88,7 @@ const GCN: Target = Target {
     has_add_without_carry: true,
     takes_any_angle: true,
     has_device_memory_float_atomics: false,
+    has_one_register_file: false,
     dot_products: DotProducts::None,
     cores: Cores::None,
     images: Images::Full,
@@ -99,6 +103,7 @@ fn families() -> [(&'static str, Target); 11] {
         has_device_memory_float_atomics: true,
         ..vega.clone()
     };
+    let cdna2 = Target { writes_back: true, has_one_register_file: true, ..cdna.clone() };
     let rdna2 = Target { is_wave64: false, ..vega.clone() };
     let rdna3 = Target {
         dot_products: DotProducts::AnySign,
@@ -118,16 +123,11 @@ fn families() -> [(&'static str, Target); 11] {
         ),
         ("gfx900 gfx902 gfx909 gfx90c", GCN),
         ("gfx906", vega),
-        ("gfx908", Target { cores: Cores::Mfma { has_bf16: false }, ..cdna.clone() }),
-        ("gfx90a", Target { images: Images::Basic, writes_back: true, ..cdna.clone() }),
+        ("gfx908", Target { cores: Cores::Mfma { has_bf16: false }, ..cdna }),
+        ("gfx90a", Target { images: Images::Basic, ..cdna2.clone() }),
         (
             "gfx942 gfx950",
-            Target {
-                images: Images::None,
-                writes_back: true,
-                has_device_memory_float_atomics: false,
-                ..cdna
-            },
+            Target { images: Images::None, has_device_memory_float_atomics: false, ..cdna2 },
         ),
         ("gfx1010 gfx1013", Target { is_wave64: false, ..GCN }),
         ("gfx1011 gfx1012 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036", rdna2),

@@ -28,7 +28,7 @@ const SUITES: [&str; 8] = [
 const SECOND_GPU: &str = "gfx942";
 
 /// On each remaining GPU, CI runs only these tests of this suite.
-const SAMPLE: (&str, &[&str]) = ("kernels", &["calls", "heap", "memory", "warps"]);
+const SAMPLE: (&str, &[&str]) = ("kernels", &["calls", "heap", "memory", "waits", "warps"]);
 const NOT_IN_SAMPLE: &str = "left to `cargo xtask conformance gpus`";
 
 /// Tests that cannot pass on some GPUs.

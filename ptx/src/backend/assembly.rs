@@ -12,6 +12,9 @@ use crate::{
 /// No instruction, but a use of a vector register that LLVM cannot move or drop.
 pub const MATERIALISE: &str = r#"asm sideeffect "", "v""#;
 
+/// No instruction, but a result that LLVM cannot tell to be the operand.
+pub const HIDE: &str = r#"asm sideeffect "", "=v,0""#;
+
 /// One operation in another rounding mode, as the callee of an LLVM `call`.
 ///
 /// LLVM moves plain operations across a change of the mode register, and its constrained operations

@@ -63,7 +63,7 @@ pub fn code_object(program: &Program) -> Result<abi::CodeObject, Error> {
         image,
         imports,
         can_fail: program.can_fail,
-        spreads_warps: program.one_warp_per_wave,
+        spreads_warps: false,
         near_arguments: program.device_memory_arguments.clone(),
     })
 }

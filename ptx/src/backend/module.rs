@@ -6,6 +6,10 @@ use std::fmt::{self, Display, Formatter, from_fn};
 use super::{instruction::Emitter, syntax};
 use crate::{ir::*, text::separated};
 
+/// The vector registers that the code for suspended threads may use. A kernel is given as many as the
+/// greediest of its functions needs, and code that seldom runs must not lower its occupancy.
+const SCHEDULED_REGISTERS: u32 = 64;
+
 pub struct Module<'a> {
     pub program: &'a Program,
 }
@@ -72,9 +76,14 @@ impl Module<'_> {
                 write!(f, "define internal {results} {name}({}) #0", separated(parameters))?;
                 f.write_str(match function.role {
                     Role::Ordinary => "",
-                    Role::Helper | Role::Dispatcher => " noinline",
+                    Role::Helper | Role::Dispatcher | Role::Scheduled => " noinline",
                     Role::SyncBody => " alwaysinline",
                 })?;
+                if function.role == Role::Scheduled {
+                    let limit =
+                        SCHEDULED_REGISTERS >> u32::from(self.program.target.has_one_register_file);
+                    write!(f, r#" norecurse "amdgpu-num-vgpr"="{limit}""#)?;
+                }
             }
         }
         writeln!(f, " {{")?;
@@ -120,15 +129,10 @@ impl Module<'_> {
             abi::BlockSize::Any => self.program.max_threads,
             limited => limited.max_threads(),
         };
-        let factor = 1 + u32::from(self.program.one_warp_per_wave);
-        let (fits, threads) = (
-            threads * factor <= abi::MAX_BLOCK_THREADS,
-            (threads * factor).min(abi::MAX_BLOCK_THREADS),
-        );
         write!(f, r#" "amdgpu-flat-work-group-size"="1,{threads}""#)?;
         match kernel.block {
-            abi::BlockSize::Exactly([x, y, z]) if fits => {
-                write!(f, " !reqd_work_group_size !{{i32 {}, i32 {y}, i32 {z}}}", x * factor)
+            abi::BlockSize::Exactly([x, y, z]) => {
+                write!(f, " !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}")
             }
             _ => Ok(()),
         }
@@ -163,6 +167,8 @@ fn terminator(emitter: &mut Emitter, function: &Function, terminator: &Terminato
             emitter.line(format_args!("ret {ty} {results}"));
         }
         Terminator::Unreachable => emitter.line(format_args!("unreachable")),
-        Terminator::Exit => unreachable!("a pass has turned exits into returns"),
+        Terminator::Exit | Terminator::Abort => {
+            unreachable!("a pass has turned exits into returns")
+        }
     }
 }

@@ -117,6 +117,16 @@ impl Builder {
         self.fence(Ordering::Acquire, scope);
     }
 
+    /// Makes the lanes that come here run on together, whatever LLVM knows of their paths.
+    pub fn reconverge(&self) {
+        self.emit(Op::Reconverge, &[], Type::VOID);
+    }
+
+    /// The lanes of the wave that run this code together.
+    pub fn active_in_wave(&self) -> Expr<'_> {
+        self.bool(true).wave_ballot()
+    }
+
     /// Declares the function's parameters.
     pub fn parameters(&self, types: impl IntoIterator<Item = Type>) -> Vec<Expr<'_>> {
         let parameter = |(index, ty)| self.emit(Op::Parameter(index), &[], ty);
@@ -186,6 +196,10 @@ impl Builder {
         let rest = self.function_mut().blocks.push(old);
         code();
         self.enter(rest);
+    }
+
+    pub fn current_block(&self) -> Block {
+        self.block.get()
     }
 
     pub fn switch_to(&self, block: Block) {

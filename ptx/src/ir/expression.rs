@@ -210,6 +210,29 @@ impl<'a> Expr<'a> {
         self.apply(Op::Ballot, Type::I32)
     }
 
+    /// The same condition or number, but LLVM cannot foresee where a branch on it goes.
+    pub fn hidden(self) -> Self {
+        match self.ty {
+            Type::BOOL => self.low(32).hidden().ne(0),
+            ty => self.apply(Op::Hide, ty),
+        }
+    }
+
+    pub fn wave_ballot(self) -> Self {
+        self.apply(Op::WaveBallot, Type::I64)
+    }
+
+    /// Whether the condition holds in any active lane of the wave.
+    pub fn anywhere(self) -> Self {
+        self.wave_ballot().ne(0)
+    }
+
+    /// The value in the lowest of these lanes of the wave, of which there must be one.
+    pub fn in_first_of(self, lanes: Self) -> Self {
+        let lane = lanes.unary(IntegerOp::TrailingZeros).low(32);
+        self.builder.emit(Op::ReadLane, &[self, lane], self.ty)
+    }
+
     pub fn shuffle(self, lane: Self) -> Self {
         self.builder.emit(Op::Shuffle, &[self, lane], Type::I32)
     }

@@ -47,8 +47,4 @@ impl Loops {
         }
         Some(loops)
     }
-
-    pub fn contains(&self, header: Block, block: Block) -> bool {
-        self.all.iter().any(|it| it.header == header && it.blocks.contains(&block))
-    }
 }

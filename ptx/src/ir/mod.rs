@@ -17,8 +17,9 @@ mod verify;
 
 use std::ops::Range;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
-use ptx_parser::Span;
+use cranelift_entity::{
+    EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption,
+};
 use smallvec::SmallVec;
 
 pub use self::{
@@ -49,13 +50,17 @@ ids! {
     Slot "slot",
 }
 
+pub fn set_of<T: EntityRef>(ids: impl IntoIterator<Item = T>) -> EntitySet<T> {
+    let mut set = EntitySet::new();
+    set.extend(ids);
+    set
+}
+
 #[derive(Default)]
 pub struct Program {
     pub target: crate::Target,
     /// The largest block that a kernel must allow, unless it states a limit of its own.
     pub max_threads: u32,
-    /// Whether each warp has a 64-lane wave to itself, whose upper half is idle.
-    pub one_warp_per_wave: bool,
     pub functions: PrimaryMap<FunctionId, Function>,
     /// The function that computes each synchronising operation in use, given that its members are
     /// all active. The back end emits the operation as a call of that function.
@@ -110,9 +115,6 @@ impl Layout {
 pub struct Function {
     /// For the text forms and the symbol table. No pass decides anything by it.
     pub name: String,
-    /// Where the PTX defines it, for a pass's diagnostic. It is empty for the compiler's own
-    /// functions.
-    pub span: Span,
     /// `None` for a device function.
     pub kernel: Option<Kernel>,
     pub signature: Signature,
@@ -129,17 +131,20 @@ pub enum Role {
     /// A function of the PTX module.
     #[default]
     Ordinary,
-    /// A function that the compiler wrote, such as `malloc`. It is never inlined.
+    /// A function that the compiler wrote, such as `malloc`. It ends even if the other lanes of its
+    /// wave stand still meanwhile, and is never inlined.
     Helper,
-    /// Chooses the callee of indirect calls. LLVM never inlines it, but the passes may.
+    /// Chooses the callee of indirect calls. It is never inlined.
     Dispatcher,
+    /// The scheduler of suspended threads, or some of the code that it runs. It is never inlined.
+    Scheduled,
     /// The body of a synchronising operation. LLVM always inlines it.
     SyncBody,
 }
 
 impl Role {
-    /// Whether the function runs the module's own code, which may synchronise or wait in any way.
-    pub fn runs_module_code(self) -> bool {
+    /// Whether the function may synchronise with other threads, or wait for them, in any way.
+    pub fn may_wait(self) -> bool {
         matches!(self, Self::Ordinary | Self::Dispatcher)
     }
 }
@@ -150,9 +155,6 @@ pub struct Kernel {
     /// constant pointer to those bytes, or their value after the arguments pass.
     pub parameters: Vec<Layout>,
     pub block: abi::BlockSize,
-    /// A function that each warp calls when its last thread ends. Barriers with a thread count need
-    /// it.
-    pub epilogue: Option<FunctionId>,
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, Hash)]
@@ -192,6 +194,9 @@ pub enum Terminator {
     Return(Vec<Value>),
     /// Ends the thread, however deep in calls it is.
     Exit,
+    /// The same, for a thread that has reported a failure. The launch has no result then, so no
+    /// thread needs what this one has stored.
+    Abort,
     #[default]
     Unreachable,
 }
@@ -202,7 +207,7 @@ impl Terminator {
             Self::Jump(block) => std::slice::from_ref(block),
             Self::Branch(_, blocks) => blocks,
             Self::Switch(_, blocks) => blocks,
-            Self::Return(_) | Self::Exit | Self::Unreachable => &[],
+            Self::Return(_) | Self::Exit | Self::Abort | Self::Unreachable => &[],
         }
     }
 
@@ -211,7 +216,7 @@ impl Terminator {
             Self::Jump(block) => std::slice::from_mut(block),
             Self::Branch(_, blocks) => blocks,
             Self::Switch(_, blocks) => blocks,
-            Self::Return(_) | Self::Exit | Self::Unreachable => &mut [],
+            Self::Return(_) | Self::Exit | Self::Abort | Self::Unreachable => &mut [],
         }
     }
 
@@ -219,7 +224,7 @@ impl Terminator {
         match self {
             Self::Branch(value, _) | Self::Switch(value, _) => std::slice::from_ref(value),
             Self::Return(values) => values,
-            Self::Jump(_) | Self::Exit | Self::Unreachable => &[],
+            Self::Jump(_) | Self::Exit | Self::Abort | Self::Unreachable => &[],
         }
     }
 
@@ -227,7 +232,7 @@ impl Terminator {
         match self {
             Self::Branch(value, _) | Self::Switch(value, _) => std::slice::from_mut(value),
             Self::Return(values) => values,
-            Self::Jump(_) | Self::Exit | Self::Unreachable => &mut [],
+            Self::Jump(_) | Self::Exit | Self::Abort | Self::Unreachable => &mut [],
         }
     }
 }
@@ -263,15 +268,25 @@ impl Function {
         value
     }
 
-    /// Updates the phis of the block `of`, or of all blocks, for edges that have moved from `old`
-    /// to `new`.
-    pub fn rename_edges(&mut self, old: Block, new: Block, of: Option<Block>) {
-        let blocks = self.blocks.iter().filter(|&(block, _)| of.is_none_or(|of| of == block));
-        for &value in blocks.flat_map(|(_, data)| &data.body) {
-            if let Op::Phi(edges) = &mut self.values[value].op {
-                edges.iter_mut().filter(|edge| **edge == old).for_each(|edge| *edge = new);
-            }
+    /// Updates the phis of a block for edges that have moved from `old` to `new`.
+    pub fn rename_edges(&mut self, old: Block, new: Block, of: Block) {
+        for &value in &self.blocks[of].body {
+            let Op::Phi(edges) = &mut self.values[value].op else { break };
+            edges.iter_mut().filter(|edge| **edge == old).for_each(|edge| *edge = new);
         }
+    }
+
+    /// Inserts a new instruction without operands or result, after a block's phis.
+    pub fn mark(&mut self, block: Block, op: Op) -> Value {
+        let (mark, body) = (self.create(op, &[], Type::VOID), &mut self.blocks[block].body);
+        let phis = body.iter().take_while(|&&it| matches!(self.values[it].op, Op::Phi(_))).count();
+        body.insert(phis, mark);
+        mark
+    }
+
+    /// Whether a mask is the constant for the whole warp.
+    pub fn is_whole_warp(&self, mask: Value) -> bool {
+        self.constant(self.without_casts(mask)) == Some(u32::MAX.into())
     }
 
     /// Whether it has a synchronising operation that passes the test.

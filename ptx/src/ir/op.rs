@@ -81,6 +81,10 @@ pub enum Op {
     ShuffleXor(u8),
     /// The active lanes of the warp whose operand is true.
     Ballot,
+    /// The same for the whole wave, as an `i64`.
+    WaveBallot,
+    /// `(value, lane)`: the value in an active lane of the wave. All lanes must name the same one.
+    ReadLane,
     /// The hardware's barrier for the warp or the block. It orders no memory by itself. PTX's
     /// barriers are [`Op::Sync`], whose bodies use this.
     Barrier(Scope),
@@ -90,8 +94,17 @@ pub enum Op {
     /// Forces its operand into a register here, so that LLVM cannot compute it later. It emits no
     /// code.
     Materialise,
+    /// Gives its operand, an `i32`, of which LLVM then knows nothing. As with `Reconverge`, LLVM cannot
+    /// duplicate or bypass its block.
+    Hide,
     /// Yields to other warps for a moment.
     Sleep,
+    /// Marks the start of a round of a loop that may wait for another thread. The suspension pass
+    /// removes it.
+    Yield,
+    /// Marks a place that all lanes of the warp must pass together, because a matrix operation
+    /// follows. The suspension pass removes it.
+    Gather,
 
     /// One of PTX's `.sync` instructions or barriers. Its first operand is the member mask.
     Sync(SyncOp),
@@ -119,6 +132,8 @@ impl Op {
             | Self::Reconverge
             | Self::Materialise
             | Self::Sleep
+            | Self::Yield
+            | Self::Gather
             | Self::RestoreStack
             | Self::Sync(_)
             | Self::Call(_) => true,
@@ -479,6 +494,8 @@ pub enum Query {
     Lane,
     /// The mask of the warp's lanes that run this instruction together.
     ActiveLanes,
+    /// A constant pointer to the arguments of the running kernel.
+    Arguments,
     /// Whether neither warp of a 64-lane wave is in another branch. The operand says that the wave
     /// holds only one warp. LLVM knows that the result is uniform.
     WaveIsConverged,

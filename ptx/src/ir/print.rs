@@ -116,10 +116,15 @@ impl Printer<'_> {
             Op::Shuffle => write!(f, "shuffle"),
             Op::ShuffleQuad(lane) => write!(f, "shuffle_quad.{lane}"),
             Op::Ballot => write!(f, "ballot"),
+            Op::WaveBallot => write!(f, "wave_ballot"),
+            Op::ReadLane => write!(f, "read_lane"),
             Op::Barrier(scope) => write!(f, "barrier.{scope}"),
             Op::Materialise => write!(f, "materialise"),
+            Op::Hide => write!(f, "hide"),
             Op::Reconverge => write!(f, "reconverge"),
             Op::Sleep => write!(f, "sleep"),
+            Op::Yield => write!(f, "yield"),
+            Op::Gather => write!(f, "gather"),
             Op::Sync(op) => write!(f, "sync.{op}"),
             Op::Call(callee) => write!(f, "call {}", self.0.functions[callee].name),
             Op::Result(index) => write!(f, "result.{index}"),
@@ -136,6 +141,7 @@ impl Printer<'_> {
                 Terminator::Switch(..) => write!(f, "switch {operands}, {blocks}"),
                 Terminator::Return(_) => write!(f, "return ({operands})"),
                 Terminator::Exit => write!(f, "exit"),
+                Terminator::Abort => write!(f, "abort"),
                 Terminator::Unreachable => write!(f, "unreachable"),
             }
         })

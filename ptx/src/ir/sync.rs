@@ -1,7 +1,7 @@
 //! The operations at which threads wait for each other: PTX's `.sync` instructions and barriers.
 //!
-//! Each stays one instruction of the IR through all passes, so that a pass can find it, read its
-//! member mask, and merge or move it.
+//! Each stays one instruction of the IR through all passes, so that a pass can find it and read its
+//! member mask.
 
 use std::fmt;
 
@@ -36,10 +36,14 @@ pub enum SyncOp {
     Reduce(Reduction),
     /// `elect.sync`: `(mask)`. The result is the leader's lane.
     Elect,
-    /// `bar` and `barrier`: `(mask, barrier number, thread count, condition)`. The mask is the
-    /// whole warp. The result is meaningful only for [`BarrierAction::Count`].
-    #[strum(to_string = "barrier.{0}")]
-    Barrier(BlockBarrier),
+    /// The hardware's barrier for the whole block: `(mask)`. The mask is the whole warp, as it is for
+    /// the next two.
+    Barrier,
+    /// The same, and counts the threads whose condition holds: `(mask, condition)`.
+    BarrierCount,
+    /// Notes that the warp has arrived at a barrier that is kept in LDS: `(mask, barrier number,
+    /// thread count, condition, whether it will wait)`. The result is the phase in which it arrived.
+    Arrive,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -68,26 +72,6 @@ pub enum Reduction {
     Float { op: FloatOp, absolute: bool, propagates_nan: bool },
 }
 
-/// A barrier among the warps of a block.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct BlockBarrier {
-    pub action: BarrierAction,
-    /// Whether the instruction gives a thread count. Otherwise that operand is 0, for the whole
-    /// block.
-    pub counted: bool,
-    /// Whether all lanes of a warp are known to arrive at the same instruction.
-    pub aligned: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum BarrierAction {
-    Arrive,
-    Wait,
-    /// Waits, and counts the threads whose condition holds.
-    Count,
-}
-
 impl SyncOp {
     /// The types of its operands and results, or `None` if PTX has no such operation.
     pub fn signature(self) -> Option<Signature> {
@@ -95,9 +79,9 @@ impl SyncOp {
         const I32: Type = Type::I32;
         const BOOL: Type = Type::BOOL;
         let (parameters, results) = match self {
-            Self::WarpBarrier => (vec![I32], vec![]),
+            Self::WarpBarrier | Self::Barrier => (vec![I32], vec![]),
             Self::Shuffle(_) => (vec![I32; 4], vec![I32, BOOL]),
-            Self::Vote(VoteMode::Ballot) => (vec![I32, BOOL], vec![I32]),
+            Self::Vote(VoteMode::Ballot) | Self::BarrierCount => (vec![I32, BOOL], vec![I32]),
             Self::Vote(_) => (vec![I32, BOOL], vec![BOOL]),
             Self::MatchAny(ty @ (I32 | Type::I64)) | Self::MatchAll(ty @ (I32 | Type::I64)) => {
                 (vec![I32, ty], vec![I32])
@@ -109,19 +93,15 @@ impl SyncOp {
                 (vec![I32, Type::F32], vec![Type::F32])
             }
             Self::Elect => (vec![I32], vec![I32]),
-            Self::Barrier(_) => (vec![I32, I32, I32, BOOL], vec![I32]),
+            Self::Arrive => (vec![I32, I32, I32, BOOL, BOOL], vec![I32]),
             Self::MatchAny(_) | Self::MatchAll(_) | Self::Reduce(_) => return None,
         };
         Some(Signature { parameters, results })
     }
 
+    /// Whether it also waits for the other warps of the block.
     pub fn is_block_barrier(self) -> bool {
-        matches!(self, Self::Barrier(_))
-    }
-
-    /// Whether the members may wait at different copies of it, in different branches.
-    pub fn may_be_divergent(self) -> bool {
-        !matches!(self, Self::Barrier(BlockBarrier { aligned: true, .. }))
+        matches!(self, Self::Barrier | Self::BarrierCount)
     }
 }
 
@@ -142,12 +122,5 @@ impl fmt::Display for Reduction {
                 )
             }
         }
-    }
-}
-
-impl fmt::Display for BlockBarrier {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { action, counted, aligned } = *self;
-        write!(f, "{action}{}{}", suffix(counted, ".counted"), suffix(aligned, ".aligned"))
     }
 }

@@ -79,7 +79,7 @@ impl Verifier<'_> {
                 Terminator::Branch(..) => &[Type::BOOL],
                 Terminator::Switch(..) => &[Type::I32],
                 Terminator::Return(_) => &self.function.signature.results,
-                Terminator::Jump(_) | Terminator::Exit | Terminator::Unreachable => &[],
+                _ => &[],
             };
             if self.types(operands) != expected
                 || !operands.iter().all(|&operand| available(operand, block, usize::MAX))
@@ -197,12 +197,18 @@ impl Verifier<'_> {
                 all(1, Type::pointer(Space::Generic)) && ty == Type::BOOL
             }
             (Op::Query(Query::WaveIsConverged), [Type::BOOL]) => ty == Type::BOOL,
-            (Op::Query(Query::Ticks | Query::Launch), []) => ty == Type::I64,
+            (Op::Query(Query::Ticks | Query::Launch), []) | (Op::WaveBallot, [Type::BOOL]) => {
+                ty == Type::I64
+            }
+            (Op::Query(Query::Arguments), []) => ty == Type::pointer(Space::Constant),
+            (Op::ReadLane, &[value @ (I32 | Type::I64), I32]) => ty == value,
             (Op::Query(_), [])
             | (Op::Shuffle, [I32, I32])
             | (Op::ShuffleQuad(0..4) | Op::ShuffleXor(0..32) | Op::LoadMatrix(0..4), [I32])
+            | (Op::Hide, [I32])
             | (Op::Ballot, [Type::BOOL]) => ty == I32,
             (Op::Barrier(Scope::Warp | Scope::Block) | Op::Reconverge | Op::Sleep, [])
+            | (Op::Yield | Op::Gather, [])
             | (Op::Materialise, [_]) => true,
 
             (&Op::Call(callee), _) => {

@@ -25,11 +25,24 @@ impl Barriers {
     pub fn any_is_counted(&self) -> bool {
         self.counted.get() != 0
     }
+
+    fn share_a_number(&self) -> bool {
+        self.whole_block.get() & self.counted.get() != 0
+    }
 }
 
+#[derive(Clone, Copy)]
+pub enum Action<'a> {
+    Arrive,
+    Wait,
+    /// Waits, and counts the threads for which the condition holds.
+    Count(Expr<'a>),
+}
+
+/// `.aligned` is not relied on. `__syncthreads` says it, yet CUDA lets lanes reach that from different
+/// branches.
 pub fn barrier(site: &Site) {
-    site.ignore(&[Cta, Sync]);
-    let aligned = site.has(Aligned) || site.instruction.opcode == ptx_parser::tree::Opcode::Bar;
+    site.ignore(&[Cta, Sync, Aligned]);
     if site.has(Warp) {
         return warp::synchronise(site);
     } else if site.has(Cluster) {
@@ -37,21 +50,19 @@ pub fn barrier(site: &Site) {
         // `.arrive` does nothing and `.wait` is a whole barrier.
         site.ignore(&[Arrive, Release, Relaxed, Acquire]);
         if site.has(Wait) {
-            emit(site, BarrierAction::Wait, aligned, site.builder.i32(0), None, None);
+            emit(site, Action::Wait, site.builder.i32(0), None);
         }
         return;
     }
 
     if !site.has(Red) {
-        let action = if site.has(Arrive) { BarrierAction::Arrive } else { BarrierAction::Wait };
-        emit(site, action, aligned, site.read(0), site.read_optional(1), None);
+        let action = if site.has(Arrive) { Action::Arrive } else { Action::Wait };
+        emit(site, action, site.read(0), site.read_optional(1));
         return;
     }
     let last = site.operand_count() - 1;
     let threads = (last == 3).then(|| site.read(2));
-    let count = |condition| {
-        emit(site, BarrierAction::Count, aligned, site.read(1), threads, Some(condition))
-    };
+    let count = |condition| emit(site, Action::Count(condition), site.read(1), threads);
     if site.has(Popc) {
         site.write(0, count(site.read(last)));
     } else if site.has(Or) {
@@ -61,48 +72,39 @@ pub fn barrier(site: &Site) {
     }
 }
 
+/// Returns the count, which is meaningful only for [`Action::Count`].
 fn emit<'a>(
     site: &Site<'a>,
-    action: BarrierAction,
-    aligned: bool,
+    action: Action<'a>,
     number: Expr<'a>,
     threads: Option<Expr<'a>>,
-    condition: Option<Expr<'a>>,
 ) -> Expr<'a> {
     let (builder, unit) = (site.builder, site.context.unit);
-    let counted = threads.is_some();
     let possible = number.known().map_or(u32::MAX, |number| 1 << (number as u32 % BARRIERS));
-    let used = if counted { &unit.barriers.counted } else { &unit.barriers.whole_block };
+    let used = if threads.is_some() { &unit.barriers.counted } else { &unit.barriers.whole_block };
     used.update(|numbers| numbers | possible);
 
-    // `__syncthreads` says that it is aligned, yet CUDA lets lanes reach it from different
-    // branches.
-    let barrier = BlockBarrier { action, counted, aligned: aligned && counted };
-    let operands = [
-        builder.i32(u32::MAX),
-        number,
-        threads.unwrap_or_else(|| builder.i32(0)),
-        condition.unwrap_or_else(|| builder.bool(false)),
-    ];
-    unit.sync(builder, SyncOp::Barrier(barrier), &operands)[0]
-}
-
-/// `operands` are the barrier's number, the thread count and the condition.
-pub fn expand<'a>(unit: &Unit, barrier: BlockBarrier, operands: &[Expr<'a>]) -> Expr<'a> {
-    let builder = operands[0].builder;
-    let shares_a_number = unit.barriers.whole_block.get() & unit.barriers.counted.get() != 0;
-    if barrier.counted || shares_a_number {
-        counted_barrier::pass(unit, barrier.action, operands)
-    } else if barrier.action == BarrierAction::Count {
-        count(unit, operands[2])
-    } else {
-        builder.synchronise(Scope::Block);
-        builder.i32(0)
+    match action {
+        _ if threads.is_some() || unit.barriers.share_a_number() => {
+            counted_barrier::pass(unit, action, number, threads)
+        }
+        Action::Count(condition) => {
+            unit.sync(builder, SyncOp::BarrierCount, &[builder.i32(u32::MAX), condition])[0]
+        }
+        Action::Arrive | Action::Wait => {
+            synchronise_block(unit, builder);
+            builder.i32(0)
+        }
     }
 }
 
+/// Waits at the hardware's barrier.
+pub fn synchronise_block(unit: &Unit, builder: &Builder) {
+    unit.sync(builder, SyncOp::Barrier, &[builder.i32(u32::MAX)]);
+}
+
 /// `bar.red` for the whole block: counts the threads whose condition holds, in a word of LDS.
-fn count<'a>(unit: &Unit, condition: Expr<'a>) -> Expr<'a> {
+pub fn expand_count<'a>(unit: &Unit, condition: Expr<'a>) -> Expr<'a> {
     let builder = condition.builder;
     let counter = unit.shared(builder, Shared::BarrierCount, Layout { size: 4, alignment: 4 });
     let access = AccessKind::Atomic(Ordering::Relaxed, Scope::Block);

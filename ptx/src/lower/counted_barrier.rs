@@ -4,7 +4,13 @@
 //! Each barrier is one 64-bit word, which one lane updates for its whole warp. A phase ends when
 //! enough warps have arrived, or when all the warps that have not exited are waiting for it.
 
-use super::{Unit, barrier::BARRIERS, helper, runtime, special, variables::Shared, warp};
+use super::{
+    Unit,
+    barrier::{self, Action, BARRIERS},
+    helper, runtime, special,
+    variables::Shared,
+    warp,
+};
 use crate::ir::*;
 
 const RELAXED: AccessKind = AccessKind::Atomic(Ordering::Relaxed, Scope::Block);
@@ -30,15 +36,27 @@ impl Field {
     }
 }
 
-/// A pointer to one of the barriers' words. The word after the last barrier counts the warps that
-/// are still running.
-fn state<'a>(unit: &Unit, index: Expr<'a>) -> Expr<'a> {
-    let layout = Layout { size: u64::from(BARRIERS + 1) * 8, alignment: 8 };
-    unit.shared(index.builder, Shared::CountedBarriers, layout).index(index * 8)
+/// After the barriers' words comes a count of the warps that are still running, and then for each
+/// warp a count of its threads that are.
+const RUNNING_WARPS: u32 = BARRIERS * 8;
+const RUNNING_THREADS: u32 = RUNNING_WARPS + 4;
+const STATE_BYTES: u32 = RUNNING_THREADS + abi::MAX_BLOCK_THREADS / 32 * 4;
+
+fn state<'a>(unit: &Unit, offset: Expr<'a>) -> Expr<'a> {
+    let layout = Layout { size: STATE_BYTES.into(), alignment: 8 };
+    unit.shared(offset.builder, Shared::CountedBarriers, layout).index(offset)
+}
+
+fn word_of<'a>(unit: &Unit, number: Expr<'a>) -> Expr<'a> {
+    state(unit, (number & (BARRIERS - 1)) * 8)
 }
 
 fn running_warps<'a>(unit: &Unit, builder: &'a Builder) -> Expr<'a> {
-    state(unit, builder.i32(BARRIERS))
+    state(unit, builder.i32(RUNNING_WARPS))
+}
+
+fn running_threads<'a>(unit: &Unit, builder: &'a Builder) -> Expr<'a> {
+    state(unit, (special::thread_in_block(builder) >> 5) * 4 + RUNNING_THREADS)
 }
 
 fn block_warps(builder: &Builder) -> Expr<'_> {
@@ -49,35 +67,37 @@ fn next_phase(word: Expr) -> Expr {
     PHASE.place(PHASE.of(word) + 1) | RESULT.place(VOTES.of(word))
 }
 
-/// Runs `body` in one lane, and gives its result to all.
-fn for_the_warp<'a>(builder: &'a Builder, body: impl FnOnce() -> Expr<'a>) -> Expr<'a> {
-    let leader = warp::lowest(builder.bool(true).ballot());
-    let result = builder.variable(builder.i32(0));
-    builder.when(builder.query(Query::Lane).eq(leader), || builder.set(result, body()));
-    builder.get(result).shuffle(leader)
+/// Passes the barrier with this number. Without a thread count, it is for the whole block.
+pub fn pass<'a>(
+    unit: &Unit,
+    action: Action<'a>,
+    number: Expr<'a>,
+    threads: Option<Expr<'a>>,
+) -> Expr<'a> {
+    let builder = number.builder;
+    let waits = !matches!(action, Action::Arrive);
+    let condition = if let Action::Count(it) = action { it } else { builder.bool(false) };
+    let threads = threads.unwrap_or_else(|| builder.i32(0));
+    let operands = [builder.i32(u32::MAX), number, threads, condition, builder.bool(waits)];
+    let phase = unit.sync(builder, SyncOp::Arrive, &operands)[0];
+    if waits { wait(unit, word_of(unit, number), phase) } else { phase }
 }
 
-/// Passes a barrier. `inputs` are its number, the thread count or 0 for the whole block, and a
-/// condition to count.
-pub fn pass<'a>(unit: &Unit, action: BarrierAction, inputs: &[Expr<'a>]) -> Expr<'a> {
-    let waits = action != BarrierAction::Arrive;
-    let name = if waits { "runtime.barrier.wait" } else { "runtime.barrier.arrive" };
-    unit.call_helper(inputs[0].builder, name, inputs, |builder, inputs| {
-        let barrier = state(unit, inputs[0] & (BARRIERS - 1));
+/// Computes [`SyncOp::Arrive`] from its operands after the mask. A thread count of 0 means the whole
+/// block.
+pub fn expand_arrive<'a>(unit: &Unit, operands: &[Expr<'a>]) -> Expr<'a> {
+    unit.call_helper(operands[0].builder, "runtime.barrier.arrive", operands, |builder, inputs| {
         let warps = (inputs[1] >> 5).unless(inputs[1].eq(0), block_warps(builder));
-        let votes = inputs[2].ballot().unary(IntegerOp::CountOnes);
+        let increment = ARRIVED_WARPS.place(builder.i32(1))
+            | VOTES.place(inputs[2].ballot().unary(IntegerOp::CountOnes))
+            | WAITING_WARPS.place(inputs[3].ballot().ne(0));
+        let leader = warp::lowest(builder.bool(true).ballot());
+        let phase = builder.variable(builder.i32(0));
         builder.fence(Ordering::Release, Scope::Block);
-        let result = for_the_warp(builder, || {
-            let waiting = WAITING_WARPS.place(builder.i32(waits.into()));
-            let phase = arrive(
-                barrier,
-                warps,
-                ARRIVED_WARPS.place(builder.i32(1)) | waiting | VOTES.place(votes),
-            );
-            if waits { wait(unit, barrier, phase) } else { phase }
+        builder.when(builder.query(Query::Lane).eq(leader), || {
+            builder.set(phase, arrive(word_of(unit, inputs[0]), warps, increment));
         });
-        builder.fence(Ordering::Acquire, Scope::Block);
-        vec![result]
+        vec![builder.get(phase).shuffle(leader)]
     })[0]
 }
 
@@ -112,31 +132,48 @@ fn wait<'a>(unit: &Unit, barrier: Expr<'a>, phase: Expr<'a>) -> Expr<'a> {
         }
         builder.emit(Op::Sleep, &[], Type::VOID);
     });
+    builder.fence(Ordering::Acquire, Scope::Block);
     builder.get(result)
 }
 
-/// Makes each kernel clear the barriers when it starts, and subtract each warp from the running
-/// ones when that warp ends.
+/// Makes each kernel clear the barriers when it starts, and each thread count itself off when it
+/// ends. A warp that has ended then holds up no barrier.
 pub fn prepare_kernels(unit: &Unit) {
     let leave = helper::build(Role::Helper, "runtime.barrier.leave", [], |builder, _| {
-        for_the_warp(builder, || {
-            let running = running_warps(unit, builder);
-            running.atomic(AtomicOp::Add, Ordering::Release, Scope::Block, builder.i32(u32::MAX))
-        });
+        let decrement = |count: Expr| {
+            let minus_one = builder.i32(u32::MAX);
+            let count = builder.expr(count.value);
+            count.atomic(AtomicOp::Add, Ordering::AcquireRelease, Scope::Block, minus_one)
+        };
+        let is_last = decrement(running_threads(unit, builder)).eq(1);
+        builder.when(is_last, || _ = decrement(running_warps(unit, builder)));
         vec![]
     });
     let leave = unit.program.borrow_mut().functions.push(leave);
+    for function in unit.program.borrow_mut().functions.values_mut() {
+        for block in function.blocks.keys() {
+            let ends_thread = match function.blocks[block].terminator {
+                Terminator::Return(_) => function.kernel.is_some(),
+                ref other => matches!(other, Terminator::Exit),
+            };
+            if ends_thread {
+                let call = function.create(Op::Call(leave), &[], Type::VOID);
+                function.blocks[block].body.push(call);
+            }
+        }
+    }
+
     unit.start_kernels_with(|builder| {
-        builder.when(special::thread_in_block(builder).eq(0), || {
+        let thread = special::thread_in_block(builder);
+        builder.when(thread.eq(0), || {
             for number in 0..BARRIERS {
-                state(unit, builder.i32(number))
+                word_of(unit, builder.i32(number))
                     .store(AccessKind::Plain, builder.constant(Type::I64, 0));
             }
             running_warps(unit, builder).store(AccessKind::Plain, block_warps(builder));
         });
-        builder.synchronise(Scope::Block);
-        if let Some(kernel) = &mut builder.function_mut().kernel {
-            kernel.epilogue = Some(leave);
-        }
+        let in_warp = (special::block_threads(builder) - (thread & !31)).min(Sign::Unsigned, 32);
+        running_threads(unit, builder).store(AccessKind::Plain, in_warp);
+        barrier::synchronise_block(unit, builder);
     });
 }

@@ -25,8 +25,8 @@ pub struct Context<'a> {
 
 pub fn lower(unit: &Unit, source: &tree::Function) -> Function {
     let registers = source.registers.values().map(|&ty| value_type(ty)).collect();
-    let (name, span) = (source.name.to_string(), source.span);
-    let builder = Builder::new(Function { name, span, registers, ..Function::default() });
+    let name = source.name.to_string();
+    let builder = Builder::new(Function { name, registers, ..Function::default() });
     let carry = builder.new_register(Type::BOOL);
     let context =
         Context { unit, source, builder, carry, frame: <_>::default(), labels: <_>::default() };
@@ -80,7 +80,7 @@ impl Context<'_> {
             self.unit.refuse(self.source.span, "a kernel that needs clusters of several blocks");
         }
         self.builder.function_mut().kernel =
-            Some(Kernel { parameters, block: summary::block_size(self.source), epilogue: None });
+            Some(Kernel { parameters, block: summary::block_size(self.source) });
     }
 
     fn statement(&self, statement: &Statement) {

@@ -39,10 +39,13 @@ use std::cell::{Cell, OnceCell, RefCell};
 use ptx_parser::{Diagnostic, Span, tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::matrix::{cores, load_8x8};
+pub use self::{
+    matrix::{cores, load_8x8},
+    runtime::{abort, guard},
+};
 use crate::{
     Target,
-    ir::{AccessKind, Builder, Function, FunctionId, Program, Terminator},
+    ir::{Builder, Function, FunctionId, Program},
 };
 
 /// sm_70, the first architecture in which each lane makes progress on its own.
@@ -55,9 +58,9 @@ pub fn lower(
     variant: abi::Variant,
 ) -> Result<Program, Vec<Diagnostic>> {
     crate::summary::check_address_size(module).map_err(|refusal| vec![refusal])?;
-    let unit = Unit {
+    let new_unit = || Unit {
         module,
-        target,
+        target: target.clone(),
         is_grid_slice: variant.piece,
         program: RefCell::default(),
         functions: RefCell::default(),
@@ -69,18 +72,13 @@ pub fn lower(
         can_fail: Cell::new(false),
         refusals: RefCell::default(),
     };
-    for &kernel in kernels {
-        unit.reach(kernel);
-    }
-    let mut names = FxHashSet::default();
-    while let Some((source, id)) = unit.next_pending() {
-        let source = &module.functions[source];
-        let mut function = function::lower(&unit, source);
-        // Linked units may have private functions of one name.
-        if !names.insert((&source.name, source.is_kernel)) {
-            function.name += &format!(".{}", id.as_u32());
-        }
-        unit.program.borrow_mut().functions[id] = function;
+    let mut unit = new_unit();
+    unit.lower_reachable(kernels);
+    // A barrier with a thread count depends on what the rest of the program does, which is known now.
+    if unit.barriers.any_is_counted() {
+        unit = Unit { barriers: unit.barriers, can_fail: unit.can_fail, ..new_unit() };
+        unit.lower_reachable(kernels);
+        counted_barrier::prepare_kernels(&unit);
     }
     let mut refusals: Vec<_> = unit.refusals.take().into_values().collect();
     refusals.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
@@ -89,20 +87,14 @@ pub fn lower(
     }
 
     unit.define_sync_bodies();
-    if unit.barriers.any_is_counted() {
-        counted_barrier::prepare_kernels(&unit);
-    }
     let can_fail = unit.can_fail.get();
     if variant.guarded || can_fail {
-        unit.start_kernels_with(|builder| {
-            let failed = runtime::has_failed(builder, AccessKind::Plain);
-            builder.when(failed, || builder.leave(Terminator::Exit));
-        });
+        unit.start_kernels_with(guard);
     }
-    let lanes_are_independent = module.architecture >= VOLTA;
+    let lanes_are_independent = unit.lanes_are_independent();
     let (program, max_threads) = (unit.program.take(), variant.max_threads);
     Ok(Program {
-        target: unit.target,
+        target,
         max_threads,
         can_fail,
         lanes_are_independent,
@@ -130,6 +122,26 @@ struct Unit<'a> {
 }
 
 impl Unit<'_> {
+    fn lanes_are_independent(&self) -> bool {
+        self.module.architecture >= VOLTA
+    }
+
+    fn lower_reachable(&self, kernels: &[tree::FunctionId]) {
+        for &kernel in kernels {
+            self.reach(kernel);
+        }
+        let mut names = FxHashSet::default();
+        while let Some((source, id)) = self.next_pending() {
+            let source = &self.module.functions[source];
+            let mut function = function::lower(self, source);
+            // Linked units may have private functions of one name.
+            if !names.insert((&source.name, source.is_kernel)) {
+                function.name += &format!(".{}", id.as_u32());
+            }
+            self.program.borrow_mut().functions[id] = function;
+        }
+    }
+
     /// Adds a function to the program, to be lowered later, unless it is already there.
     fn reach(&self, source: tree::FunctionId) -> FunctionId {
         *self.functions.borrow_mut().entry(source).or_insert_with(|| {

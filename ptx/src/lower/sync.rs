@@ -2,7 +2,7 @@
 //!
 //! `warp.rs` and `barrier.rs` decode the instructions and hold the code of the bodies.
 
-use super::{Unit, barrier, helper::build, warp};
+use super::{Unit, barrier, counted_barrier, helper::build, warp};
 use crate::ir::*;
 
 impl Unit<'_> {
@@ -15,8 +15,7 @@ impl Unit<'_> {
         builder.sync(op, operands)
     }
 
-    /// Defines the bodies of the synchronising operations. This comes after all functions have been
-    /// lowered, because the body of a barrier depends on which other barriers the program has.
+    /// Defines the bodies of the synchronising operations.
     pub fn define_sync_bodies(&self) {
         let bodies = self.program.borrow().sync_bodies.clone();
         for (op, id) in bodies {
@@ -43,7 +42,12 @@ impl Unit<'_> {
             SyncOp::MatchAll(_) => vec![warp::expand_match_all(mask, operands[1])],
             SyncOp::Reduce(reduction) => vec![warp::expand_reduce(reduction, mask, operands[1])],
             SyncOp::Elect => vec![warp::lowest(warp::members(mask))],
-            SyncOp::Barrier(barrier) => vec![barrier::expand(self, barrier, &operands[1..])],
+            SyncOp::Barrier => {
+                mask.builder.synchronise(Scope::Block);
+                vec![]
+            }
+            SyncOp::BarrierCount => vec![barrier::expand_count(self, operands[1])],
+            SyncOp::Arrive => vec![counted_barrier::expand_arrive(self, &operands[1..])],
         }
     }
 }

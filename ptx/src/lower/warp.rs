@@ -12,16 +12,18 @@ use crate::ir::{
 };
 
 /// Emits the operation with the instruction's sources and its mask, which PTX writes last. The old
-/// forms without `.sync` have no mask and wait for nobody, so they are computed on the spot.
+/// forms without `.sync` have no mask: their members are the lanes that are active.
 fn collective<'a>(site: &Site<'a>, op: SyncOp) -> Vec<Expr<'a>> {
     let mut operands: Vec<_> = (1..site.operand_count()).map(|index| site.read(index)).collect();
+    let (unit, builder) = (site.context.unit, site.builder);
     if site.has(Sync) {
         operands.rotate_right(1);
-        site.context.unit.sync(site.builder, op, &operands)
+    } else if unit.lanes_are_independent() {
+        operands.insert(0, builder.query(Query::ActiveLanes));
     } else {
-        operands.insert(0, site.builder.i32(u32::MAX));
-        site.context.unit.expand_sync(op, &operands)
+        operands.insert(0, builder.i32(u32::MAX));
     }
+    unit.sync(builder, op, &operands)
 }
 
 /// A mask without the lanes that have exited.

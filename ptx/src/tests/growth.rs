@@ -1,11 +1,48 @@
 //! Tests that large kernels reach LLVM in a shape that it compiles in about linear time. They look at
 //! the code, and not at a clock.
 
-use super::{assembly, kernel, translate_all};
+use super::{assembly, kernel, translate_all, translate_for};
+use crate::ir::Role;
 
 /// Repeats `text` for each number below `count`, which replaces `#`.
 fn repeated(count: usize, text: &str) -> String {
     (0..count).map(|number| text.replace('#', &number.to_string())).collect()
+}
+
+/// The IR's instructions in all, and in its largest function for suspended threads.
+fn sizes(text: &str, gpu: &str) -> (usize, usize) {
+    let program = translate_for(text, gpu, 256).unwrap().0;
+    let sizes = program.functions.values().map(|it| (it.role, it.instructions().count()));
+    let scheduled = sizes.clone().filter(|it| it.0 == Role::Scheduled).map(|it| it.1);
+    (sizes.map(|it| it.1).sum(), scheduled.max().unwrap_or(0))
+}
+
+fn assert_linear(text: impl Fn(usize) -> String) {
+    for gpu in ["gfx1100", "gfx942"] {
+        let [small, large] = [100, 1000].map(|count| sizes(&text(count), gpu));
+        assert!(large.0 <= 11 * small.0, "{large:?} against {small:?} on {gpu}");
+        assert!(large.1 > 0 && large.1 < large.0 / 10, "{large:?} on {gpu}");
+    }
+}
+
+#[test]
+fn shuffles_in_both_arms_grow_linearly() {
+    let step = "setp.lo.u32 %p0, %r0, %r1; @%p0 bra less#; shfl.sync.idx.b32 %r1, %r1, 1, 31, -1; bra join#;
+                less#: shfl.sync.idx.b32 %r0, %r0, 2, 31, -1; join#: mad.lo.u32 %r0, %r0, %r1, #;";
+    assert_linear(|count| {
+        kernel(&format!("mov.u32 %r0, %tid.x; {} st.u32 [%rd0], %r0;", repeated(count, step)))
+    });
+}
+
+#[test]
+fn a_lock_under_nested_calls_is_not_copied() {
+    let lock = ".global .u32 word; .func f0() { .reg .pred %p; .reg .b32 %r;
+        spin: atom.exch.b32 %r, [word], 1; setp.ne.u32 %p, %r, 0; @%p bra spin; st.volatile.u32 [word], 0; }";
+    let level = |n: usize| format!(".func f{}() {{ call f{n}; call f{n}; }}\n", n + 1);
+    assert_linear(|depth| {
+        let levels: String = (0..depth).map(level).collect();
+        kernel(&format!("call f{depth};")).replace(".entry", &format!("{lock}{levels}.entry"))
+    });
 }
 
 #[test]
@@ -18,8 +55,7 @@ fn indirect_calls_do_not_multiply_with_their_candidates() {
         );
         let functions = repeated(count, ".func f#() { ret; }\n");
         let text = kernel(&body).replace(".entry", &format!("{functions}.entry"));
-        let program = translate_all(&text).unwrap().0;
-        program.functions.values().map(|it| it.instructions().count()).sum::<usize>()
+        sizes(&text, "gfx1100").0
     };
     assert!(size(200) <= 11 * size(20), "{} against {}", size(200), size(20));
 }

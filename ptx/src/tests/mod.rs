@@ -2,6 +2,7 @@
 //! Nothing here runs a kernel; the tests in the workspace's `tests/` do that.
 
 mod growth;
+mod lockstep;
 mod opcodes;
 
 use std::fs;
@@ -70,48 +71,6 @@ fn a_refusal_stops_only_the_kernels_that_reach_it() {
         (name, translate(&module, &[id], Target::default(), Variant::plain(256)).is_ok())
     });
     assert_eq!(outcomes.collect::<Vec<_>>(), [("calls_it", false), ("does_not", true)]);
-}
-
-/// The kernel `deep` reaches 2^depth copies of `leaf` through nested calls, and `shallow` one.
-fn nested_calls(leaf: &str, depth: u32) -> String {
-    let level = |n: u32| format!(".func f{n}() {{ call f{0}; call f{0}; }}\n", n - 1);
-    format!(
-        ".version 8.8\n.target sm_86\n.address_size 64\n.global .u32 word;
-.func f0() {{ .reg .pred %p; .reg .b32 %r; {leaf} }}
-{}.entry deep() {{ call f{depth}; }}
-.entry shallow() {{ call f0; }}",
-        (1..=depth).map(level).collect::<String>()
-    )
-}
-
-const LOCK: &str = "spin: atom.exch.b32 %r, [word], 1; setp.ne.u32 %p, %r, 0; @%p bra spin;";
-
-#[test]
-fn a_pass_refuses_a_kernel_with_a_place_in_the_source() {
-    let message = translate_all(&nested_calls(LOCK, 40)).err().unwrap();
-    assert!(message.contains("131072 spin loops") && message.contains("65536"), "{message}");
-    assert!(message.contains("test.ptx:22:7") && message.contains(".func f17()"), "{message}");
-    assert!(translate_all(&nested_calls(LOCK, 6)).is_ok());
-}
-
-#[test]
-fn refusals_agrees_with_translate_about_the_passes() {
-    let verdicts = |text: &str| -> Vec<_> {
-        let module = parse(text);
-        let verdict = |(id, _)| {
-            let quick = crate::refusals(&module, id);
-            for gpu in ["gfx1100", "gfx942"] {
-                let full = translate(&module, &[id], gpu.parse().unwrap(), Variant::plain(256));
-                assert_eq!(full.err().unwrap_or_default(), quick, "{gpu}");
-            }
-            quick.len()
-        };
-        kernels(&module).map(verdict).collect()
-    };
-    assert_eq!(verdicts(&nested_calls(LOCK, 17)), [1, 0]);
-    // Nothing is inlined without a spin loop, or for a target whose warps run in lockstep.
-    assert_eq!(verdicts(&nested_calls("atom.exch.b32 %r, [word], 1;", 40)), [0, 0]);
-    assert_eq!(verdicts(&nested_calls(LOCK, 40).replace("sm_86", "sm_60")), [0, 0]);
 }
 
 #[test]
@@ -242,23 +201,6 @@ fn inline_assembly_waits_for_transcendental_results_where_it_must() {
         let (_, inline) = assembly.split_once(";;#ASMSTART").unwrap();
         assert!(inline.trim_start().starts_with(first), "{assembly}");
     }
-}
-
-#[test]
-fn lock_free_loops_and_uniform_branches_are_left_alone() {
-    let program = translate_all(&kernel(
-        "ld.global.u32 %r0, [%rd0];
-         retry: add.u32 %r1, %r0, 1; atom.cas.b32 %r2, [%rd0], %r0, %r1;
-         setp.ne.u32 %p0, %r2, %r0; mov.u32 %r0, %r2; @%p0 bra retry;
-         mov.u32 %r3, %ctaid.x; setp.eq.u32 %p1, %r3, 0; @%p1 bra other;
-         shfl.sync.idx.b32 %r0, %r0, 0, 31, -1; bra end;
-         other: shfl.sync.idx.b32 %r0, %r0, 1, 31, -1;
-         end: st.u32 [%rd0], %r0;",
-    ));
-    let program = program.unwrap().0;
-    let kernel = program.functions.values().next().unwrap();
-    assert_eq!(kernel.instructions().filter_map(|(_, it)| it.as_sync()).count(), 2);
-    assert!(!kernel.instructions().any(|(_, it)| matches!(it.op, Op::Reconverge)));
 }
 
 #[test]

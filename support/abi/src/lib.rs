@@ -141,8 +141,7 @@ pub struct CodeObject {
     /// Whether the kernel may end in a [`runtime::Failure`]. Kernels launched after it must then be
     /// guarded.
     pub can_fail: bool,
-    /// Whether each warp needs a 64-lane wave to itself. The driver then launches blocks twice as
-    /// wide, so a block can have only half of [`MAX_BLOCK_THREADS`].
+    /// Always false. The two warps of a 64-lane wave take turns where they wait for each other.
     pub spreads_warps: bool,
     /// The offsets of the pointer arguments that the code uses with the hardware's float atomics,
     /// which work only on the GPU's device memory. If one points elsewhere, the launch needs the

@@ -71,6 +71,13 @@ impl Failure {
         [Self::Trap, Self::Assertion, Self::InvalidCall, Self::OutsideSurface, Self::TexelSize];
 }
 
+/// Stands in the buffers in place of a [`Failure`] if a thread has outgrown the stack that holds its
+/// calls while it waits for other threads.
+pub const SUSPENDED_STACK_OVERFLOW: u32 = 6;
+
+/// How much of that stack there is for recursion and for `alloca`, in bytes.
+pub const SUSPENDED_STACK_BYTES: u32 = 8 << 10;
+
 /// The header of the heap behind `malloc` in kernels, in device memory. A bitmap with one bit for
 /// each granule follows it, and then the granules.
 #[repr(C, align(16))]

@@ -78,6 +78,14 @@ BOTH unsigned fibonacci(unsigned n) { return n < 2 ? n : fibonacci(n - 1) + fibo
 
 __global__ void recursion(unsigned *out) { out[threadIdx.x] = fibonacci(threadIdx.x % 9); }
 
+// The array is larger than the stack's limit, which counts only what recursion adds.
+__global__ void recursion_beside_an_array(unsigned *out) {
+  volatile unsigned array[1500];
+  for (unsigned i = 0; i < 1500; i += 100) array[i + threadIdx.x] = i;
+  unsigned result = fibonacci(threadIdx.x % 9);
+  out[threadIdx.x] = result + array[1400 + threadIdx.x];
+}
+
 __device__ unsigned doubled(unsigned n) { return 2 * n; }
 __device__ unsigned squared(unsigned n) { return n * n; }
 __device__ unsigned (*operations[])(unsigned) = {doubled, squared};
@@ -189,6 +197,7 @@ int main() {
   CHECK(branches, block(200), 200, collatz(i + 1) + tangled(i) + choose(i));
   CHECK(structures, block(40), 40, blended(i));
   CHECK(recursion, block(40), 40, fibonacci(i % 9));
+  CHECK(recursion_beside_an_array, block(40), 40, fibonacci(i % 9) + 1400);
   CHECK(function_table, block(32), 32, i & 1 ? i * i : 2 * i);
   CHECK(construct, block(32), 32, i);
   CHECK(virtual_calls, block(32), 32, 2 * (i % 3 ? i * i / 2 : i * i));

@@ -4,7 +4,9 @@
 mod ptx_files;
 mod runtime;
 
-use carmine_tests::{Program, execute};
+use std::fs;
+
+use carmine_tests::Program;
 
 fn build(file: &str, options: &[&str]) -> Program {
     let options = [&["-arch=compute_86", "-w"], options].concat();
@@ -25,21 +27,38 @@ tests! {
     calls_fast_math: "calls" "--use_fast_math" "-DTOLERANCE=400",
     warps: "warps",
     warps_debug: "warps" "-G",
+    waits: "waits",
+    waits_debug: "waits" "-G",
+    primitives: "primitives",
+    primitives_debug: "primitives" "-G",
     heap: "heap",
     scale: "scale",
     tiles_wider_than_a_warp: "tiles",
+}
+
+/// nvcc 13 has no target before sm_75, so this renames the target in the executable's PTX.
+#[test]
+#[cfg_attr(driver = "nvidia", ignore = "it needs a GPU on which a warp runs in lockstep")]
+fn waits_before_volta() {
+    let program = build("old_waits", &["-no-compress"]);
+    let (mut bytes, [new, old]) =
+        (fs::read(program.path()).unwrap(), [b".target sm_86", b".target sm_60"]);
+    let start = bytes.windows(new.len()).position(|it| it == new).unwrap();
+    bytes[start..][..old.len()].copy_from_slice(old);
+    fs::write(program.path(), bytes).unwrap();
+    program.run().passed();
+}
+
+#[test]
+#[cfg_attr(driver = "nvidia", ignore = "NVIDIA's GPUs report the overflow in other ways too")]
+fn a_waiting_thread_that_overflows_its_stack_says_so() {
+    let outcome = build("waits", &[]).run_with("overflow").success();
+    assert_eq!(outcome.stdout, "cudaErrorHardwareStackError\n");
+    assert!(outcome.stderr.contains("overflowed its stack"), "{}", outcome.stderr);
 }
 
 #[test]
 fn separately_compiled_units_are_linked() {
     let units = ["tests/kernels/linked/main.cu", "tests/kernels/linked/library.cu"];
     Program::nvcc(&units, &["-rdc=true"]).run().passed();
-}
-
-#[test]
-#[cfg_attr(not(driver = "emulator"), ignore = "it needs a GPU with wide waves")]
-fn a_block_that_is_too_large_for_a_warp_a_wave_is_refused_by_name() {
-    let outcome = execute(build("warps", &[]).command_on("gfx942").arg("large")).success();
-    assert_eq!(outcome.stdout, "cudaErrorLaunchOutOfResources\n");
-    assert!(outcome.stderr.contains("warp_relay") && outcome.stderr.contains("512"), "{outcome:?}");
 }

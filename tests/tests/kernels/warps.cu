@@ -262,13 +262,13 @@ __global__ void warp_relay(unsigned *out) {
   turn = threadIdx.x / 32 - 1;
 }
 
-// Where a wave holds two warps, a kernel whose warps wait for each other may allow smaller blocks.
+// Warps that wait for each other may fill a block, even where two share a wave.
 void largest_blocks() {
   cudaFuncAttributes waiting, plain;
   cudaFuncGetAttributes(&waiting, warp_relay), cudaFuncGetAttributes(&plain, barrier_votes);
   int threads = waiting.maxThreadsPerBlock, suggested, blocks;
   cudaOccupancyMaxPotentialBlockSize(&blocks, &suggested, warp_relay);
-  EXPECT(plain.maxThreadsPerBlock == 1024 && threads >= 512 && suggested <= threads);
+  EXPECT(plain.maxThreadsPerBlock == 1024 && threads == 1024 && suggested <= threads);
   CHECK(warp_relay, block(threads), threads, i / 32 * 32);
 }
 
@@ -291,13 +291,7 @@ __global__ void read_before_barrier(unsigned *out, unsigned readers) {
   out[128] = words[127];
 }
 
-int main(int count, char **) {
-  if (count > 1) {
-    unsigned *out;
-    cudaMalloc(&out, 4096);
-    warp_relay<<<1, 1024>>>(out);
-    return puts(cudaGetErrorName(cudaGetLastError())) < 0 || cudaDeviceSynchronize();
-  }
+int main() {
   CHECK(butterflies<32>, block(64), 2048, i % 64 ^ i / 64);
   CHECK(butterflies<8>, block(64), 2048, (i % 64 ^ i / 64) > (i % 64 | 7) ? i % 64 : i % 64 ^ i / 64);
   CHECK(read_before_barrier, block(128), 129, i < 64 ? 127 - i : 0, 64u);

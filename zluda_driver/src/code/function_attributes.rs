@@ -70,9 +70,6 @@ impl Function {
         let program = &self.instance.program;
         let code = || self.code(self.max_threads());
         let unsigned = match attribute {
-            CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK if self.device().has_wave64() => {
-                self.max_threads().min(code()?.max_threads())
-            }
             CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK => self.max_threads(),
             CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES => code()?.static_shared_bytes,
             CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES => program.constant_bytes() as u32,

@@ -14,9 +14,7 @@ impl Function {
             return Ok(0);
         }
         let code = self.code(threads)?;
-        if threads > code.max_threads()
-            || shared_bytes > self.max_dynamic_shared_bytes(code) as usize
-        {
+        if shared_bytes > self.max_dynamic_shared_bytes(code) as usize {
             return Ok(0);
         }
         self.device().gpu.select()?;

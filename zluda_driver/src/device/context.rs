@@ -181,17 +181,21 @@ impl Context {
     }
 
     pub fn set_limit(&self, limit: CUlimit, value: usize) -> Result {
-        if limit == CU_LIMIT_STACK_SIZE {
-            if value > MAX_STACK_BYTES {
-                let message = format!("a thread's stack holds at most {MAX_STACK_BYTES} bytes");
-                return Err(Error::new(CUDA_ERROR_INVALID_VALUE, message));
-            }
-            self.device.gpu.reserve_stack(value)?;
+        if limit == CU_LIMIT_STACK_SIZE && value > MAX_STACK_BYTES {
+            let message = format!("a thread's stack holds at most {MAX_STACK_BYTES} bytes");
+            return Err(Error::new(CUDA_ERROR_INVALID_VALUE, message));
         }
         if self.limit(limit)? != value {
             self.runtime().check_resizable(limit)?;
         }
         self.options.lock().limit(limit).map(|limit| *limit = value)
+    }
+
+    /// Makes room for a stack that grows beyond a kernel's fixed frame. HIP would give the kernel the
+    /// larger of that frame and the limit, and not their sum.
+    pub fn reserve_stack(&self, frame_bytes: u32) -> Result {
+        let bytes = frame_bytes as usize + self.limit(CU_LIMIT_STACK_SIZE)?;
+        self.device.gpu.reserve_stack(bytes.min(MAX_STACK_BYTES))
     }
 
     pub fn store(&self, entry: StoredValue) {

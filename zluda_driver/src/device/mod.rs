@@ -93,10 +93,6 @@ impl Device {
         self.gpu.properties.sharedMemPerBlock as u32
     }
 
-    pub fn has_wave64(&self) -> bool {
-        self.gpu.properties.warpSize.cast_unsigned() > WARP_SIZE
-    }
-
     pub fn multiprocessors(&self) -> u32 {
         self.gpu.properties.multiProcessorCount.cast_unsigned()
     }

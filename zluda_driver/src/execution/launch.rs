@@ -3,14 +3,14 @@
 //! This is the end of a launch's path. It knows nothing of CUDA's streams or their capture, which
 //! [`Queue`](super::Queue) has dealt with.
 //!
-//! Once its kernel is loaded, an ordinary launch allocates nothing and takes no global lock. The one
-//! exception is a kernel with native float atomics, which takes a read lock on the address map.
+//! Once its kernel is loaded, an ordinary launch allocates nothing and takes no global lock. A kernel
+//! with native float atomics takes a read lock on the address map, and a recursive one locks HIP's limit.
 
 use abi::{BlockSize, Variant};
 use cuda_types::*;
 
 use crate::{
-    base::{Error, Result, require, valid},
+    base::{Result, require, valid},
     code::{Call, Function, LaunchImports},
     device::{MAX_BLOCK, MAX_GRID},
     hip::{self, Code},
@@ -38,15 +38,6 @@ impl Launch {
         valid(threads <= allowed.max_threads())?;
         valid(!matches!(allowed, BlockSize::Exactly(block) if block != self.block))?;
         let code = function.code(threads)?;
-        if threads > code.max_threads() {
-            let message = format!(
-                "kernel {} has warps that wait for each other, so on this GPU a block of it has at \
-                 most {} threads, not {threads}",
-                function.entry().kernel.name,
-                code.max_threads()
-            );
-            return Err(Error::new(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, message));
-        }
         valid(self.shared_bytes <= function.max_dynamic_shared_bytes(code))?;
         if self.cooperative {
             let each = function.resident_blocks(threads, self.shared_bytes as usize)?;
@@ -77,7 +68,7 @@ impl Launch {
         });
 
         // An AMD dispatch counts threads, not blocks, in 32 bits. A wider grid runs in slices.
-        let (width, most) = (self.grid[0], u32::MAX / (self.block[0] * ordinary.width_factor));
+        let (width, most) = (self.grid[0], u32::MAX / self.block[0]);
         let is_sliced = width > most;
         for first in (0..width).step_by(most as usize) {
             let code = if far || is_sliced || self.cooperative {
@@ -93,6 +84,9 @@ impl Launch {
             };
             if code.can_fail {
                 runtime.expect_failure();
+            }
+            if code.stack_grows {
+                function.instance.context.reserve_stack(code.local_bytes)?;
             }
             let grid = [most.min(width - first), self.grid[1], self.grid[2]];
             Self { grid, ..*self }.dispatch_code(code, call, stream)?;

@@ -7,6 +7,7 @@ use std::{
 
 use abi::CodeObject;
 use hip_runtime_sys::*;
+use object::{Object, ObjectSection, ObjectSymbol};
 
 use super::{Stream, output, report};
 use crate::base::Result;
@@ -16,10 +17,9 @@ pub struct Code {
     pub registers: u32,
     pub static_shared_bytes: u32,
     pub local_bytes: u32,
+    /// Whether recursion or `alloca` needs stack beyond `local_bytes`.
+    pub stack_grows: bool,
     pub can_fail: bool,
-    /// How many times wider than the program's block the launched one is: 2 if each warp needs a
-    /// 64-lane wave to itself, and otherwise 1.
-    pub width_factor: u32,
     pub device_memory_arguments: Vec<u32>,
     _module: Module,
 }
@@ -47,7 +47,8 @@ pub enum Arguments<'a> {
 impl Code {
     /// Loads a code object from our compiler on the current GPU.
     pub fn load(object: CodeObject, kernel: &CStr) -> Result<Self> {
-        let CodeObject { image, can_fail, spreads_warps, near_arguments, .. } = object;
+        let CodeObject { image, can_fail, near_arguments, .. } = object;
+        let stack_grows = uses_dynamic_stack(&image).unwrap_or(true);
         // SAFETY: the image is a whole ELF file, and is kept until it is unloaded.
         let handle = output(|to| unsafe { call!(hipModuleLoadData(to, image.as_ptr().cast())) })?;
         let module = Module { handle, _image: image };
@@ -64,15 +65,11 @@ impl Code {
             registers: attribute(HIP_FUNC_ATTRIBUTE_NUM_REGS)?,
             static_shared_bytes: attribute(HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
             local_bytes: attribute(HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+            stack_grows,
             can_fail,
-            width_factor: 1 + u32::from(spreads_warps),
             device_memory_arguments: near_arguments,
             _module: module,
         })
-    }
-
-    pub fn max_threads(&self) -> u32 {
-        abi::MAX_BLOCK_THREADS / self.width_factor
     }
 
     /// How many such blocks a multiprocessor holds at once.
@@ -82,7 +79,7 @@ impl Code {
             call!(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
                 to,
                 self.function,
-                (threads * self.width_factor).cast_signed(),
+                threads.cast_signed(),
                 shared_bytes
             ))
         });
@@ -116,7 +113,7 @@ impl Code {
                 grid_x,
                 grid_y,
                 grid_z,
-                x * self.width_factor,
+                x,
                 y,
                 z,
                 shared_bytes,
@@ -139,12 +136,22 @@ impl Code {
         stream: &Stream,
         arguments: &[*mut c_void],
     ) -> Result {
-        let (code, x, list) = (self.function, x * self.width_factor, arguments.as_ptr().cast_mut());
+        let (code, list) = (self.function, arguments.as_ptr().cast_mut());
         // SAFETY: as there.
         unsafe {
             call!(hipModuleLaunchCooperativeKernel(code, a, b, c, x, y, z, shared, stream.0, list))
         }
     }
+}
+
+/// Reads that flag of the kernel's descriptor, as LLVM's `AMDGPUUsage` lays it out.
+fn uses_dynamic_stack(image: &[u8]) -> Option<bool> {
+    const BIT: u64 = 459;
+    let file = object::File::parse(image).ok()?;
+    let descriptor = file.symbols().find(|it| it.name().is_ok_and(|it| it.ends_with(".kd")))?;
+    let section = file.section_by_index(descriptor.section_index()?).ok()?;
+    let byte = section.data_range(descriptor.address() + BIT / 8, 1).ok()??;
+    Some(byte[0] >> (BIT % 8) & 1 == 1)
 }
 
 impl Drop for Module {

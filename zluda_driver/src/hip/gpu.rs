@@ -4,6 +4,7 @@ use std::ffi::c_char;
 
 use cuda_types::{CUDA_ERROR_NO_DEVICE, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED};
 use hip_runtime_sys::*;
+use parking_lot::Mutex;
 
 use super::output;
 use crate::base::Result;
@@ -92,8 +93,10 @@ impl Gpu {
         output(|free| unsafe { call!(hipMemGetInfo(free, &mut 0)) })
     }
 
-    /// Gives each thread of a recursive kernel at least `bytes` of stack.
+    /// Gives each thread of a recursive kernel at least `bytes` of stack, its fixed frame included.
     pub fn reserve_stack(&self, bytes: usize) -> Result {
+        static LIMIT: Mutex<()> = Mutex::new(());
+        let _alone = LIMIT.lock();
         self.select()?;
         // SAFETY: the limit has a place to go.
         let limit = output(|limit| unsafe { call!(hipDeviceGetLimit(limit, hipLimitStackSize)) })?;

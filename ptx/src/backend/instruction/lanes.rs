@@ -18,8 +18,17 @@ impl Emitter<'_, '_> {
 
     /// The lane of the wave at which this warp starts: 0 or 32.
     fn first_lane(&mut self) -> String {
-        let shares_wave = self.is_wave64() && !self.module.program.one_warp_per_wave;
-        if shares_wave { step!(self, "and i32 {}, 32", self.lane_in_wave()) } else { "0".into() }
+        if self.is_wave64() {
+            step!(self, "and i32 {}, 32", self.lane_in_wave())
+        } else {
+            "0".into()
+        }
+    }
+
+    /// To LLVM, a shuffle or a ballot only computes a value. A lane that will not use it could then leave
+    /// a loop earlier, although the other lanes need its operand.
+    pub(super) fn involve_all_lanes(&mut self) {
+        self.line(format_args!("call void @llvm.sideeffect()"));
     }
 
     pub(super) fn shuffle(&mut self, it: Operands) -> String {
@@ -30,6 +39,7 @@ impl Emitter<'_, '_> {
 
     pub(super) fn shuffle_xor(&mut self, bits: u8, it: Operands) -> String {
         const ROW_XMASK: u32 = 0x160;
+        self.involve_all_lanes();
         match u32::from(bits) {
             ..4 => within_quad(it, |lane| lane ^ bits),
             bits @ ..16 if !self.is_wave64() => dpp(it, ROW_XMASK + bits),

@@ -4,7 +4,11 @@
 use std::fmt::{self, Arguments, Display, Formatter, from_fn};
 
 use self::memory::{AWAIT_WRITE_BACK, memory};
-use super::{assembly::MATERIALISE, module::Module, syntax};
+use super::{
+    assembly::{HIDE, MATERIALISE},
+    module::Module,
+    syntax,
+};
 use crate::{ir::*, text::separated};
 
 pub struct Emitter<'a, 'f> {
@@ -111,7 +115,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Op::DotBytes(a, b) => self.dot_bytes([a, b], it),
             Op::DotHalves => it.call_with("amdgcn.fdot2", "i1 false"),
             Op::Matrix(factors) => self.matrix(factors, it),
-            Op::Tile(_) | Op::Relayout(_) | Op::LoadMatrix(_) => {
+            Op::Tile(_) | Op::Relayout(_) | Op::LoadMatrix(_) | Op::Yield | Op::Gather => {
                 unreachable!("a pass has spelled these out")
             }
 
@@ -151,6 +155,8 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Op::ShuffleQuad(lane) => lanes::within_quad(it, |_| lane),
             Op::ShuffleXor(bits) => self.shuffle_xor(bits, it),
             Op::Ballot => self.ballot(it.typed(0)),
+            Op::WaveBallot => it.call("amdgcn.ballot"),
+            Op::ReadLane => it.call("amdgcn.readlane"),
             Op::Barrier(Scope::Warp) | Op::Reconverge => it.call("amdgcn.wave.barrier"),
             Op::Barrier(_) => {
                 // Without a scheduling barrier, LLVM's scheduler would delay arithmetic until after
@@ -158,6 +164,12 @@ impl<'a, 'f> Emitter<'a, 'f> {
                 // less time.
                 self.line(format_args!("call void @llvm.amdgcn.sched.barrier(i32 0)"));
                 it.call("amdgcn.s.barrier")
+            }
+            Op::Hide => {
+                format!(
+                    "call i32 {HIDE}({}) convergent memory(inaccessiblemem: write)",
+                    it.typed(0)
+                )
             }
             Op::Materialise => {
                 let bits = step!(self, "bitcast {} to i{}", it.typed(0), it.source().total_bits());
@@ -167,6 +179,9 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Op::Sleep => "call void @llvm.amdgcn.s.sleep(i32 1)".into(),
 
             Op::Call(_) | Op::Sync(_) => {
+                if let Op::Sync(_) = instruction.op {
+                    self.involve_all_lanes();
+                }
                 let callee = self.callee(instruction);
                 let (results, name) =
                     (syntax::results(&callee.signature), syntax::function_name(callee));

@@ -20,7 +20,6 @@ const HARDWARE_IDS: [(u32, [(u32, u32); 3]); 2] =
 
 impl Emitter<'_, '_> {
     pub(super) fn query(&mut self, query: Query, it: Operands) -> String {
-        let one_warp_per_wave = self.module.program.one_warp_per_wave;
         let has_hidden_sizes = self.module.program.target.has_apertures;
         let mut field = |table: &str, offset: u32, ty: &str| {
             let table = step!(self, "call ptr addrspace(4) @llvm.amdgcn.{table}.ptr()");
@@ -52,7 +51,7 @@ impl Emitter<'_, '_> {
             Query::SharedSize => field("dispatch", PACKET_SHARED_SIZE, "i32"),
             Query::Lane => format!("and i32 {}, 31", self.lane_in_wave()),
             Query::ActiveLanes => self.ballot("i1 true"),
-            Query::WaveIsConverged if one_warp_per_wave => "or i1 true, true".into(),
+            Query::Arguments => field("dispatch", PACKET_ARGUMENTS, "ptr addrspace(4)"),
             Query::WaveIsConverged => {
                 let running = step!(self, "call i64 @llvm.amdgcn.ballot(i1 true)");
                 let alone = step!(self, "call i64 @llvm.amdgcn.ballot({})", it.typed(0));

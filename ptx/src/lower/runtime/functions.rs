@@ -56,7 +56,8 @@ fn function(name: &str) -> Option<(&'static [Argument], Returns, Body)> {
         "cudaCGSynchronize" | "cudaCGSynchronizeGrid" => {
             (&[Pointer], Returns::Integer, |unit, builder, arguments| {
                 builder.when(arguments[0].eq(0), || fail(unit, builder, Failure::Trap));
-                unit.call_helper(builder, "runtime.grid_barrier", arguments, grid::synchronise)
+                grid::synchronise(unit, arguments[0]);
+                vec![builder.i32(0)]
             })
         }
         _ => return None,

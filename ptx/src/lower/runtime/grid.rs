@@ -4,19 +4,22 @@ use std::mem::offset_of;
 
 use abi::runtime::GridBarrier;
 
-use crate::{ir::*, lower::special::thread_in_block};
+use crate::{
+    ir::*,
+    lower::{Unit, barrier::synchronise_block, special::thread_in_block},
+};
 
 /// The arrivals of all blocks add up to this, so the last one flips the counter's top bit.
 const PHASE_BIT: u32 = 1 << 31;
 
 /// The handle is the barrier's address. It shares the counter with `cooperative_groups`' own code.
-pub fn synchronise<'a>(builder: &'a Builder, handle: &[Expr<'a>]) -> Vec<Expr<'a>> {
-    let arrivals =
-        handle[0].pointer(Space::Global).offset(offset_of!(GridBarrier, arrivals) as i64);
+pub fn synchronise(unit: &Unit, handle: Expr) {
+    let builder = handle.builder;
+    let arrivals = handle.pointer(Space::Global).offset(offset_of!(GridBarrier, arrivals) as i64);
     let along =
         |query: fn(Axis) -> Query| [Axis::X, Axis::Y, Axis::Z].map(|it| builder.query(query(it)));
     let ([x, y, z], [width, height, depth]) = (along(Query::Block), along(Query::GridSize));
-    builder.synchronise(Scope::Block);
+    synchronise_block(unit, builder);
     builder.when(thread_in_block(builder).eq(0), || {
         let others = width * height * depth - 1;
         let share = (x | y | z).eq(0).select(builder.i32(PHASE_BIT) - others, 1);
@@ -28,6 +31,5 @@ pub fn synchronise<'a>(builder: &'a Builder, handle: &[Expr<'a>]) -> Vec<Expr<'a
             builder.emit(Op::Sleep, &[], Type::VOID);
         });
     });
-    builder.synchronise(Scope::Block);
-    vec![builder.i32(0)]
+    synchronise_block(unit, builder);
 }

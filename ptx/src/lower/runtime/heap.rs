@@ -83,13 +83,22 @@ impl<'a> Bitmap<'a> {
     fn claim_words(self, count: Expr<'a>, found: Register) {
         let builder = self.builder;
         let lock = field(builder, Address::Heap, offset_of!(Heap, lock));
-        let zero = builder.i32(0);
-        builder.repeat(|locked| {
+        builder.repeat(|done| {
             let held =
                 lock.atomic(AtomicOp::Exchange, Ordering::Acquire, Scope::Device, builder.i32(1));
-            builder.jump_if(held.eq(0), locked);
+            // The holder unlocks inside the loop. After it, it would wait for the lanes that spin.
+            builder.when(held.eq(0), || {
+                self.claim_run(count, found);
+                lock.store(AccessKind::Atomic(Ordering::Release, Scope::Device), builder.i32(0));
+            });
+            builder.reconverge();
+            builder.jump_if(held.eq(0), done);
             builder.emit(Op::Sleep, &[], Type::VOID);
         });
+    }
+
+    fn claim_run(self, count: Expr<'a>, found: Register) {
+        let (builder, zero) = (self.builder, self.builder.i32(0));
         let run = builder.variable(zero);
         builder.count_to(self.words, |step, done| {
             let index = self.words - step - 1;
@@ -105,7 +114,6 @@ impl<'a> Bitmap<'a> {
             });
         });
         self.release(zero, builder.get(run));
-        lock.store(AccessKind::Atomic(Ordering::Release, Scope::Device), zero);
     }
 }
 

@@ -31,12 +31,22 @@ fn field(builder: &Builder, buffer: Address, offset: usize) -> Expr<'_> {
 /// process.
 pub fn fail(unit: &Unit, builder: &Builder, failure: Failure) {
     unit.can_fail.set(true);
-    builder.end_with_shared(failure as u32, || {
-        let code = builder.i32(failure as u32);
+    abort(builder, failure as u32);
+}
+
+/// Like [`fail`], for any code that the driver knows. The caller notes that the program can fail.
+pub fn abort(builder: &Builder, code: u32) {
+    builder.end_with_shared(code, || {
+        let code = builder.i32(code);
         field(builder, Address::Control, offset_of!(Control, failure)).store(DEVICE, code);
         field(builder, Address::Mailbox, offset_of!(Mailbox, failure)).store(SYSTEM, code);
-        builder.leave(Terminator::Exit);
+        builder.leave(Terminator::Abort);
     });
+}
+
+/// Ends the thread if an earlier launch has failed. A kernel that can fail must start with this.
+pub fn guard(builder: &Builder) {
+    builder.when(has_failed(builder, AccessKind::Plain), || builder.leave(Terminator::Abort));
 }
 
 /// Whether any thread of the context has failed.

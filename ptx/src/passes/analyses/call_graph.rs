@@ -24,6 +24,10 @@ impl<'a> CallGraph<'a> {
         self.with_callers(functions.filter(|(_, it)| test(it)).map(|(id, _)| id).collect())
     }
 
+    pub fn callers(&self, id: FunctionId) -> &[FunctionId] {
+        &self.callers[id]
+    }
+
     pub fn is_recursive(&self, id: FunctionId) -> bool {
         self.with_callers(self.callers[id].clone()).contains(id)
     }

@@ -1,82 +1,209 @@
-//! Divergence analysis: finds the branches at which the threads of a warp, or of a block, may go
-//! different ways.
+//! Divergence analysis: finds the values that may differ between the lanes of a wave, the branches at
+//! which they may go different ways, and the blocks that they then run apart.
 //!
-//! A value is varying if it may differ between threads. Thread numbers, atomics, calls, a
-//! function's parameters and loads that may read a thread's own stack are varying, and so is all
-//! that depends on them. A branch on a varying value is divergent.
+//! It describes code that runs in lockstep, and compares only lanes that run an instruction together.
 
-use cranelift_entity::EntitySet;
-use rustc_hash::FxHashSet;
+use cranelift_entity::{EntitySet, SecondaryMap, packed_option::PackedOption};
 
+use super::regions::{Region, Structure};
 use crate::ir::*;
 
-/// Whether an operation with a full mask gives one result to all threads of a warp, or of a block.
-fn has_uniform_results(op: SyncOp, scope: Scope) -> bool {
-    match op {
-        SyncOp::Barrier(_) => true,
-        SyncOp::Vote(_) | SyncOp::Reduce(_) => scope == Scope::Warp,
-        _ => false,
+/// Between which lanes a value may differ.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Variance {
+    #[default]
+    Uniform,
+    /// Only between the two warps of a 64-lane wave.
+    ByWarp,
+    ByLane,
+}
+
+/// What the analysis needs to know of the whole program.
+#[derive(Clone, Copy)]
+pub struct Context {
+    /// The variance of a value that is the same throughout a warp.
+    of_warp: Variance,
+    /// Whether a generic pointer may point to a thread's stack.
+    stack_is_generic: bool,
+}
+
+impl Context {
+    pub fn new(program: &Program) -> Self {
+        let stack_is_generic = program.functions.values().any(|function| {
+            function.instructions().any(|(_, it)| {
+                it.op == Op::Cast(Cast::ToSpace)
+                    && function.ty(it.operands[0]).space() == Some(Space::Local)
+            })
+        });
+        let of_warp = if program.target.is_wave64 { Variance::ByWarp } else { Variance::Uniform };
+        Self { of_warp, stack_is_generic }
     }
 }
 
-/// The targets of each divergent branch. `scope` says whether to compare the threads of a warp or
-/// of a block.
-pub fn divergent_branches(function: &Function, scope: Scope) -> FxHashSet<Vec<Block>> {
-    let flow = Flow::new(function);
-    let loops = Loops::new(&flow);
-    let mut varying = EntitySet::new();
-    let is_parameter = |value| matches!(function.values[value].op, Op::Parameter(_));
-    let varies = |varying: &EntitySet<Value>, &value: &Value| {
-        varying.contains(value) || (is_parameter(value) && function.kernel.is_none())
-    };
-    let diverges = |varying: &EntitySet<Value>, block: Block| {
-        let terminator = &function.blocks[block].terminator;
-        terminator.successors().len() > 1 && varies(varying, &terminator.operands()[0])
-    };
-    // The blocks after a divergent branch. Their phis are varying, because lanes may come by
-    // different edges.
-    let mut divergent_blocks = EntitySet::new();
+pub struct Divergence<'a> {
+    function: &'a Function,
+    structure: &'a Structure,
+    context: Context,
+    homes: SecondaryMap<Value, PackedOption<Block>>,
+    values: SecondaryMap<Value, Variance>,
+    /// The least variance of each block's phis, and of all its values.
+    of_phis: SecondaryMap<Block, Variance>,
+    of_all: SecondaryMap<Block, Variance>,
+    /// For the header of each loop, between which lanes the number of iterations may differ.
+    pub loops: SecondaryMap<Block, Variance>,
+    /// Between which lanes the way out of each block may differ.
+    pub branches: SecondaryMap<Block, Variance>,
+    /// The blocks in the region of some divergent branch.
+    pub apart: EntitySet<Block>,
+}
 
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &block in &flow.order {
-            let predecessors = &flow.predecessors[block];
-            if predecessors
-                .iter()
-                .any(|&from| divergent_blocks.contains(from) || diverges(&varying, from))
-            {
-                changed |= divergent_blocks.insert(block);
-            }
-            // The lanes that are in a loop are all in the same iteration, so the phis of its header
-            // are an exception.
-            let is_header =
-                loops.innermost[block].expand() == Some(block) && predecessors.len() == 2;
-            for &value in &function.blocks[block].body {
-                let Instruction { op, operands, .. } = &function.values[value];
-                if let Some((op, mask)) = function.values[value].as_sync()
-                    && has_uniform_results(op, scope)
-                    && function.constant(mask) == Some(u32::MAX.into())
-                {
-                    continue;
+impl<'a> Divergence<'a> {
+    /// Lanes that go to a block which does not matter are taken to be gone, and nothing is found out
+    /// about such a block.
+    pub fn new(
+        function: &'a Function,
+        structure: &'a Structure,
+        context: Context,
+        matters: impl Fn(Block) -> bool + Copy,
+    ) -> Self {
+        let mut this = Self {
+            function,
+            structure,
+            context,
+            homes: SecondaryMap::new(),
+            values: SecondaryMap::new(),
+            of_phis: SecondaryMap::new(),
+            of_all: SecondaryMap::new(),
+            loops: SecondaryMap::new(),
+            branches: SecondaryMap::new(),
+            apart: EntitySet::new(),
+        };
+        let blocks = || structure.order.blocks.iter().copied().filter(|&it| matters(it));
+        for block in blocks() {
+            function.blocks[block].body.iter().for_each(|&it| this.homes[it] = block.into());
+        }
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for block in blocks() {
+                let BlockData { body, terminator } = &function.blocks[block];
+                for &value in body {
+                    let variance = this.compute(value, block).max(this.of_all[block]);
+                    changed |= std::mem::replace(&mut this.values[value], variance) != variance;
                 }
-                let is_source = match op {
-                    Op::Phi(_) => divergent_blocks.contains(block) && !is_header,
-                    Op::Query(Query::Thread(_) | Query::Lane)
-                    | Op::Atomic(..)
-                    | Op::Sync(_)
-                    | Op::Call(_) => true,
-                    Op::Load(_) => matches!(
-                        function.ty(operands[0]).space(),
-                        Some(Space::Local | Space::Generic)
-                    ),
-                    _ => false,
-                };
-                if is_source || operands.iter().any(|operand| varies(&varying, operand)) {
-                    changed |= varying.insert(value);
+                if let Terminator::Branch(choice, _) | Terminator::Switch(choice, _) = *terminator
+                    && let variance = this.of(choice, block)
+                    && variance > this.branches[block]
+                {
+                    this.branches[block] = variance;
+                    changed = true;
+                    // A tangled region holds those of all its branches.
+                    if variance > this.of_all[block] {
+                        this.spread(structure.region(function, block, matters), variance);
+                    }
                 }
             }
         }
+        this
     }
-    let branches = flow.order.iter().filter(|&&block| diverges(&varying, block));
-    branches.map(|&block| function.blocks[block].terminator.successors().to_vec()).collect()
+
+    /// The variance of a value where a block uses it.
+    pub fn of(&self, value: Value, user: Block) -> Variance {
+        let Some(home) = self.homes[value].expand() else {
+            let is_argument = matches!(self.function.values[value].op, Op::Parameter(_))
+                && self.function.kernel.is_none();
+            return if is_argument { Variance::ByLane } else { Variance::Uniform };
+        };
+        // After a loop, lanes may hold the values of different iterations.
+        let left = self.structure.loops_around(home);
+        let left = left.take_while(|&header| !self.structure.loop_holds(header, user));
+        left.map(|header| self.loops[header]).fold(self.values[value], Variance::max)
+    }
+
+    fn spread(&mut self, region: Region, variance: Variance) {
+        let raise = |map: &mut SecondaryMap<Block, Variance>, blocks: &[Block]| {
+            blocks.iter().for_each(|&it| map[it] = map[it].max(variance));
+        };
+        raise(&mut self.of_phis, &region.joins);
+        raise(&mut self.loops, &region.loops);
+        if region.is_tangled {
+            raise(&mut self.of_all, &region.blocks);
+        }
+        self.apart.extend(region.blocks);
+    }
+
+    fn compute(&self, value: Value, block: Block) -> Variance {
+        let Instruction { op, operands, .. } = &self.function.values[value];
+        let of_operands =
+            || operands.iter().map(|&it| self.of(it, block)).max().unwrap_or_default();
+        match *op {
+            Op::Phi(_) => of_operands().max(self.of_phis[block]),
+            Op::Query(Query::Thread(axis)) => self.of_thread_number(axis),
+            Op::Query(Query::ActiveLanes) | Op::Ballot => self.context.of_warp,
+            Op::Load(_) => match self.function.ty(operands[0]).space() {
+                Some(Space::Local) => Variance::ByLane,
+                Some(Space::Generic) if self.context.stack_is_generic => Variance::ByLane,
+                _ => of_operands(),
+            },
+            Op::Sync(op) => self.of_results(op, operands, block),
+            Op::Query(Query::Lane)
+            | Op::Atomic(..)
+            | Op::Call(_)
+            | Op::Allocate(_)
+            | Op::Shuffle
+            | Op::ShuffleQuad(_)
+            | Op::ShuffleXor(_)
+            | Op::Matrix(_) => Variance::ByLane,
+            _ if self.drops_lane_number(op, operands) => self.context.of_warp,
+            _ => of_operands(),
+        }
+    }
+
+    fn of_results(&self, op: SyncOp, operands: &[Value], block: Block) -> Variance {
+        let of = |index: usize| self.of(operands[index], block).max(self.context.of_warp);
+        match op {
+            SyncOp::BarrierCount => Variance::Uniform,
+            SyncOp::Vote(_)
+            | SyncOp::Reduce(_)
+            | SyncOp::MatchAll(_)
+            | SyncOp::Elect
+            | SyncOp::Arrive => of(0),
+            // All lanes read the same one, if the warp is not cut into segments.
+            SyncOp::Shuffle(ShuffleMode::Index) if self.constant(operands[3]) == Some(31) => of(2),
+            _ => Variance::ByLane,
+        }
+    }
+
+    fn constant(&self, value: Value) -> Option<u64> {
+        self.function.constant(self.function.without_casts(value))
+    }
+
+    /// The block's size, if the kernel states it.
+    fn block_size(&self) -> Option<[u32; 3]> {
+        match self.function.kernel.as_ref()?.block {
+            abi::BlockSize::Exactly(size) => Some(size),
+            _ => None,
+        }
+    }
+
+    fn of_thread_number(&self, axis: Axis) -> Variance {
+        match self.block_size() {
+            Some(size) if size[axis as usize] == 1 => Variance::Uniform,
+            Some([width, ..]) if axis != Axis::X && width.is_multiple_of(32) => {
+                self.context.of_warp
+            }
+            _ => Variance::ByLane,
+        }
+    }
+
+    /// Whether this shifts the lane's number out of `%tid.x`, in a block where no warp spans two rows.
+    fn drops_lane_number(&self, op: &Op, operands: &[Value]) -> bool {
+        let is_thread = |value| {
+            self.function.values[self.function.without_casts(value)].op
+                == Op::Query(Query::Thread(Axis::X))
+        };
+        matches!(op, Op::Integer(IntegerOp::Shr(_)))
+            && is_thread(operands[0])
+            && self.constant(operands[1]).is_some_and(|bits| bits >= 5)
+            && self.block_size().is_some_and(|[x, y, z]| x.is_multiple_of(32) || [y, z] == [1, 1])
+    }
 }

@@ -5,4 +5,7 @@
 pub mod block_order;
 pub mod call_graph;
 pub mod divergence;
-pub mod polling;
+pub mod events;
+pub mod liveness;
+pub mod regions;
+pub mod waiting_loops;

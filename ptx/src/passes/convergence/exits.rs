@@ -3,14 +3,17 @@
 //! Inside a call, the hardware can end a whole wave but not a single thread. So a function that may
 //! exit gets an extra result that says whether it did, and its callers then return at once.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::{ir::*, passes::analyses::call_graph::CallGraph};
 
 pub fn run(program: &mut Program) {
-    let exiting = CallGraph::new(program).reaching(|function| {
-        function.blocks.values().any(|block| matches!(block.terminator, Terminator::Exit))
-    });
+    let calls = CallGraph::new(program);
+    let reaching = |ends: fn(&Terminator) -> bool| {
+        calls.reaching(|function| function.blocks.values().any(|block| ends(&block.terminator)))
+    };
+    let exiting = reaching(|it| matches!(it, Terminator::Exit | Terminator::Abort));
+    let finishing = reaching(|it| matches!(it, Terminator::Exit));
     // The position of the new result, for the functions that get one.
     let mut flags = SecondaryMap::<FunctionId, Option<u32>>::new();
     for (id, function) in &program.functions {
@@ -20,32 +23,21 @@ pub fn run(program: &mut Program) {
     }
     for id in exiting.iter() {
         Builder::edit(&mut program.functions[id], |builder| {
-            check_calls(builder, &flags);
+            check_calls(builder, &flags, &finishing);
             return_instead(builder, flags[id].is_some());
         });
     }
-    for function in program.functions.values_mut() {
-        if let Some(epilogue) = function.kernel.as_ref().and_then(|kernel| kernel.epilogue) {
-            Builder::edit(function, |builder| end_with(builder, epilogue));
-        }
-    }
-}
-
-/// Leads all returns of a kernel through one call of its epilogue.
-fn end_with(builder: &Builder, epilogue: FunctionId) {
-    let end = builder.new_block();
-    for block in builder.function_mut().blocks.values_mut() {
-        if matches!(block.terminator, Terminator::Return(_)) {
-            block.terminator = Terminator::Jump(end);
-        }
-    }
-    builder.switch_to(end);
-    builder.call(epilogue, &[], &[]);
-    builder.leave(Terminator::Return(Vec::new()));
 }
 
 /// Exits after each call whose callee says that it exited.
-fn check_calls(builder: &Builder, flags: &SecondaryMap<FunctionId, Option<u32>>) {
+///
+/// If LLVM saw that a call never returns, it could delay the call until the other lanes have ended,
+/// although they may wait for what it writes. So the flag is hidden, unless the callee can only fail.
+fn check_calls(
+    builder: &Builder,
+    flags: &SecondaryMap<FunctionId, Option<u32>>,
+    finishing: &EntitySet<FunctionId>,
+) {
     for block in builder.blocks() {
         let old = builder.reopen(block);
         let is_result = |value| matches!(builder.function().values[value].op, Op::Result(_));
@@ -56,8 +48,13 @@ fn check_calls(builder: &Builder, flags: &SecondaryMap<FunctionId, Option<u32>>)
                 && let Some(flag) = flags[callee]
             {
                 let exited = builder.expr(group[0]).apply(Op::Result(flag), Type::BOOL);
+                let exited = if finishing.contains(callee) { exited.hidden() } else { exited };
                 builder.when(exited, || builder.leave(Terminator::Exit));
             }
+        }
+        let last = builder.current_block();
+        for &successor in old.terminator.successors().iter().filter(|_| last != block) {
+            builder.function_mut().rename_edges(block, last, successor);
         }
         builder.terminate(old.terminator, block);
     }
@@ -75,7 +72,7 @@ fn return_instead(builder: &Builder, with_flag: bool) {
     for block in function.blocks.values_mut() {
         match &mut block.terminator {
             Terminator::Return(values) => values.extend(returned),
-            Terminator::Exit => block.terminator = exit.clone(),
+            Terminator::Exit | Terminator::Abort => block.terminator = exit.clone(),
             _ => {}
         }
     }

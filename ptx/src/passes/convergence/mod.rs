@@ -1,13 +1,10 @@
 //! Passes that make threads behave as PTX says, on hardware that runs a wave in lockstep.
 //!
-//! From sm_70, each thread of a warp makes progress on its own. An AMD wave has one program
-//! counter: it runs one side of a divergent branch to the point of reconvergence, and then the
-//! other. These passes rewrite the patterns in which that difference shows. `docs/ptx.md` lists the
-//! patterns that they miss, under "Known wrong results".
+//! From sm_70, each thread of a warp makes progress on its own, and on every NVIDIA GPU each warp
+//! does. An AMD wave has one program counter: it runs one side of a divergent branch to the point of
+//! reconvergence, and then the other. That gives the same result unless a lane waits for one that is
+//! being held up. So lockstep is kept where that is disproved, or is checked while the kernel runs.
 
 pub mod exits;
-mod lane_scheduler;
-pub mod reconvergence;
-pub mod restructure;
-pub mod spin_loops;
-pub mod wave_sharing;
+pub mod suspension;
+pub mod waits;

@@ -176,7 +176,7 @@ fn sink_from_one_loop(function: &mut Function) -> bool {
             function.blocks.push(BlockData { body: moved, terminator: Terminator::Jump(to) });
         let targets = function.blocks[from].terminator.successors_mut().iter_mut();
         targets.filter(|target| **target == to).for_each(|target| *target = exit);
-        function.rename_edges(from, exit, Some(to));
+        function.rename_edges(from, exit, to);
         return true;
     }
     false

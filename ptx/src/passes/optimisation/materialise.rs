@@ -11,7 +11,8 @@ use crate::ir::*;
 pub fn run(function: &mut Function) {
     let mut homes = SecondaryMap::<Value, PackedOption<Block>>::new();
     for (block, BlockData { body, .. }) in &function.blocks {
-        if body.iter().any(|&it| matches!(function.values[it].op, Op::Sync(SyncOp::Barrier(_)))) {
+        let is_barrier = |op: SyncOp| op.is_block_barrier() || op == SyncOp::Arrive;
+        if body.iter().any(|&it| matches!(function.values[it].op, Op::Sync(op) if is_barrier(op))) {
             let is_arithmetic = |&&it: &&Value| {
                 let Instruction { op, ty, .. } = &function.values[it];
                 matches!(op, Op::Float(..) | Op::DotBytes(..)) && matches!(ty.total_bits(), 32 | 64)

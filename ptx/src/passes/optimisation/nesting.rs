@@ -15,7 +15,7 @@ use cranelift_entity::SecondaryMap;
 use super::{dead_code, ssa};
 use crate::{
     ir::*,
-    passes::{analyses::block_order::BlockOrder, convergence::restructure},
+    passes::{analyses::block_order::BlockOrder, restructure},
 };
 
 /// A function whose branches nest no deeper than this is left alone, since LLVM copes with it.
@@ -40,7 +40,7 @@ pub fn run(function: &mut Function) {
     }
     restructure::leave_ssa(function, |_| false);
     Builder::edit(function, |builder| {
-        merge_returns(builder);
+        restructure::merge_returns(builder);
         let (order, cuts) = choose_cuts(&builder.function(), DEPTH);
         route_through(builder, &order, &cuts);
         shorten_live_ranges(builder);
@@ -85,23 +85,6 @@ fn choose_cuts(function: &Function, limit: usize) -> (BlockOrder, Vec<Cut>) {
     (order, cuts)
 }
 
-/// Makes every return an edge to one block, so that returns cross the cuts like any other edge.
-fn merge_returns(builder: &Builder) {
-    let types = builder.function().signature.results.clone();
-    let results: Vec<_> = types.into_iter().map(|ty| builder.new_register(ty)).collect();
-    let (blocks, end) = (builder.blocks(), builder.new_block());
-    for block in blocks {
-        let terminator = builder.function().blocks[block].terminator.clone();
-        if let Terminator::Return(values) = terminator {
-            builder.switch_to(block);
-            results.iter().zip(values).for_each(|(&to, it)| builder.set(to, builder.expr(it)));
-            builder.terminate(Terminator::Jump(end), end);
-        }
-    }
-    builder.switch_to(end);
-    builder.leave(Terminator::Return(results.iter().map(|&it| builder.get(it).value).collect()));
-}
-
 fn route_through(builder: &Builder, order: &BlockOrder, cuts: &[Cut]) {
     let destination = builder.new_register(Type::I32);
     let joins: Vec<_> = cuts.iter().map(|_| builder.new_block()).collect();
@@ -139,7 +122,7 @@ fn route_through(builder: &Builder, order: &BlockOrder, cuts: &[Cut]) {
         let targets = direct.into_iter().map(|it| (it as u64, order.blocks[it])).chain(onward);
         builder.switch_to(joins[index]);
         // Without this, LLVM would thread the jumps and so undo the join.
-        builder.emit(Op::Reconverge, &[], Type::VOID);
+        builder.reconverge();
         builder.jump_by_range(builder.get(destination), &targets.collect::<Vec<_>>());
     }
 }

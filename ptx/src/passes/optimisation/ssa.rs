@@ -5,7 +5,10 @@
 
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 
-use crate::ir::*;
+use crate::{
+    ir::*,
+    passes::analyses::liveness::{self, Usage},
+};
 
 /// The phis that each block needs, and the registers that they merge.
 type Phis = SecondaryMap<Block, Vec<(Register, Value)>>;
@@ -27,29 +30,8 @@ pub fn run(function: &mut Function) {
     function.registers.clear();
 }
 
-#[derive(Default, Clone)]
-struct Usage {
-    set_in: Vec<Block>,
-    /// The blocks that read the register before they set it.
-    needed_in: Vec<Block>,
-}
-
 fn place_phis(function: &mut Function, flow: &Flow) -> Phis {
-    let mut usages = SecondaryMap::<Register, Usage>::new();
-    for &block in &flow.order {
-        for &value in &function.blocks[block].body {
-            match function.values[value].op {
-                Op::Set(register) if usages[register].set_in.last() != Some(&block) => {
-                    usages[register].set_in.push(block);
-                }
-                Op::Get(register) if usages[register].set_in.last() != Some(&block) => {
-                    usages[register].needed_in.push(block);
-                }
-                _ => {}
-            }
-        }
-    }
-
+    let mut usages = liveness::usages(function, flow);
     let frontiers = flow.frontiers();
     let mut phis = Phis::new();
     for (register, Usage { set_in, needed_in }) in usages.iter_mut() {

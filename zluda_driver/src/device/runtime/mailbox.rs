@@ -10,7 +10,7 @@ use std::{
     },
 };
 
-use abi::runtime::{Failure, Mailbox as Header, TO_STANDARD_ERROR};
+use abi::runtime::{Mailbox as Header, TO_STANDARD_ERROR};
 use parking_lot::Mutex;
 
 use super::printf;
@@ -62,9 +62,9 @@ impl Mailbox {
         self.field(size_of::<Header>() + position as usize % self.capacity)
     }
 
-    pub fn failure(&self) -> Option<Failure> {
-        let code = self.field(offset_of!(Header, failure)).load(Acquire);
-        Failure::ALL.into_iter().find(|&failure| failure as u32 == code)
+    /// The code of the failure that a kernel has reported, if any has.
+    pub fn failure(&self) -> Option<u32> {
+        Some(self.field(offset_of!(Header, failure)).load(Acquire)).filter(|&code| code != 0)
     }
 
     /// Prints the finished records, up to the first that a kernel is still writing.

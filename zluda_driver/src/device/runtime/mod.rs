@@ -6,7 +6,9 @@ mod printf;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use abi::runtime::{Control, Failure, GridBarrier, Heap};
+use abi::runtime::{
+    Control, Failure, GridBarrier, Heap, SUSPENDED_STACK_BYTES, SUSPENDED_STACK_OVERFLOW,
+};
 use cuda_types::*;
 use once_cell::sync::OnceCell;
 
@@ -79,25 +81,39 @@ impl Runtime {
 
     /// The context's sticky error, if a kernel has failed. It stays until the context is reset.
     pub fn check(&self) -> Result {
-        let Some(failure) = self.mailbox.get().and_then(Mailbox::failure) else { return Ok(()) };
+        let Some(code) = self.mailbox.get().and_then(Mailbox::failure) else { return Ok(()) };
         self.flush();
-        Err(match failure {
-            // It has printed its own message.
-            Failure::Assertion => CUDA_ERROR_ASSERT.into(),
-            Failure::Trap => Error::new(CUDA_ERROR_LAUNCH_FAILED, "a kernel has executed `trap`"),
-            Failure::OutsideSurface => {
-                Error::new(CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel has reached outside a surface")
-            }
-            Failure::TexelSize => Error::new(
-                CUDA_ERROR_NOT_SUPPORTED,
-                "a kernel has written part of a surface's texel, or reduced several at once, which \
-                 AMD's GPUs cannot do: give the array a format of the size that is written",
+        Err(failure_error(code))
+    }
+}
+
+fn failure_error(code: u32) -> Error {
+    match Failure::ALL.into_iter().find(|&failure| failure as u32 == code) {
+        // It has printed its own message.
+        Some(Failure::Assertion) => CUDA_ERROR_ASSERT.into(),
+        Some(Failure::Trap) => Error::new(CUDA_ERROR_LAUNCH_FAILED, "a kernel has executed `trap`"),
+        Some(Failure::OutsideSurface) => {
+            Error::new(CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel has reached outside a surface")
+        }
+        Some(Failure::TexelSize) => Error::new(
+            CUDA_ERROR_NOT_SUPPORTED,
+            "a kernel has written part of a surface's texel, or reduced several at once, which \
+             AMD's GPUs cannot do: give the array a format of the size that is written",
+        ),
+        Some(Failure::InvalidCall) => Error::new(
+            CUDA_ERROR_INVALID_PC,
+            "a kernel has called a pointer that is no function of that type in its module",
+        ),
+        None if code == SUSPENDED_STACK_OVERFLOW => Error::new(
+            CUDA_ERROR_HARDWARE_STACK_ERROR,
+            format!(
+                "a thread has overflowed its stack: functions that wait for other threads have \
+                 {SUSPENDED_STACK_BYTES} bytes for recursion and `alloca`"
             ),
-            Failure::InvalidCall => Error::new(
-                CUDA_ERROR_INVALID_PC,
-                "a kernel has called a pointer that is no function of that type in its module",
-            ),
-        })
+        ),
+        None => {
+            Error::new(CUDA_ERROR_LAUNCH_FAILED, "a kernel has overwritten the driver's memory")
+        }
     }
 }
 

@@ -1,19 +1,16 @@
 //! Tools for passes that change control flow: leaving SSA form, splitting a block at a call, and
-//! inlining.
+//! merging returns.
 //!
 //! Out of SSA form, every value that crosses from one block to another goes through a register, so
 //! edges can be moved freely. `ssa::run` restores the form afterwards.
 
-use std::iter::repeat;
-
-use cranelift_entity::{EntityRef, SecondaryMap, packed_option::PackedOption};
-use rustc_hash::FxHashSet;
+use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 
 use crate::ir::*;
 
 /// Takes a function out of SSA form. Each chosen instruction is also isolated: it gets a block of
 /// its own, together with its results.
-pub fn leave_ssa(function: &mut Function, is_chosen: impl Fn(&Instruction) -> bool) {
+pub fn leave_ssa(function: &mut Function, is_chosen: impl Fn(Value) -> bool) {
     Builder::edit(function, |builder| {
         remove_phis(builder);
         isolate(builder, is_chosen);
@@ -40,14 +37,13 @@ fn remove_phis(builder: &Builder) {
     }
 }
 
-fn isolate(builder: &Builder, is_chosen: impl Fn(&Instruction) -> bool) {
+fn isolate(builder: &Builder, is_chosen: impl Fn(Value) -> bool) {
     for block in builder.blocks() {
         let old = builder.reopen(block);
         let mut after_chosen = false;
         for value in old.body {
-            let instruction = builder.function().values[value].clone();
-            if !matches!(instruction.op, Op::Result(_)) {
-                let chosen = is_chosen(&instruction);
+            if !matches!(builder.function().values[value].op, Op::Result(_)) {
+                let chosen = is_chosen(value);
                 if std::mem::replace(&mut after_chosen, chosen) || chosen {
                     builder.enter(builder.new_block());
                 }
@@ -122,74 +118,20 @@ pub fn split_at(
     builder.function_mut().blocks.push(BlockData { body: after, terminator })
 }
 
-/// Inlines isolated calls in a function that is out of SSA form.
-pub fn inline_all(function: &mut Function, program: &Program, calls: impl Iterator<Item = Value>) {
-    let calls: FxHashSet<_> = calls.collect();
-    let homes =
-        function.blocks.iter().flat_map(|(block, data)| repeat(block).zip(data.body.clone()));
-    let sites: Vec<_> = homes.filter(|(_, value)| calls.contains(value)).collect();
-    for site in sites {
-        let Op::Call(callee) = function.values[site.1].op else { continue };
-        let mut callee = program.functions[callee].clone();
-        leave_ssa(&mut callee, |_| false);
-        Builder::edit(function, |builder| _ = inline(builder, site, &callee));
-    }
-}
-
-/// Replaces an isolated call by a copy of its callee. Both functions must be out of SSA form.
-/// Returns the offset from the number of a block in the callee to that of its copy.
-pub fn inline(builder: &Builder, site: (Block, Value), callee: &Function) -> usize {
-    let registers_for = |types: &[Type]| types.iter().map(|&ty| builder.new_register(ty)).collect();
-    let [arguments, results]: [Vec<_>; 2] =
-        [&callee.signature.parameters, &callee.signature.results].map(|types| registers_for(types));
-    let after = split_at(builder, site, &arguments, &results);
-
-    let (registers, slots, blocks) = {
-        let mut function = builder.function_mut();
-        let offsets = (function.registers.len(), function.slots.len(), function.blocks.len());
-        callee.registers.values().for_each(|&ty| _ = function.registers.push(ty));
-        callee.slots.values().for_each(|&layout| _ = function.slots.push(layout));
-        callee.blocks.keys().for_each(|_| _ = function.blocks.push(BlockData::default()));
-        offsets
-    };
-    builder.terminate(Terminator::Jump(shift(Function::ENTRY, blocks)), after);
-
-    let mut copies = SecondaryMap::<Value, PackedOption<Value>>::new();
-    for (block, data) in &callee.blocks {
-        builder.switch_to(shift(block, blocks));
-        let copy = |copies: &SecondaryMap<_, PackedOption<_>>, value| match callee.values[value] {
-            Instruction { op: Op::Parameter(index), .. } => builder.get(arguments[index as usize]),
-            Instruction { op: Op::Slot(slot), ty, .. } => {
-                builder.emit(Op::Slot(shift(slot, slots)), &[], ty)
-            }
-            Instruction { ref op, ty, .. } if op.is_leaf() => builder.emit(op.clone(), &[], ty),
-            _ => builder.expr(copies[value].unwrap()),
-        };
-        for &value in &data.body {
-            let Instruction { op, operands, ty } = &callee.values[value];
-            let op = match *op {
-                Op::Get(register) => Op::Get(shift(register, registers)),
-                Op::Set(register) => Op::Set(shift(register, registers)),
-                _ => op.clone(),
-            };
-            let operands: Vec<_> = operands.iter().map(|&operand| copy(&copies, operand)).collect();
-            copies[value] = builder.emit(op, &operands, *ty).value.into();
+/// Leads all returns of a function that is out of SSA form to one new block, which is returned.
+pub fn merge_returns(builder: &Builder) -> Block {
+    let types = builder.function().signature.results.clone();
+    let results: Vec<_> = types.into_iter().map(|ty| builder.new_register(ty)).collect();
+    let (blocks, end) = (builder.blocks(), builder.new_block());
+    for block in blocks {
+        let terminator = builder.function().blocks[block].terminator.clone();
+        if let Terminator::Return(values) = terminator {
+            builder.switch_to(block);
+            results.iter().zip(values).for_each(|(&to, it)| builder.set(to, builder.expr(it)));
+            builder.terminate(Terminator::Jump(end), end);
         }
-        let mut terminator = data.terminator.clone();
-        terminator.operands_mut().iter_mut().for_each(|it| *it = copy(&copies, *it).value);
-        terminator.successors_mut().iter_mut().for_each(|it| *it = shift(*it, blocks));
-        if let Terminator::Return(values) = &terminator {
-            results
-                .iter()
-                .zip(values)
-                .for_each(|(&to, &value)| builder.set(to, builder.expr(value)));
-            terminator = Terminator::Jump(after);
-        }
-        builder.terminate(terminator, after);
     }
-    blocks
-}
-
-pub fn shift<T: EntityRef>(id: T, offset: usize) -> T {
-    T::new(id.index() + offset)
+    builder.switch_to(end);
+    builder.leave(Terminator::Return(results.iter().map(|&it| builder.get(it).value).collect()));
+    end
 }
