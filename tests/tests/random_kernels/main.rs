@@ -1,10 +1,11 @@
 //! Generates random kernels with arbitrary control flow, including irreducible loops. Each runs on
 //! the driver under test, and its results must equal those of an interpreter on the host.
 //!
-//! The threads do not communicate, so this tests divergence but not synchronisation.
+//! The threads do not communicate here. Those in `waits` do.
 
 mod branch_trees;
 mod random;
+mod waits;
 
 use std::{array, fmt::Write, ops::Range};
 
@@ -53,6 +54,9 @@ const OPERATIONS: &[Operation] = &[
     ("add.cc.u32 t, A, B; addc.u32 D, C, 0", |[a, b, c], _| c.wrapping_add(a.overflowing_add(b).1.into())),
     ("cvt.s32.s8 D, A", |[a, ..], _| a as i8 as u32),
     ("mov.b64 w, {A, B}; shr.u64 w, w, 13; cvt.u32.u64 D, w", |[a, b, _], _| a >> 13 | b << 19),
+    ("mov.b64 w, {-1, A}; mov.b64 x, {B, C}; or.b64 w, w, x; shr.u64 w, w, 7; cvt.u32.u64 D, w", |[a, _, c], _| {
+        u32::MAX >> 7 | (a | c) << 25
+    }),
     ("cvt.rn.f32.s32 f, A; cvt.rn.f32.u32 g, B; fma.rn.f32 f, f, 0.5, g; cvt.rzi.u32.f32 D, f", |[a, b, _], _| {
         (a as i32 as f32).mul_add(0.5, b as f32) as u32
     }),
