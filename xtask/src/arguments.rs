@@ -37,9 +37,9 @@ pub enum Task {
         #[arg(long, value_name = "N")]
         sample: Option<usize>,
     },
-    /// Measure speed beside HIP and ptxas
+    /// Measure speed beside HIP, ptxas and the last release
     Bench {
-        /// Any of kernels, launch and compiler; the default is all of them
+        /// Any of kernels, launch, compiler, release and growth; the default is the first three
         #[arg(value_name = "PART", allow_hyphen_values = true)]
         parts: Vec<String>,
     },
@@ -88,7 +88,7 @@ mod tests {
     #[test]
     fn each_command_line_selects_its_task() {
         let conformance = |parts, sample| Task::Conformance { parts: words(parts), sample };
-        let all = "producers sweep gpus clients llama install windows corpus";
+        let all = "producers sweep waits gpus clients llama install windows corpus";
         for (line, task) in [
             ("setup", Task::Setup),
             ("build", Task::Build),

@@ -20,6 +20,8 @@ struct Part {
 enum Check {
     /// Runs `cargo test` with these arguments.
     Tests(&'static str),
+    /// The same, on each of these emulated GPUs.
+    TestsOn(&'static [&'static str], &'static str),
     OtherGpus,
 }
 
@@ -33,8 +35,14 @@ const PARTS: &[Part] = &[
         name: "sweep",
         bundles: &[],
         check: Check::Tests(
-            "--test instructions --test matrix --test random_kernels --test ptxas --lib",
+            "--test instructions --test matrix --test random_kernels --test ptxas --lib \
+             -- --skip waits::",
         ),
+    },
+    Part {
+        name: "waits",
+        bundles: &[],
+        check: Check::TestsOn(&["gfx1100", "gfx942"], "--test random_kernels waits::"),
     },
     Part { name: "gpus", bundles: &[], check: Check::OtherGpus },
     Part {
@@ -90,9 +98,18 @@ pub fn run_parts(names: &[String], sample: Option<usize>) -> Result<()> {
 }
 
 fn run_check(check: &Check, sample: Option<usize>) -> Result<()> {
-    let Check::Tests(arguments) = check else { return gpus::test_all() };
-    let mut test = tests();
-    test.arg("--no-fail-fast").args(arguments.split(' ')).env("CARMINE_TEST_SWEEP", "long");
-    test.env("CARMINE_TEST_PROGRESS", target().join("conformance"));
-    run(test.envs(sample.map(|count| ("CARMINE_TEST_SAMPLE", count.to_string()))))
+    let command = |arguments: &str| {
+        let mut test = tests();
+        test.arg("--no-fail-fast").args(arguments.split(' ')).env("CARMINE_TEST_SWEEP", "long");
+        test.env("CARMINE_TEST_PROGRESS", target().join("conformance"));
+        test.envs(sample.map(|count| ("CARMINE_TEST_SAMPLE", count.to_string())));
+        test
+    };
+    match *check {
+        Check::Tests(arguments) => run(&mut command(arguments)),
+        Check::TestsOn(gpus, arguments) => gpus
+            .iter()
+            .try_for_each(|gpu| run(command(arguments).env("CARMINE_EMULATOR_GPUS", gpu))),
+        Check::OtherGpus => gpus::test_all(),
+    }
 }

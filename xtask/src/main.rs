@@ -7,6 +7,7 @@ mod demo;
 mod dist;
 mod gpus;
 mod package;
+mod release;
 mod setup;
 mod shell;
 mod windows;
@@ -19,7 +20,7 @@ use std::{
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use toolchain::{BUNDLES, CORPUS, HIP, LLVM, RUFF};
+use toolchain::{BUNDLES, CORPUS, HIP, LLAMA_CPP, LLVM, RUFF};
 
 use arguments::{Arguments, Task};
 use shell::{PRODUCT, cargo, run, tests};
@@ -92,6 +93,14 @@ fn bench(parts: &[String]) -> Result<()> {
     dist::build()?;
     let mut command = tests();
     command.args(["--bench", "speed", "--"]).args(parts);
+    let is_named = |name| parts.iter().any(|part| part == name);
+    if is_named("release") {
+        setup::ensure(&[LLAMA_CPP])?;
+        command.env("CARMINE_TEST_PROGRESS", shell::target().join("conformance"));
+    }
+    if is_named("release") || is_named("growth") {
+        command.env("CARMINE_TEST_RELEASE", release::build()?);
+    }
     if demo::has_amd_gpu() && env::var_os("CARMINE_TEST_DRIVER").is_none() {
         command.env("CARMINE_TEST_DRIVER", "amd");
     }

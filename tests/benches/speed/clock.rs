@@ -1,7 +1,8 @@
-//! Measures the wall time and the CPU time of some work.
+//! Measures the wall time, the CPU time and the peak memory of some work.
 
 use std::{
     mem,
+    process::{self, Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -12,7 +13,7 @@ pub struct Times {
     pub cpu: Duration,
 }
 
-pub fn usage(whose: i32) -> libc::rusage {
+fn usage(whose: i32) -> libc::rusage {
     // SAFETY: the structure is plain data, which the call fills in.
     unsafe {
         let mut usage = mem::zeroed();
@@ -31,6 +32,16 @@ pub fn of(work: impl FnOnce()) -> Times {
     let (start, used) = (Instant::now(), cpu());
     work();
     Times { wall: start.elapsed(), cpu: cpu() - used }
+}
+
+/// Prints the peak memory of a command in KiB, or exits if it fails. This runs in a process of its own,
+/// because a child's peak includes that of the process which started it.
+pub fn print_peak(command: &[&str]) {
+    let status = Command::new(command[0]).args(&command[1..]).stdout(Stdio::null()).status();
+    if !status.unwrap().success() {
+        process::exit(1);
+    }
+    print!("{}", usage(libc::RUSAGE_CHILDREN).ru_maxrss);
 }
 
 pub fn median<T: Ord>(values: impl IntoIterator<Item = T>) -> T {

@@ -6,7 +6,7 @@
 use std::{
     env, fs,
     path::Path,
-    process::{Command, Stdio},
+    process::Command,
     time::{Duration, Instant},
 };
 
@@ -14,16 +14,16 @@ use carmine_tests::{Gpu, dist, execute, toolkit};
 
 use crate::clock::{self, median};
 
-fn largest_module() -> String {
+/// The PTX of each module of llama.cpp.
+pub fn modules() -> Vec<String> {
     let file = fs::read(toolchain::CORPUS.prefix().join("lib/libggml-cuda.so")).unwrap();
     let images = fatbin::images(&file).unwrap();
-    let texts = images.iter().map(|image| image.select(86).unwrap().text().unwrap());
-    texts.max_by_key(String::len).unwrap()
+    images.iter().map(|image| image.select(86).unwrap().text().unwrap()).collect()
 }
 
-/// The name of the kernel whose PTX has the median length.
-fn median_kernel(ptx: &str) -> &str {
-    median(ptx.split(".entry ").skip(1).map(|it| (it.len(), it.split('(').next().unwrap()))).1
+/// The name of each kernel, after the length of its PTX.
+pub fn kernels(ptx: &str) -> impl Iterator<Item = (usize, &str)> {
+    ptx.split(".entry ").skip(1).map(|it| (it.len(), it.split('(').next().unwrap()))
 }
 
 /// Prints the seconds from a module's text to a kernel that is ready to launch.
@@ -39,25 +39,13 @@ pub fn load(file: &str, kernel: &str) {
     print!("{}", start.elapsed().as_secs_f64());
 }
 
-/// Prints the peak memory of a command, in KiB.
-pub fn peak(command: &[&str]) {
-    assert!(
-        Command::new(command[0])
-            .args(&command[1..])
-            .stdout(Stdio::null())
-            .status()
-            .unwrap()
-            .success()
-    );
-    print!("{}", clock::usage(libc::RUSAGE_CHILDREN).ru_maxrss);
-}
-
 fn time(command: &mut Command) -> clock::Times {
     clock::of(|| drop(execute(command).success()))
 }
 
 pub fn report() {
-    let (folder, ptx) = (tempfile::tempdir().unwrap(), largest_module());
+    let (folder, ptx) =
+        (tempfile::tempdir().unwrap(), modules().into_iter().max_by_key(String::len).unwrap());
     let (file, carmine) = (folder.path().join("module.ptx"), dist().join("carmine"));
     fs::write(&file, &ptx).unwrap();
     let with_cache = |program: &Path, cache: &str| {
@@ -86,8 +74,8 @@ pub fn report() {
         println!("| {work} | {compiled} of {kernels} | {time:.2?} | {ratio:.1} |");
     };
 
-    let name = file.to_str().unwrap();
-    let load = || Duration::from_secs_f64(own(&[crate::LOAD, name, median_kernel(&ptx)]));
+    let (name, (_, median_kernel)) = (file.to_str().unwrap(), median(self::kernels(&ptx)));
+    let load = || Duration::from_secs_f64(own(&[crate::LOAD, name, median_kernel]));
     row("Loading the module and its median kernel, empty cache", 1, load());
     row("The same, as a cache hit", 0, median([(); 5].map(|()| load())));
     let all = time(with_cache(&carmine, "all").args(["precompile", "--arch=gfx1100", name]));

@@ -78,6 +78,13 @@ fn compare(routes: &[Route; 2], case: &Case) -> (f64, Measured) {
     (ratio, ours)
 }
 
+/// Runs each kernel through Carmine alone, and checks its result.
+pub fn run_each() {
+    let route = routes::through_carmine("kernels.cu");
+    cases::all().iter().for_each(|case| _ = measure(&route, case));
+    measure(&routes::through_carmine("cores.cu"), &cases::mma_product());
+}
+
 pub fn report() {
     let gpu = routes::gpu_name();
     let (place, cost) = match EMULATED {

@@ -5,8 +5,10 @@
 mod cases;
 mod clock;
 mod compiler;
+mod growth;
 mod kernels;
 mod launch;
+mod release;
 mod routes;
 
 use std::{
@@ -18,6 +20,7 @@ use std::{
 /// Private flags, with which the benchmark runs itself for a job that needs a process of its own.
 const HIPRTC: &str = "--hiprtc";
 const ON_ONE_GPU: &str = "--on-one-gpu";
+const EACH_KERNEL: &str = "--each-kernel";
 const LOAD: &str = "--load";
 const PEAK: &str = "--peak";
 
@@ -29,8 +32,9 @@ fn main() {
             io::stdout().write_all(&code).unwrap();
         }
         [ON_ONE_GPU] => kernels::report(),
+        [EACH_KERNEL] => kernels::run_each(),
         [LOAD, file, kernel] => compiler::load(file, kernel),
-        [PEAK, ref command @ ..] => compiler::peak(command),
+        [PEAK, ref command @ ..] => clock::print_peak(command),
         [] => ["kernels", "launch", "compiler"].into_iter().for_each(part),
         ref parts => parts.iter().copied().for_each(part),
     }
@@ -44,7 +48,9 @@ fn part(name: &str) {
         "kernels" => kernels::report(),
         "launch" => launch::report(),
         "compiler" => compiler::report(),
-        _ => panic!("`{name}` is not one of kernels, launch, compiler"),
+        "release" => release::report(),
+        "growth" => growth::report(),
+        _ => panic!("`{name}` is not one of kernels, launch, compiler, release, growth"),
     }
 }
 

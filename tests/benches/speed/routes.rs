@@ -47,12 +47,15 @@ pub fn gpu_name() -> String {
     }
 }
 
-/// Carmine's route, and the native one.
-pub fn both(file: &str) -> [Route; 2] {
-    let file = source("benches/speed").join(file);
+pub fn through_carmine(file: &str) -> Route {
     let mut nvcc = Command::new(toolkit("bin/nvcc"));
-    nvcc.args(["-ptx", "-arch=compute_86", "-o", "-"]).arg(&file);
-    let ptx = execute(&mut nvcc).success().stdout;
+    nvcc.args(["-ptx", "-arch=compute_86", "-o", "-"]).arg(source("benches/speed").join(file));
+    Route::Carmine(Gpu::get().load(execute(&mut nvcc).success().stdout).unwrap())
+}
+
+/// Carmine's route, and the native one.
+pub fn both(name: &str) -> [Route; 2] {
+    let file = source("benches/speed").join(name);
     // hipRTC runs in a child process, because the pinned version must not be loaded beside a
     // machine's own HIP.
     let mut hiprtc = Command::new(env::current_exe().unwrap());
@@ -61,7 +64,7 @@ pub fn both(file: &str) -> [Route; 2] {
     let (mut native, image) = (ptr::null_mut(), code.stdout.leak().as_ptr().cast());
     // SAFETY: the image is a whole code object, and is never freed.
     assert_eq!(unsafe { HIP.hipModuleLoadData(&mut native, image) }, hipSuccess);
-    [Route::Carmine(Gpu::get().load(ptx).unwrap()), Route::Native(native)]
+    [through_carmine(name), Route::Native(native)]
 }
 
 impl Route {

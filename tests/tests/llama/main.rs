@@ -2,20 +2,13 @@
 //! GPU and flash attention on. It compares the logits with those that the same library computes on
 //! the CPU. `cargo xtask conformance llama` runs it.
 
-use std::{fs, path::Path, process::Command, time::Instant};
+use std::{fs, path::Path, time::Instant};
 
-use carmine_tests::{Outcome, Program, emulated_gpu, execute, on_driver, progress, python, source};
-use toolchain::LLAMA_CPP;
-
-const MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
-
-/// Each prompt, with the word that must follow it. Their lengths differ because llama.cpp has one
-/// matrix kernel for up to eight tokens, and another for more.
-const PROMPTS: [(&str, &str); 3] = [
-    ("The capital of France is", "Paris"),
-    ("One, two, three, four, five, six, seven,", "eight"),
-    ("Monday, Tuesday, Wednesday, Thursday,", "Friday"),
-];
+use carmine_tests::{
+    Outcome, emulated_gpu, execute,
+    llama::{PROMPTS, build, model},
+    on_driver,
+};
 
 /// The bound on the root mean square of the difference, divided by the standard deviation of the CPU's
 /// logits. It is wide because llama.cpp rounds each layer's input to 8 bits, so a sum that differs in
@@ -27,26 +20,6 @@ const TOLERANCE: f64 = 0.15;
 const TIMES_THE_CPUS_ERROR: f64 = 1.25;
 
 const LAYERS: usize = 30;
-
-fn model(stored: &str) -> std::path::PathBuf {
-    let file = progress().join(format!("{stored}.gguf"));
-    if !file.exists() {
-        let environment = python::environment("converter", "tests/llama/requirements.txt");
-        let (mut convert, partial) =
-            (Command::new(environment.join("bin/python")), file.with_extension("partial"));
-        execute(convert.arg(source("tests/llama/convert.py")).arg(MODEL).arg(&partial).arg(stored))
-            .success();
-        fs::rename(partial, &file).unwrap();
-    }
-    file
-}
-
-fn build() -> Program {
-    let (prefix, mut compiler) = (LLAMA_CPP.prefix(), Command::new("g++"));
-    compiler.arg(source("tests/llama/logits.cpp")).arg("-I").arg(prefix.join("include"));
-    compiler.arg("-L").arg(prefix.join("lib")).args(["-lllama", "-Wl,--allow-shlib-undefined"]);
-    Program::build(compiler.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(prefix.join("lib")))
-}
 
 /// The logits of each line, and the likeliest token.
 fn logits(run: &Outcome) -> Vec<(Vec<f64>, &str)> {

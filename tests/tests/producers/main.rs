@@ -1,4 +1,4 @@
-//! Tests PTX from compilers other than nvcc 13: nvcc 12, clang, Rust and LDC. The real compilers
+//! Tests PTX from compilers other than nvcc 13: nvcc 12, clang, GCC, Rust and LDC. The real compilers
 //! build the kernels. They are large downloads, so these tests run only in `cargo xtask
 //! conformance`.
 
@@ -7,7 +7,7 @@ use std::{fs, path::Path, process::Command};
 use carmine_tests::{Gpu, Program, execute, source, without_our_cargo};
 use toolchain::{CUDA_12, PRODUCERS};
 
-const KERNELS: [&str; 4] = ["memory", "calls", "warps", "heap"];
+const KERNELS: [&str; 5] = ["memory", "calls", "warps", "waits", "heap"];
 
 fn producer(name: &str) -> Command {
     Command::new(PRODUCERS.prefix().join("bin").join(name))
@@ -69,6 +69,18 @@ fn clang() {
         clang.arg("-L").arg(toolkit.join("lib")).args(["-Wl,-u,cudaMalloc", "-lcudart_static"]);
         clang
     });
+}
+
+/// GCC links its OpenMP runtime into the PTX, where a warp stands for one thread.
+#[test]
+#[ignore = "part of `cargo xtask conformance`"]
+fn gcc_openmp() {
+    let mut gcc = Command::new("gcc");
+    gcc.arg(source("tests/producers/openmp.c")).args(["-O2", "-fopenmp", "-foffload=nvptx-none"]);
+    gcc.arg("-foffload-options=nvptx-none=-misa=sm_80 -latomic");
+    // Distributions turn these on for the host, and the compiler for the device has none of them.
+    gcc.args(["-fcf-protection=none", "-fno-stack-protector", "-no-pie"]);
+    Program::build(&mut gcc).run().passed();
 }
 
 /// The one file with this extension in a folder.
