@@ -14,12 +14,14 @@ use crate::{
 };
 
 pub(crate) struct Descriptor {
-    gpu: &'static Gpu,
+    pub(crate) gpu: &'static Gpu,
     pub(crate) entry: u64,
     pub(crate) vgprs: usize,
     /// The index of the VGPR that serves as accumulation register `a0` on CDNA 3. On other GPUs it
     /// equals `vgprs`.
     pub(crate) accum_offset: usize,
+    /// How many compute units a workgroup runs on: two in RDNA's WGP mode, and otherwise one.
+    pub(crate) compute_units: u32,
     group_segment_size: u32,
     private_segment_size: u32,
     mode: Mode,
@@ -72,6 +74,7 @@ impl Descriptor {
             entry,
             vgprs: vgprs as usize,
             accum_offset: accum_offset as usize,
+            compute_units: if gpu.is_wave64() { 1 } else { 1 + field(rsrc1, 29, 1) },
             group_segment_size: word(0),
             private_segment_size: word(4),
             mode: Mode::new(mode)?,

@@ -37,7 +37,7 @@ const NAMES: [(Generation, Generation, &str); 6] = [
       th:TH_STORE_NT slc, scope:SCOPE_SE dlc, scope:SCOPE_DEV dlc, scope:SCOPE_SYS dlc"),
 ];
 
-/// The operation that follows `global_atomic_` or `flat_atomic_` before RDNA3, with its RDNA3 name.
+/// The operation that follows `global_atomic_` and the like before RDNA3, with its RDNA3 name.
 /// The old names mark 64 bits with `_x2`.
 const ATOMICS: &str =
     "swap swap_b, cmpswap cmpswap_b, add add_u, sub sub_u, csub csub_u, smin min_i,
@@ -82,7 +82,9 @@ impl Dialect {
     fn word(&self, word: &str) -> String {
         let word =
             ["_sdwa", "_dpp", "_e64", "_e32"].iter().fold(word, |it, end| it.trim_end_matches(end));
-        if let Some((space @ ("global" | "flat"), operation)) = word.split_once("_atomic_") {
+        if let Some((space @ ("global" | "flat" | "buffer"), operation)) =
+            word.split_once("_atomic_")
+        {
             let (stem, bits) = operation.strip_suffix("_x2").map_or((operation, 32), |it| (it, 64));
             let new = pairs(ATOMICS).find(|pair| pair.0 == stem);
             return new.map_or_else(

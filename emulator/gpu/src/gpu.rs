@@ -4,7 +4,10 @@ use std::sync::OnceLock;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::disassembler::Disassembler;
+use crate::{
+    card::{self, Card},
+    disassembler::Disassembler,
+};
 
 /// The order matters: `dialect` applies each renaming to a range of generations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,16 +30,17 @@ pub struct Gpu {
     /// Whether `sramecc` and `xnack` are on, if it has them.
     features: [Option<bool>; 2],
     pub(crate) generation: Generation,
+    pub(crate) card: &'static Card,
     disassembler: OnceLock<Mutex<Disassembler>>,
 }
 
 static GPUS: [Gpu; 6] = [
-    Gpu::new("gfx803", 0x2a, [None, None], Gcn3),
-    Gpu::new("gfx906", 0x2f, [Some(false), Some(false)], Gcn5),
-    Gpu::new("gfx942", 0x4c, [Some(true), Some(false)], Cdna3),
-    Gpu::new("gfx1030", 0x36, [None, None], Rdna2),
-    Gpu::new("gfx1100", 0x41, [None, None], Rdna3),
-    Gpu::new("gfx1201", 0x4e, [None, None], Rdna4),
+    Gpu::new("gfx803", 0x2a, [None, None], Gcn3, &card::RX_580),
+    Gpu::new("gfx906", 0x2f, [Some(false), Some(false)], Gcn5, &card::RADEON_VII),
+    Gpu::new("gfx942", 0x4c, [Some(true), Some(false)], Cdna3, &card::MI300X),
+    Gpu::new("gfx1030", 0x36, [None, None], Rdna2, &card::RX_6900_XT),
+    Gpu::new("gfx1100", 0x41, [None, None], Rdna3, &card::RX_7900_XTX),
+    Gpu::new("gfx1201", 0x4e, [None, None], Rdna4, &card::RX_9070_XT),
 ];
 
 /// The ranges of flat addresses that lead to LDS and to scratch. Each is 4 GiB long, and lies above
@@ -55,8 +59,9 @@ impl Gpu {
         elf_machine: u32,
         features: [Option<bool>; 2],
         generation: Generation,
+        card: &'static Card,
     ) -> Gpu {
-        Gpu { name, elf_machine, features, generation, disassembler: OnceLock::new() }
+        Gpu { name, elf_machine, features, generation, card, disassembler: OnceLock::new() }
     }
 
     /// The GPU that LLVM calls `name`, if it can be emulated.
@@ -79,6 +84,16 @@ impl Gpu {
         if self.is_wave64() { 64 } else { 32 }
     }
 
+    /// The SIMDs in a compute unit, and the waves that each can hold.
+    pub fn simds(&self) -> (u32, u32) {
+        (self.card.simds, self.card.waves_per_simd)
+    }
+
+    /// The frequency of the real-time counter that kernels read.
+    pub fn counter_hertz(&self) -> u64 {
+        u64::from(self.card.counter_megahertz) * 1_000_000
+    }
+
     /// Whether `sramecc` and `xnack` are on, in that order. A feature that the GPU lacks is `None`.
     pub fn features(&self) -> [Option<bool>; 2] {
         self.features
@@ -93,6 +108,11 @@ impl Gpu {
     /// and most of their 16-bit instructions clear the upper half of the destination.
     pub(crate) fn is_wave64(&self) -> bool {
         self.generation < Rdna2
+    }
+
+    /// With error correction a register is written whole, so a 16-bit load clears its other half.
+    pub(crate) fn loads_whole_registers(&self) -> bool {
+        self.features[0] == Some(true)
     }
 
     /// Whether it has architected flat scratch, where the hardware sets up each wave's scratch

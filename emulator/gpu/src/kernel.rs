@@ -1,10 +1,11 @@
 //! The crate's entry point: a [`Kernel`] runs a [`Dispatch`], and returns [`Counts`] of the
 //! instructions that it executed.
 
-use std::ops::AddAssign;
+use std::{num::NonZero, ops::AddAssign};
 
 use crate::{
-    Fault, Gpu, Memory, descriptor::Descriptor, memory::Global, program::Program, schedule,
+    Estimate, Fault, Gpu, Memory, descriptor::Descriptor, hazards::Checks, memory::Global,
+    program::Program, schedule,
 };
 
 /// The fields of a kernel dispatch packet, and where the packet came from.
@@ -54,11 +55,33 @@ impl AddAssign for Counts {
     }
 }
 
+/// How to run a dispatch.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Leaves the caches out, so that every load sees the latest store.
+    pub without_caches: bool,
+    pub estimate: bool,
+    /// Runs only this many workgroups, evenly spaced. The others write no results.
+    pub sample: Option<NonZero<u32>>,
+}
+
+/// What a dispatch has cost.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Of the workgroups that ran.
+    pub counts: Counts,
+    /// For the whole dispatch, if it was asked for.
+    pub estimate: Option<Estimate>,
+}
+
 /// A kernel in device memory. Its code is decoded once, as waves reach it, so it must not change.
 pub struct Kernel {
     name: String,
     pub(crate) descriptor: Descriptor,
     pub(crate) program: Program,
+    pub(crate) checks: Checks,
 }
 
 impl Kernel {
@@ -72,7 +95,14 @@ impl Kernel {
         let descriptor = Descriptor::read(gpu, descriptor_address, &mut Global::new(memory))
             .map_err(|cause| Fault::new(name, cause))?;
         let program = Program::new(gpu, &descriptor);
-        Ok(Kernel { name: name.to_owned(), descriptor, program })
+        Ok(Kernel { name: name.to_owned(), descriptor, program, checks: Checks::of(gpu) })
+    }
+
+    /// Says which major version of LLVM compiled it. A hazard that this version did not know is not
+    /// reported.
+    #[must_use]
+    pub fn compiled_by_llvm(self, version: u32) -> Kernel {
+        Kernel { checks: self.checks.known_to_llvm(version), ..self }
     }
 
     /// The name that it was created with.
@@ -84,9 +114,24 @@ impl Kernel {
     ///
     /// Several threads may call this at once, and none of them waits for another.
     pub fn run(&self, dispatch: &Dispatch, memory: &dyn Memory) -> Result<Counts, Fault> {
+        self.run_with(dispatch, memory, Options::default()).map(|outcome| outcome.counts)
+    }
+
+    /// How many of the dispatch's workgroups a card with this many compute units holds at once.
+    pub fn resident_workgroups(&self, dispatch: &Dispatch, compute_units: u32) -> u32 {
+        self.descriptor.occupancy(dispatch) * (compute_units / self.descriptor.compute_units)
+    }
+
+    /// Like [`Self::run`].
+    pub fn run_with(
+        &self,
+        dispatch: &Dispatch,
+        memory: &dyn Memory,
+        options: Options,
+    ) -> Result<Outcome, Fault> {
         self.descriptor
             .check(dispatch)
-            .and_then(|()| schedule::run(self, dispatch, memory))
+            .and_then(|()| schedule::run(self, dispatch, memory, options))
             .map_err(|cause| Fault::new(&self.name, cause))
     }
 }

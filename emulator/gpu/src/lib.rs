@@ -6,17 +6,21 @@
 //! blocks. `workgroup` schedules the waves of a workgroup, and `schedule` spreads workgroups over
 //! host threads.
 //!
-//! State that was never written reads as [`POISON`]. An access out of bounds, or the use of a
-//! load's result before its `s_waitcnt`, is a [`Fault`]. Caches, pipeline hazards and timing are
-//! not modelled, so code that is wrong in those respects runs correctly here. docs/emulator.md has
-//! both lists in full.
+//! State that was never written reads as [`POISON`], and `caches` serve stale values where a card may.
+//! An access out of bounds, the use of a load's result before its `s_waitcnt`, and one of the `hazards` are
+//! each a [`Fault`]. docs/emulator.md has the full list, and says what is not modelled. On request, a
+//! dispatch also gets an [`Estimate`] of its cycles.
 
+mod caches;
+mod card;
 mod descriptor;
 mod dialect;
 mod disassembler;
+mod estimate;
 mod fault;
 mod float;
 mod gpu;
+mod hazards;
 pub mod image;
 mod instructions;
 mod kernel;
@@ -26,14 +30,16 @@ mod operand;
 mod program;
 mod schedule;
 mod statement;
+mod usage;
 mod value;
 mod waits;
 mod wave;
 mod workgroup;
 
+pub use estimate::{Bound, Estimate};
 pub use fault::Fault;
 pub use gpu::Gpu;
-pub use kernel::{Counts, Dispatch, Kernel};
+pub use kernel::{Counts, Dispatch, Kernel, Options, Outcome};
 pub use memory::{Memory, Region};
 pub use schedule::RESIDENT_WORKGROUPS;
 

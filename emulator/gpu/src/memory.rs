@@ -78,20 +78,20 @@ impl<'a> Global<'a> {
         Some(region)
     }
 
-    /// Whether `pointer` lies in a recently used region of host memory.
-    pub(crate) fn is_host_memory(&self, pointer: *mut u8) -> bool {
-        self.recent.iter().any(|region| region.is_far && region.contains(pointer))
-    }
-
     /// Copies as much of `bytes` from `address` as its region holds, and returns how much that is.
     pub(crate) fn read(&mut self, address: u64, bytes: &mut [u8]) -> Result<usize> {
+        let (host, count) = self.find(address, bytes.len())?;
+        // SAFETY: the region holds `count` bytes from `address`, and `Memory` keeps it readable.
+        unsafe { host.copy_to_nonoverlapping(bytes.as_mut_ptr(), count) };
+        Ok(count)
+    }
+
+    /// Where the byte at `address` is, and how many of `len` bytes from there its region holds.
+    pub(crate) fn find(&mut self, address: u64, len: usize) -> Result<(*mut u8, usize)> {
         let region = self
             .region(address)
             .with_context(|| format!("address {address:#x} is outside every allocation"))?;
-        let count = bytes.len().min((region.len - (address - region.start)) as usize);
-        // SAFETY: the region holds `count` bytes from `address`, and `Memory` keeps it readable.
-        unsafe { region.locate(address).copy_to_nonoverlapping(bytes.as_mut_ptr(), count) };
-        Ok(count)
+        Ok((region.locate(address), len.min((region.len - (address - region.start)) as usize)))
     }
 }
 

@@ -13,10 +13,12 @@ use crate::{
     descriptor::Descriptor,
     dialect::Dialect,
     disassembler::Disassembler,
+    hazards::Checked,
     instructions::{self, Action},
     memory::Global,
     statement::{Site, Statement},
-    waits::Footprint,
+    usage::Usage,
+    waits::{Counter, Footprint},
     wave::{Context, Flow, vectorised},
 };
 
@@ -33,11 +35,20 @@ pub(crate) struct Program {
 /// Caches the address and the index of a successor block, which saves looking it up.
 pub(crate) type Link = OnceLock<(u64, usize)>;
 
+/// What is known of an instruction, besides how to run it.
+pub(crate) struct Line {
+    /// From the kernel's entry.
+    pub(crate) offset: i64,
+    text: String,
+    pub(crate) usage: Usage,
+    pub(crate) awaits: Vec<(Counter, u64)>,
+}
+
 #[derive(Default)]
 pub(crate) struct Block {
     instructions: Vec<(Action, Footprint)>,
-    /// Each instruction's offset from the kernel's entry, and its text.
-    listing: Vec<(i64, String)>,
+    pub(crate) listing: Vec<Line>,
+    pub(crate) checked: Checked,
     pub(crate) counts: Counts,
     /// How much of a wave's time slice the block uses.
     pub(crate) duration: u64,
@@ -93,11 +104,14 @@ impl Program {
                 statement.ends_block = true;
                 Box::new(move |_| Err(anyhow!("{cause:#}")))
             });
-            let Statement { footprint, ends_block, delay, .. } = statement;
-            block.counts += instructions::count(&common);
+            let Statement { footprint, awaits, ends_block, delay, .. } = statement;
+            let usage =
+                Usage::new(&text, &common, site, matches!(footprint.access, Some((_, Some(_)))));
+            block.counts += instructions::count(usage.unit);
             block.duration += 1 + u64::from(delay);
             block.instructions.push((action, footprint));
-            block.listing.push((block.end.wrapping_sub(self.entry) as i64, text));
+            let offset = block.end.wrapping_sub(self.entry) as i64;
+            block.listing.push(Line { offset, text, usage, awaits });
             block.end = site.next;
             if ends_block {
                 return Ok(block);
@@ -131,6 +145,9 @@ impl Block {
                     let outcome =
                         context.wave.waits.issue(footprint).and_then(|()| action(context));
                     outcome.with_context(|| self.describe(index))?;
+                    if let Some(meter) = &mut context.meter {
+                        meter.issue(&self.listing[index], footprint.access.map(|it| it.0));
+                    }
                 }
                 Ok(context.flow)
             },
@@ -143,8 +160,8 @@ impl Block {
     }
 
     #[cold]
-    fn describe(&self, index: usize) -> String {
-        let (offset, text) = &self.listing[index];
+    pub(crate) fn describe(&self, index: usize) -> String {
+        let Line { offset, text, .. } = &self.listing[index];
         let sign = if *offset < 0 { "-" } else { "" };
         format!("`{text}` at offset {sign}{:#x}", offset.unsigned_abs())
     }

@@ -11,7 +11,9 @@ use anyhow::{Error, Result};
 use parking_lot::Mutex;
 
 use crate::{
-    Counts, Dispatch, Kernel, Memory,
+    Counts, Dispatch, Kernel, Memory, Options, Outcome,
+    caches::ScalarCache,
+    estimate::Tally,
     program::Link,
     workgroup::{HostThread, TIME_SLICE, Workgroup},
 };
@@ -32,6 +34,8 @@ struct Schedule<'a> {
     kernel: &'a Kernel,
     dispatch: &'a Dispatch,
     memory: &'a dyn Memory,
+    options: Options,
+    scalar_cache: &'a ScalarCache,
     /// The grid in workgroups.
     extent: [u128; 3],
     entry: Link,
@@ -43,15 +47,23 @@ struct Progress<'a> {
     started: u128,
     parked: VecDeque<Workgroup<'a>>,
     counts: Counts,
+    tally: Tally,
     fault: Option<Error>,
 }
 
-pub(crate) fn run(kernel: &Kernel, dispatch: &Dispatch, memory: &dyn Memory) -> Result<Counts> {
+pub(crate) fn run(
+    kernel: &Kernel,
+    dispatch: &Dispatch,
+    memory: &dyn Memory,
+    options: Options,
+) -> Result<Outcome> {
     let extent = std::array::from_fn(|axis| {
         dispatch.grid[axis].div_ceil(dispatch.workgroup[axis].into()).into()
     });
     let (entry, progress) = Default::default();
-    let schedule = Schedule { kernel, dispatch, memory, extent, entry, progress };
+    let scalar_cache = &ScalarCache::new(!options.without_caches);
+    let schedule =
+        Schedule { kernel, dispatch, memory, options, scalar_cache, extent, entry, progress };
     schedule.work(HEAD_START);
     let threads = schedule.unfinished().min(*CORES as u128);
     if threads > 0 {
@@ -62,13 +74,30 @@ pub(crate) fn run(kernel: &Kernel, dispatch: &Dispatch, memory: &dyn Memory) -> 
             schedule.work(u64::MAX);
         });
     }
-    let Progress { counts, fault, .. } = schedule.progress.into_inner();
-    fault.map_or(Ok(counts), Err)
+    let all = schedule.all() as f64;
+    let Progress { counts, tally, fault, .. } = schedule.progress.into_inner();
+    let estimate = options.estimate.then(|| tally.estimate(&kernel.descriptor, dispatch, all));
+    fault.map_or(Ok(Outcome { counts, estimate }), Err)
 }
 
 impl<'a> Schedule<'a> {
-    fn total(&self) -> u128 {
+    fn all(&self) -> u128 {
         self.extent.iter().product()
+    }
+
+    /// How many workgroups run.
+    fn total(&self) -> u128 {
+        self.all().min(self.options.sample.map_or(u128::MAX, |it| it.get().into()))
+    }
+
+    /// The id of the workgroup that starts in this turn. A sample has the first and the last.
+    fn id(&self, turn: u128) -> [u32; 3] {
+        let index = match self.total() {
+            total if total == self.all() => turn,
+            total => turn * (self.all() - 1) / (total - 1).max(1),
+        };
+        let [width, height, _] = self.extent;
+        [index % width, index / width % height, index / width / height].map(|it| it as u32)
     }
 
     /// The number of workgroups that are parked or not yet started.
@@ -81,16 +110,18 @@ impl<'a> Schedule<'a> {
     fn work(&self, duration: u64) {
         #[cfg(target_arch = "x86_64")]
         let _environment = crate::float::host::DefaultEnvironment::enter();
-        let mut host = HostThread::new(self.memory);
+        let mut host = HostThread::new(self.memory, self.options, self.scalar_cache);
         let outcome = self.run_workgroups(&mut host, duration);
+        host.last_caches.drain();
         let mut progress = self.progress.lock();
         progress.counts += host.counts;
+        progress.tally += host.tally;
         if let Err(fault) = outcome {
             progress.fault.get_or_insert(fault);
         }
     }
 
-    fn run_workgroups(&self, host: &mut HostThread, deadline: u64) -> Result<()> {
+    fn run_workgroups(&self, host: &mut HostThread<'a>, deadline: u64) -> Result<()> {
         let mut workgroup = Workgroup::default();
         let mut finished = true;
         loop {
@@ -105,12 +136,9 @@ impl<'a> Schedule<'a> {
             // waiting for it.
             let room = if finished { 1 } else { RESIDENT_WORKGROUPS as usize };
             if progress.started < self.total() && progress.parked.len() < room {
-                let index = progress.started;
+                let id = self.id(progress.started);
                 progress.started += 1;
                 drop(progress);
-                let [width, height, _] = self.extent;
-                let id = [index % width, index / width % height, index / width / height];
-                let id = id.map(|coordinate| coordinate as u32);
                 workgroup.start(self.kernel, self.dispatch, id, &self.entry, host)?;
             } else {
                 let Some(parked) = progress.parked.pop_front() else { return Ok(()) };

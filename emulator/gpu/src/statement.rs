@@ -13,7 +13,7 @@ use crate::{
     Gpu,
     operand::{Operand, Place, Scalar, integer},
     value::Type,
-    waits::{Completion, Footprint, Registers},
+    waits::{Completion, Counter, Footprint, Registers},
     wave::DISCARD,
     workgroup::TIME_SLICE,
 };
@@ -38,6 +38,8 @@ pub(crate) struct Statement<'a> {
     /// How many of the remaining words are operands. The words after them are modifiers.
     operands: usize,
     pub(crate) footprint: Footprint,
+    /// The counters that it waits for, each with how many instructions may remain on it.
+    pub(crate) awaits: Vec<(Counter, u64)>,
     /// Whether the instruction can branch, wait at a barrier, sleep or end the wave.
     pub(crate) ends_block: bool,
     /// Extra cost against the wave's time slice, counted in ordinary instructions.
@@ -49,12 +51,13 @@ pub(crate) struct Statement<'a> {
 
 impl<'a> Statement<'a> {
     pub(crate) fn new(site: Site) -> Self {
-        let (words, footprint) = Default::default();
+        let (words, footprint, awaits) = Default::default();
         Statement {
             site,
             words,
             operands: 0,
             footprint,
+            awaits,
             ends_block: false,
             delay: 0,
             spans_wave: false,
@@ -155,14 +158,20 @@ impl<'a> Statement<'a> {
     pub(crate) fn vgpr_list(&mut self) -> Result<Vec<usize>> {
         let word = self.word()?;
         let mut registers = Vec::new();
-        for item in word.strip_prefix('[').map_or(word, |list| &list[..list.len() - 1]).split(", ")
-        {
+        for item in list_items(word) {
             let operand = self.parse(item)?;
             let Place::Vgprs { first, count } = operand.place else { bail!("`{item}` is scalar") };
             self.note(operand, Type::B32);
             registers.extend(first..first + count);
         }
         Ok(registers)
+    }
+
+    /// The registers or the constant of each operand that is left. A list gives each of its items.
+    pub(crate) fn places(&self) -> Vec<Place> {
+        let words = self.words.iter().take(self.operands).map(|word| word.trim_end_matches(','));
+        let items = words.flat_map(list_items);
+        items.map(|item| self.parse(item).map_or(Place::Nothing, |it| it.place)).collect()
     }
 
     /// Notes that the instruction is a memory access.
@@ -206,6 +215,10 @@ impl<'a> Statement<'a> {
         let list = self.list(name).unwrap_or_default();
         std::array::from_fn(|index| list.get(index).map_or(default, |&bit| bit != 0))
     }
+}
+
+fn list_items(word: &str) -> impl Iterator<Item = &str> {
+    word.strip_prefix('[').map_or(word, |list| &list[..list.len() - 1]).split(", ")
 }
 
 impl Place {

@@ -85,12 +85,15 @@ pub(crate) enum Counter {
     Sample,
     /// Scalar loads and messages. Before RDNA4, a wait for `Lgkm` is one for these too.
     Km,
+    /// Stores to global and scratch memory, on RDNA.
+    Vs,
 }
 
 impl Counter {
-    pub(crate) const ALL: [Counter; 4] = [Counter::Vm, Counter::Lgkm, Counter::Sample, Counter::Km];
+    pub(crate) const ALL: [Counter; 5] =
+        [Counter::Vm, Counter::Lgkm, Counter::Sample, Counter::Km, Counter::Vs];
     /// A counter has six bits, and a wave stalls rather than overflow it.
-    const LIMIT: u64 = 63;
+    pub(crate) const LIMIT: u64 = 63;
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -98,6 +101,7 @@ impl Counter {
             Counter::Lgkm => "lgkmcnt",
             Counter::Sample => "samplecnt",
             Counter::Km => "kmcnt",
+            Counter::Vs => "vscnt",
         }
     }
 }
@@ -109,6 +113,15 @@ pub(crate) enum Completion {
     InOrder(&'static [Counter]),
     /// In any order, as scalar loads do. Only a wait for a count of zero covers it.
     Unordered,
+}
+
+impl Completion {
+    pub(crate) fn counters(self) -> &'static [Counter] {
+        match self {
+            Completion::InOrder(counters) => counters,
+            Completion::Unordered => &[Counter::Km],
+        }
+    }
 }
 
 /// The registers that an instruction uses.
@@ -130,7 +143,7 @@ struct Queue {
 
 #[derive(Default)]
 pub(crate) struct Waits {
-    queues: [Queue; 4],
+    queues: [Queue; Counter::ALL.len()],
     unordered: RegisterSet,
     /// The destinations of all unfinished loads, if there are any.
     pending: Option<RegisterSet>,

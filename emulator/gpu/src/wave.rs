@@ -10,6 +10,8 @@ use std::{
 
 use crate::{
     POISON,
+    caches::{Caches, ScalarCache},
+    estimate::Meter,
     memory::{Global, Segment},
     mode::Mode,
     operand::Scalar,
@@ -220,10 +222,13 @@ pub(crate) struct Buffers {
 }
 
 /// Everything that an instruction can read or change.
-pub(crate) struct Context<'a, 'memory> {
+pub(crate) struct Context<'a, 'kernel, 'memory> {
     pub(crate) wave: &'a mut Wave,
     pub(crate) lds: &'a mut Segment,
     pub(crate) global: &'a mut Global<'memory>,
+    pub(crate) caches: &'a mut Caches,
+    pub(crate) scalar_cache: &'a ScalarCache,
+    pub(crate) meter: Option<&'a mut Meter<'kernel>>,
     pub(crate) buffers: &'a mut Buffers,
     pub(crate) flow: Flow,
 }

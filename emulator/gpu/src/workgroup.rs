@@ -1,11 +1,16 @@
 //! Runs one workgroup on a host thread. Its waves are scheduled round-robin, a time slice each, and
-//! they share the workgroup's LDS and barrier.
+//! they share the workgroup's LDS, caches and barrier.
+
+use std::mem;
 
 use anyhow::{Context as _, Result};
 
 use crate::{
-    Counts, Dispatch, Kernel, Memory,
+    Counts, Dispatch, Kernel, Memory, Options,
+    caches::{Caches, ScalarCache},
     descriptor::Position,
+    estimate::{Meter, Tally},
+    hazards::Pipeline,
     memory::{Global, Segment},
     program::{Block, Link},
     wave::{Buffers, Context, Flow, Wave},
@@ -17,16 +22,27 @@ pub(crate) const TIME_SLICE: u64 = 4096;
 /// What a host thread keeps from one workgroup to the next.
 pub(crate) struct HostThread<'a> {
     global: Global<'a>,
+    options: Options,
+    scalar_cache: &'a ScalarCache,
     buffers: Buffers,
+    /// The caches of the workgroup that ended last. Its stores stay there while one more workgroup runs,
+    /// and the one after that inherits the lines that it has read.
+    pub(crate) last_caches: Caches,
     pub(crate) counts: Counts,
+    pub(crate) tally: Tally,
     /// The sum of the time slices used.
     pub(crate) clock: u64,
 }
 
 impl<'a> HostThread<'a> {
-    pub(crate) fn new(memory: &'a dyn Memory) -> Self {
-        let (buffers, counts) = Default::default();
-        HostThread { global: Global::new(memory), buffers, counts, clock: 0 }
+    pub(crate) fn new(
+        memory: &'a dyn Memory,
+        options: Options,
+        scalar_cache: &'a ScalarCache,
+    ) -> Self {
+        let (global, (buffers, last_caches, counts, tally)) =
+            (Global::new(memory), Default::default());
+        HostThread { global, options, scalar_cache, buffers, last_caches, counts, tally, clock: 0 }
     }
 }
 
@@ -42,7 +58,9 @@ enum State<'a> {
 pub(crate) struct Workgroup<'a> {
     id: [u32; 3],
     lds: Segment,
-    waves: Vec<(State<'a>, Wave)>,
+    caches: Caches,
+    meter: Option<Meter<'a>>,
+    waves: Vec<(State<'a>, Option<&'a Pipeline>, Wave)>,
     /// The index of the wave that runs next.
     next_wave: usize,
 }
@@ -67,16 +85,36 @@ impl<'a> Workgroup<'a> {
         let items: u32 = size.iter().product();
         self.waves
             .resize_with(items.div_ceil(kernel.descriptor.lanes()) as usize, Default::default);
-        for (index, (state, wave)) in (0..).zip(&mut self.waves) {
+        self.caches.configure(kernel.descriptor.gpu.generation, !host.options.without_caches);
+        self.meter =
+            host.options.estimate.then(|| Meter::new(&kernel.descriptor, self.waves.len()));
+        for (index, (state, pipeline, wave)) in (0..).zip(&mut self.waves) {
             let position = Position { workgroup: id, size, wave: index };
             kernel.descriptor.start(wave, dispatch, &position, &mut host.global)?;
-            *state = State::Ready(first);
+            (*state, *pipeline) = (State::Ready(first), None);
         }
         Ok(())
     }
 
     /// Runs until the thread's clock reaches `deadline`, and says whether every wave has ended.
     pub(crate) fn run(
+        &mut self,
+        kernel: &'a Kernel,
+        host: &mut HostThread,
+        deadline: u64,
+    ) -> Result<bool> {
+        let has_ended = self.run_waves(kernel, host, deadline)?;
+        host.last_caches.drain();
+        if has_ended {
+            mem::swap(&mut self.caches, &mut host.last_caches);
+            self.meter.take().into_iter().for_each(|meter| host.tally += meter.finish());
+        } else {
+            self.caches.complete_stores();
+        }
+        Ok(has_ended)
+    }
+
+    fn run_waves(
         &mut self,
         kernel: &'a Kernel,
         host: &mut HostThread,
@@ -98,13 +136,14 @@ impl<'a> Workgroup<'a> {
     }
 
     fn any_ready(&self) -> bool {
-        self.waves.iter().any(|(state, _)| matches!(state, State::Ready(_)))
+        self.waves.iter().any(|(state, ..)| matches!(state, State::Ready(_)))
     }
 
     /// Releases the waves at the barrier, and says whether there were any. A barrier does not wait
     /// for waves that have ended.
     fn release_barrier(&mut self) -> bool {
-        for (state, _) in &mut self.waves {
+        self.meter.iter_mut().for_each(Meter::pass_barrier);
+        for (state, ..) in &mut self.waves {
             if let State::AtBarrier(block) = *state {
                 *state = State::Ready(block);
             }
@@ -113,14 +152,22 @@ impl<'a> Workgroup<'a> {
     }
 
     fn run_wave(&mut self, index: usize, kernel: &'a Kernel, host: &mut HostThread) -> Result<()> {
-        let (state, wave) = &mut self.waves[index];
-        let HostThread { global, buffers, counts, clock } = host;
-        let mut context = Context { wave, lds: &mut self.lds, global, buffers, flow: Flow::Next };
+        let ((state, pipeline, wave), descriptor) = (&mut self.waves[index], &kernel.descriptor);
+        let HostThread { global, scalar_cache, buffers, counts, clock, .. } = host;
+        let (lds, caches, meter) = (&mut self.lds, &mut self.caches, self.meter.as_mut());
+        let mut context =
+            Context { wave, lds, global, caches, scalar_cache, meter, buffers, flow: Flow::Next };
+        context.caches.run_on(index % descriptor.compute_units as usize);
+        context.meter.iter_mut().for_each(|meter| meter.running = index);
         let deadline = *clock + TIME_SLICE;
         while let State::Ready(block) = *state
             && *clock < deadline
         {
+            *pipeline = block.check_hazards(kernel.checks, *pipeline)?;
             let flow = block.run(&mut context)?;
+            if let (Flow::Jump(_), Some(meter)) = (flow, &mut context.meter) {
+                meter.take_branch();
+            }
             *counts += block.counts;
             *clock += block.duration;
             let mut follow = |link, address| {
@@ -133,6 +180,10 @@ impl<'a> Workgroup<'a> {
                 Flow::Barrier => State::AtBarrier(follow(&block.next, block.end)?),
                 Flow::End => State::Ended,
             };
+        }
+        self.caches.complete_last_store();
+        if *clock >= deadline {
+            self.caches.complete_stores();
         }
         Ok(())
     }

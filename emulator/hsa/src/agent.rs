@@ -16,16 +16,16 @@ use crate::{
 
 const DEVICE_MEMORY: usize = 8 << 30;
 
-/// HIP limits the size of a cooperative launch by these two numbers. All of its workgroups must be
-/// able to run at once, even if each is a single wave.
-const COMPUTE_UNITS: u32 = 8;
-const WAVES_PER_COMPUTE_UNIT: u32 = 32;
-const _: () = assert!(COMPUTE_UNITS * WAVES_PER_COMPUTE_UNIT <= emulated_gpu::RESIDENT_WORKGROUPS);
+/// HIP lets a cooperative launch have up to 32 waves for each. All of its workgroups must be able to run
+/// at once, even if each is a single wave.
+pub(crate) const COMPUTE_UNITS: u32 = 8;
+const _: () = assert!(COMPUTE_UNITS * 32 <= emulated_gpu::RESIDENT_WORKGROUPS);
 
 const WORKGROUP_LIMIT: u16 = 1024;
 
-/// The frequency in hertz of the real-time counter that kernels read.
-const REAL_TIME_FREQUENCY: u64 = 100_000_000;
+/// The most scratch that a queue may keep between dispatches, and the most that it does. These attributes
+/// are newer than the pinned headers.
+const SCRATCH_LIMITS: [u32; 2] = [0xa116, 0xa117];
 
 /// One emulated card.
 pub(crate) struct Device {
@@ -59,6 +59,7 @@ impl Device {
     fn info(&'static self, attribute: u32, value: &InfoOut) -> Result {
         let name = self.gpu.name();
         let node = Agent::Gpu(self).node() as u32;
+        let (simds, waves) = self.gpu.simds();
         match attribute {
             HSA_AGENT_INFO_NAME => value.set_text(name, 64),
             HSA_AMD_AGENT_INFO_PRODUCT_NAME => {
@@ -80,7 +81,10 @@ impl Device {
             HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS => value.set(false),
             HSA_AMD_AGENT_INFO_MEMORY_AVAIL => value.set(self.memory.available()),
             HSA_AMD_AGENT_INFO_MEMORY_PROPERTIES => value.set([0u8; 8]),
-            HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY => value.set(REAL_TIME_FREQUENCY),
+            HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY => value.set(self.gpu.counter_hertz()),
+            HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU => value.set(simds),
+            HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU => value.set(simds * waves),
+            _ if SCRATCH_LIMITS.contains(&attribute) => value.set(DEVICE_MEMORY),
             // Two register addresses, which only a card with a large BAR needs.
             HSA_AMD_AGENT_INFO_HDP_FLUSH => value.set([0usize; 2]),
             _ => image::info(attribute, value).unwrap_or_else(|| {
@@ -92,7 +96,7 @@ impl Device {
 }
 
 /// The 32-bit attributes that are the same for every GPU.
-const NUMBERS: [(u32, u32); 17] = [
+const NUMBERS: [(u32, u32); 15] = [
     (HSA_AGENT_INFO_DEVICE, HSA_DEVICE_TYPE_GPU),
     (HSA_AGENT_INFO_PROFILE, HSA_PROFILE_BASE),
     (HSA_AGENT_INFO_WORKGROUP_MAX_SIZE, WORKGROUP_LIMIT as u32),
@@ -103,8 +107,6 @@ const NUMBERS: [(u32, u32); 17] = [
     (HSA_AMD_AGENT_INFO_CACHELINE_SIZE, 128),
     (HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, COMPUTE_UNITS),
     (HSA_AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT, COMPUTE_UNITS),
-    (HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, WAVES_PER_COMPUTE_UNIT),
-    (HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU, 2),
     (HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, 1000),
     (HSA_AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY, 1000),
     (HSA_AMD_AGENT_INFO_MEMORY_WIDTH, 64),

@@ -169,19 +169,42 @@ extern "C" fn hsa_ext_sampler_create(
     descriptor: Array<hsa_ext_sampler_descriptor_t>,
     sampler: Out<u64>,
 ) -> hsa_status_t {
+    status(|| sampler.set(create_sampler(Device::of(agent).and(descriptor.items(1))?[0])))
+}
+
+/// `hsa_ext_sampler_descriptor_v2_t`, which is newer than the pinned headers. It has an address mode for each axis.
+#[repr(C)]
+struct SamplerByAxis {
+    along_x: hsa_ext_sampler_descriptor_t,
+    other_modes: [hsa_ext_sampler_addressing_mode32_t; 2],
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_ext_sampler_create_v2(
+    agent: hsa_agent_t,
+    descriptor: Array<SamplerByAxis>,
+    sampler: Out<u64>,
+) -> hsa_status_t {
     status(|| {
-        let given = Device::of(agent).and(descriptor.items(1))?[0];
-        let clamp = match given.address_mode {
-            HSA_EXT_SAMPLER_ADDRESSING_MODE_CLAMP_TO_EDGE => Clamp::Edge,
-            HSA_EXT_SAMPLER_ADDRESSING_MODE_CLAMP_TO_BORDER => Clamp::Border,
-            HSA_EXT_SAMPLER_ADDRESSING_MODE_MIRRORED_REPEAT => Clamp::Mirror,
-            _ => Clamp::Wrap,
-        };
-        let normalised = given.coordinate_mode == HSA_EXT_SAMPLER_COORDINATE_MODE_NORMALIZED;
-        let linear = given.filter_mode == HSA_EXT_SAMPLER_FILTER_MODE_LINEAR;
-        let [a, b, c, d] = Sampler { clamp, normalised, linear }.encode();
-        sampler.set(publish([a, b, c, d, 0, 0, 0, 0]))
+        let SamplerByAxis { along_x, other_modes } = Device::of(agent).and(descriptor.items(1))?[0];
+        if other_modes != [along_x.address_mode; 2] {
+            return Err(report::unsupported("a sampler whose axes differ in their address modes"));
+        }
+        sampler.set(create_sampler(along_x))
     })
+}
+
+fn create_sampler(given: hsa_ext_sampler_descriptor_t) -> u64 {
+    let clamp = match given.address_mode {
+        HSA_EXT_SAMPLER_ADDRESSING_MODE_CLAMP_TO_EDGE => Clamp::Edge,
+        HSA_EXT_SAMPLER_ADDRESSING_MODE_CLAMP_TO_BORDER => Clamp::Border,
+        HSA_EXT_SAMPLER_ADDRESSING_MODE_MIRRORED_REPEAT => Clamp::Mirror,
+        _ => Clamp::Wrap,
+    };
+    let normalised = given.coordinate_mode == HSA_EXT_SAMPLER_COORDINATE_MODE_NORMALIZED;
+    let linear = given.filter_mode == HSA_EXT_SAMPLER_FILTER_MODE_LINEAR;
+    let [a, b, c, d] = Sampler { clamp, normalised, linear }.encode();
+    publish([a, b, c, d, 0, 0, 0, 0])
 }
 
 #[unsafe(no_mangle)]

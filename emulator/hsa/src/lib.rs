@@ -2,7 +2,7 @@
 //! signals and the loading of code objects.
 //!
 //! This library replaces `libhsa-runtime64.so.1` under AMD's real HIP, and runs kernels with
-//! `emulated_gpu`. It exports only the `hsa_*` functions that HIP 6.3.3 imports. Each is defined in
+//! `emulated_gpu`. It exports only the `hsa_*` functions that HIP 6.0 to 7.2 import. Each is defined in
 //! the file that holds the state it works on.
 
 mod agent;
@@ -13,6 +13,7 @@ mod memory;
 mod queue;
 mod registry;
 mod report;
+mod settings;
 mod signal;
 mod system;
 mod unsupported;

@@ -1,70 +1,40 @@
-//! Start-up and system-wide queries. This file reads the `CARMINE_EMULATOR_*` settings, creates the
-//! GPUs, and provides the clock.
+//! Start-up and system-wide queries. This file creates the GPUs, and provides the clock.
 
 use std::{
-    env,
     ffi::{CString, c_char},
-    fs::File,
-    io::{self, Write},
     sync::LazyLock,
 };
 
-use emulated_gpu::Gpu;
 use hsa_types::*;
-use parking_lot::Mutex;
 
 use crate::{
     agent::Device,
     boundary::{InfoOut, Out, Result, status},
-    loader, report, signal,
+    loader, report,
+    settings::Settings,
+    signal,
 };
-
-const GPUS_SETTING: &str = "CARMINE_EMULATOR_GPUS";
-const COUNTS_SETTING: &str = "CARMINE_EMULATOR_COUNTS";
-
-/// An allocation's access mask is a `u64` with a bit for each GPU.
-const MAX_GPUS: usize = u64::BITS as usize;
 
 /// Timestamps are nanoseconds.
 const TIMESTAMP_FREQUENCY: u64 = 1_000_000_000;
 
 pub(crate) struct System {
     pub(crate) devices: Vec<Device>,
-    /// Gets a line for each dispatch.
-    pub(crate) counts: Option<Mutex<Box<dyn Write + Send>>>,
+    pub(crate) settings: Settings,
 }
 
 impl System {
     pub(crate) fn get() -> Result<&'static System> {
         static SYSTEM: LazyLock<Option<System>> =
-            LazyLock::new(|| System::from_settings().map_err(report::say).ok());
+            LazyLock::new(|| Settings::read().map_err(report::say).ok().map(System::new));
         SYSTEM.as_ref().ok_or(HSA_STATUS_ERROR_NOT_INITIALIZED)
     }
 
-    fn from_settings() -> Result<System, String> {
-        let names = env::var_os(GPUS_SETTING).unwrap_or_else(|| "gfx1100".into());
-        let names = names.to_string_lossy();
-        let device = |(index, name)| match Gpu::named(name) {
-            Some(gpu) if index < MAX_GPUS => Ok(Device::new(index, gpu)),
-            Some(_) => Err(format!("{GPUS_SETTING} names more than {MAX_GPUS} GPUs")),
-            None => Err(format!("{GPUS_SETTING} names `{name}`, a GPU that is not emulated")),
-        };
-        let names = names.split(',').map(str::trim).filter(|name| !name.is_empty());
-        let devices = names.enumerate().map(device).collect::<Result<_, _>>()?;
-        Ok(System { devices, counts: open_counts()?.map(Mutex::new) })
+    fn new(settings: Settings) -> System {
+        let devices =
+            (0..).zip(&settings.gpus).map(|(index, gpu)| Device::new(index, gpu)).collect();
+        System { devices, settings }
     }
-}
-
-fn open_counts() -> Result<Option<Box<dyn Write + Send>>, String> {
-    Ok(match env::var_os(COUNTS_SETTING).filter(|path| !path.is_empty()) {
-        None => None,
-        Some(path) if path == "-" => Some(Box::new(io::stderr())),
-        Some(path) => {
-            Some(Box::new(File::options().create(true).append(true).open(&path).map_err(
-                |error| format!("cannot open {} for {COUNTS_SETTING}: {error}", path.display()),
-            )?))
-        }
-    })
 }
 
 /// HIP mixes our timestamps with its own readings of the monotonic clock.
@@ -93,9 +63,8 @@ extern "C" fn hsa_system_get_info(attribute: hsa_system_info_t, value: InfoOut) 
     status(|| match attribute {
         HSA_SYSTEM_INFO_TIMESTAMP => value.set(timestamp()),
         HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY => value.set(TIMESTAMP_FREQUENCY),
-        HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED | HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT => {
-            value.set(false)
-        }
+        HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED => value.set(System::get()?.settings.has_hmm),
+        HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT => value.set(false),
         HSA_AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED => value.set(true),
         _ => Err(report::unsupported(format_args!("system attribute {attribute:#x}"))),
     })
@@ -139,4 +108,10 @@ extern "C" fn hsa_status_string(code: hsa_status_t, text: Out<*const c_char>) ->
         let name = CString::new(format!("HSA status {code:#x}")).expect("it has no NUL");
         text.set(name.into_raw())
     })
+}
+
+/// No event is ever sent, because a fault ends the process.
+#[unsafe(no_mangle)]
+extern "C" fn hsa_amd_register_system_event_handler() -> hsa_status_t {
+    HSA_STATUS_SUCCESS
 }

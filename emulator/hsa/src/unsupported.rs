@@ -15,15 +15,18 @@ macro_rules! unsupported {
 }
 
 unsupported! {
+    hsa_amd_agent_set_async_scratch_limit,
+    hsa_amd_ais_file_read,
+    hsa_amd_ais_file_write,
     hsa_amd_coherency_set_type,
+    hsa_amd_enable_logging,
     hsa_amd_image_create,
     hsa_amd_interop_map_buffer,
     hsa_amd_interop_unmap_buffer,
+    hsa_amd_portable_export_dmabuf,
     hsa_amd_queue_cu_set_mask,
-    hsa_amd_svm_attributes_get,
-    hsa_amd_svm_attributes_set,
-    hsa_amd_svm_prefetch_async,
     hsa_amd_vmem_get_access,
+    hsa_amd_vmem_retain_alloc_handle,
     hsa_ext_image_export,
     hsa_ext_image_import,
     hsa_memory_deregister,

@@ -10,6 +10,10 @@ pub struct CUmod_st {
     _unused: [u8; 0],
 }
 pub type CUmodule = *mut CUmod_st;
+pub type CUtexObject_v1 = ::core::ffi::c_ulonglong;
+pub type CUtexObject = CUtexObject_v1;
+pub type CUmemGenericAllocationHandle_v1 = ::core::ffi::c_ulonglong;
+pub type CUmemGenericAllocationHandle = CUmemGenericAllocationHandle_v1;
 pub struct Cuda {
     __library: ::libloading::Library,
     pub cuInit: Result<
@@ -18,6 +22,14 @@ pub struct Cuda {
     >,
     pub cuDeviceGet: Result<
         unsafe extern "system" fn(device: *mut CUdevice, ordinal: ::core::ffi::c_int) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuDeviceGetAttribute: Result<
+        unsafe extern "system" fn(
+            pi: *mut ::core::ffi::c_int,
+            attrib: CUdevice_attribute,
+            dev: CUdevice,
+        ) -> CUresult,
         ::libloading::Error,
     >,
     pub cuDevicePrimaryCtxRetain: Result<
@@ -59,6 +71,22 @@ pub struct Cuda {
     >,
     pub cuMemFree_v2:
         Result<unsafe extern "system" fn(dptr: CUdeviceptr) -> CUresult, ::libloading::Error>,
+    pub cuMemHostAlloc: Result<
+        unsafe extern "system" fn(
+            pp: *mut *mut ::core::ffi::c_void,
+            bytesize: usize,
+            Flags: ::core::ffi::c_uint,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuMemAllocManaged: Result<
+        unsafe extern "system" fn(
+            dptr: *mut CUdeviceptr,
+            bytesize: usize,
+            flags: ::core::ffi::c_uint,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
     pub cuMemcpyHtoD_v2: Result<
         unsafe extern "system" fn(
             dstDevice: CUdeviceptr,
@@ -75,6 +103,57 @@ pub struct Cuda {
         ) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuMemcpy2D_v2: Result<
+        unsafe extern "system" fn(pCopy: *const CUDA_MEMCPY2D) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuArrayCreate_v2: Result<
+        unsafe extern "system" fn(
+            pHandle: *mut CUarray,
+            pAllocateArray: *const CUDA_ARRAY_DESCRIPTOR,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuMemAddressReserve: Result<
+        unsafe extern "system" fn(
+            ptr: *mut CUdeviceptr,
+            size: usize,
+            alignment: usize,
+            addr: CUdeviceptr,
+            flags: ::core::ffi::c_ulonglong,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuMemCreate: Result<
+        unsafe extern "system" fn(
+            handle: *mut CUmemGenericAllocationHandle,
+            size: usize,
+            prop: *const CUmemAllocationProp,
+            flags: ::core::ffi::c_ulonglong,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuMemMap: Result<
+        unsafe extern "system" fn(
+            ptr: CUdeviceptr,
+            size: usize,
+            offset: usize,
+            handle: CUmemGenericAllocationHandle,
+            flags: ::core::ffi::c_ulonglong,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuMemSetAccess: Result<
+        unsafe extern "system" fn(
+            ptr: CUdeviceptr,
+            size: usize,
+            desc: *const CUmemAccessDesc,
+            count: usize,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuStreamQuery:
+        Result<unsafe extern "system" fn(hStream: CUstream) -> CUresult, ::libloading::Error>,
     pub cuFuncGetAttribute: Result<
         unsafe extern "system" fn(
             pi: *mut ::core::ffi::c_int,
@@ -110,6 +189,15 @@ pub struct Cuda {
         ) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuTexObjectCreate: Result<
+        unsafe extern "system" fn(
+            pTexObject: *mut CUtexObject,
+            pResDesc: *const CUDA_RESOURCE_DESC,
+            pTexDesc: *const CUDA_TEXTURE_DESC,
+            pResViewDesc: *const CUDA_RESOURCE_VIEW_DESC,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
     pub cuGetExportTable: Result<
         unsafe extern "system" fn(
             ppExportTable: *mut *const ::core::ffi::c_void,
@@ -134,6 +222,8 @@ impl Cuda {
         let __library = library.into();
         let cuInit = unsafe { __library.get(b"cuInit\0") }.map(|sym| *sym);
         let cuDeviceGet = unsafe { __library.get(b"cuDeviceGet\0") }.map(|sym| *sym);
+        let cuDeviceGetAttribute =
+            unsafe { __library.get(b"cuDeviceGetAttribute\0") }.map(|sym| *sym);
         let cuDevicePrimaryCtxRetain =
             unsafe { __library.get(b"cuDevicePrimaryCtxRetain\0") }.map(|sym| *sym);
         let cuDevicePrimaryCtxRelease_v2 =
@@ -149,19 +239,31 @@ impl Cuda {
             unsafe { __library.get(b"cuModuleGetFunction\0") }.map(|sym| *sym);
         let cuMemAlloc_v2 = unsafe { __library.get(b"cuMemAlloc_v2\0") }.map(|sym| *sym);
         let cuMemFree_v2 = unsafe { __library.get(b"cuMemFree_v2\0") }.map(|sym| *sym);
+        let cuMemHostAlloc = unsafe { __library.get(b"cuMemHostAlloc\0") }.map(|sym| *sym);
+        let cuMemAllocManaged = unsafe { __library.get(b"cuMemAllocManaged\0") }.map(|sym| *sym);
         let cuMemcpyHtoD_v2 = unsafe { __library.get(b"cuMemcpyHtoD_v2\0") }.map(|sym| *sym);
         let cuMemcpyDtoH_v2 = unsafe { __library.get(b"cuMemcpyDtoH_v2\0") }.map(|sym| *sym);
+        let cuMemcpy2D_v2 = unsafe { __library.get(b"cuMemcpy2D_v2\0") }.map(|sym| *sym);
+        let cuArrayCreate_v2 = unsafe { __library.get(b"cuArrayCreate_v2\0") }.map(|sym| *sym);
+        let cuMemAddressReserve =
+            unsafe { __library.get(b"cuMemAddressReserve\0") }.map(|sym| *sym);
+        let cuMemCreate = unsafe { __library.get(b"cuMemCreate\0") }.map(|sym| *sym);
+        let cuMemMap = unsafe { __library.get(b"cuMemMap\0") }.map(|sym| *sym);
+        let cuMemSetAccess = unsafe { __library.get(b"cuMemSetAccess\0") }.map(|sym| *sym);
+        let cuStreamQuery = unsafe { __library.get(b"cuStreamQuery\0") }.map(|sym| *sym);
         let cuFuncGetAttribute = unsafe { __library.get(b"cuFuncGetAttribute\0") }.map(|sym| *sym);
         let cuFuncLoad = unsafe { __library.get(b"cuFuncLoad\0") }.map(|sym| *sym);
         let cuLaunchKernel = unsafe { __library.get(b"cuLaunchKernel\0") }.map(|sym| *sym);
         let cuOccupancyMaxActiveBlocksPerMultiprocessor =
             unsafe { __library.get(b"cuOccupancyMaxActiveBlocksPerMultiprocessor\0") }
                 .map(|sym| *sym);
+        let cuTexObjectCreate = unsafe { __library.get(b"cuTexObjectCreate\0") }.map(|sym| *sym);
         let cuGetExportTable = unsafe { __library.get(b"cuGetExportTable\0") }.map(|sym| *sym);
         Ok(Cuda {
             __library,
             cuInit,
             cuDeviceGet,
+            cuDeviceGetAttribute,
             cuDevicePrimaryCtxRetain,
             cuDevicePrimaryCtxRelease_v2,
             cuCtxPushCurrent_v2,
@@ -173,12 +275,22 @@ impl Cuda {
             cuModuleGetFunction,
             cuMemAlloc_v2,
             cuMemFree_v2,
+            cuMemHostAlloc,
+            cuMemAllocManaged,
             cuMemcpyHtoD_v2,
             cuMemcpyDtoH_v2,
+            cuMemcpy2D_v2,
+            cuArrayCreate_v2,
+            cuMemAddressReserve,
+            cuMemCreate,
+            cuMemMap,
+            cuMemSetAccess,
+            cuStreamQuery,
             cuFuncGetAttribute,
             cuFuncLoad,
             cuLaunchKernel,
             cuOccupancyMaxActiveBlocksPerMultiprocessor,
+            cuTexObjectCreate,
             cuGetExportTable,
         })
     }
@@ -192,6 +304,18 @@ impl Cuda {
     ) -> CUresult {
         unsafe {
             (self.cuDeviceGet.as_ref().expect("Expected function, got error."))(device, ordinal)
+        }
+    }
+    pub unsafe fn cuDeviceGetAttribute(
+        &self,
+        pi: *mut ::core::ffi::c_int,
+        attrib: CUdevice_attribute,
+        dev: CUdevice,
+    ) -> CUresult {
+        unsafe {
+            (self.cuDeviceGetAttribute.as_ref().expect("Expected function, got error."))(
+                pi, attrib, dev,
+            )
         }
     }
     pub unsafe fn cuDevicePrimaryCtxRetain(&self, pctx: *mut CUcontext, dev: CUdevice) -> CUresult {
@@ -261,6 +385,30 @@ impl Cuda {
     pub unsafe fn cuMemFree_v2(&self, dptr: CUdeviceptr) -> CUresult {
         unsafe { (self.cuMemFree_v2.as_ref().expect("Expected function, got error."))(dptr) }
     }
+    pub unsafe fn cuMemHostAlloc(
+        &self,
+        pp: *mut *mut ::core::ffi::c_void,
+        bytesize: usize,
+        Flags: ::core::ffi::c_uint,
+    ) -> CUresult {
+        unsafe {
+            (self.cuMemHostAlloc.as_ref().expect("Expected function, got error."))(
+                pp, bytesize, Flags,
+            )
+        }
+    }
+    pub unsafe fn cuMemAllocManaged(
+        &self,
+        dptr: *mut CUdeviceptr,
+        bytesize: usize,
+        flags: ::core::ffi::c_uint,
+    ) -> CUresult {
+        unsafe {
+            (self.cuMemAllocManaged.as_ref().expect("Expected function, got error."))(
+                dptr, bytesize, flags,
+            )
+        }
+    }
     pub unsafe fn cuMemcpyHtoD_v2(
         &self,
         dstDevice: CUdeviceptr,
@@ -284,6 +432,78 @@ impl Cuda {
                 dstHost, srcDevice, ByteCount,
             )
         }
+    }
+    pub unsafe fn cuMemcpy2D_v2(&self, pCopy: *const CUDA_MEMCPY2D) -> CUresult {
+        unsafe { (self.cuMemcpy2D_v2.as_ref().expect("Expected function, got error."))(pCopy) }
+    }
+    pub unsafe fn cuArrayCreate_v2(
+        &self,
+        pHandle: *mut CUarray,
+        pAllocateArray: *const CUDA_ARRAY_DESCRIPTOR,
+    ) -> CUresult {
+        unsafe {
+            (self.cuArrayCreate_v2.as_ref().expect("Expected function, got error."))(
+                pHandle,
+                pAllocateArray,
+            )
+        }
+    }
+    pub unsafe fn cuMemAddressReserve(
+        &self,
+        ptr: *mut CUdeviceptr,
+        size: usize,
+        alignment: usize,
+        addr: CUdeviceptr,
+        flags: ::core::ffi::c_ulonglong,
+    ) -> CUresult {
+        unsafe {
+            (self.cuMemAddressReserve.as_ref().expect("Expected function, got error."))(
+                ptr, size, alignment, addr, flags,
+            )
+        }
+    }
+    pub unsafe fn cuMemCreate(
+        &self,
+        handle: *mut CUmemGenericAllocationHandle,
+        size: usize,
+        prop: *const CUmemAllocationProp,
+        flags: ::core::ffi::c_ulonglong,
+    ) -> CUresult {
+        unsafe {
+            (self.cuMemCreate.as_ref().expect("Expected function, got error."))(
+                handle, size, prop, flags,
+            )
+        }
+    }
+    pub unsafe fn cuMemMap(
+        &self,
+        ptr: CUdeviceptr,
+        size: usize,
+        offset: usize,
+        handle: CUmemGenericAllocationHandle,
+        flags: ::core::ffi::c_ulonglong,
+    ) -> CUresult {
+        unsafe {
+            (self.cuMemMap.as_ref().expect("Expected function, got error."))(
+                ptr, size, offset, handle, flags,
+            )
+        }
+    }
+    pub unsafe fn cuMemSetAccess(
+        &self,
+        ptr: CUdeviceptr,
+        size: usize,
+        desc: *const CUmemAccessDesc,
+        count: usize,
+    ) -> CUresult {
+        unsafe {
+            (self.cuMemSetAccess.as_ref().expect("Expected function, got error."))(
+                ptr, size, desc, count,
+            )
+        }
+    }
+    pub unsafe fn cuStreamQuery(&self, hStream: CUstream) -> CUresult {
+        unsafe { (self.cuStreamQuery.as_ref().expect("Expected function, got error."))(hStream) }
     }
     pub unsafe fn cuFuncGetAttribute(
         &self,
@@ -346,6 +566,22 @@ impl Cuda {
                 func,
                 blockSize,
                 dynamicSMemSize,
+            )
+        }
+    }
+    pub unsafe fn cuTexObjectCreate(
+        &self,
+        pTexObject: *mut CUtexObject,
+        pResDesc: *const CUDA_RESOURCE_DESC,
+        pTexDesc: *const CUDA_TEXTURE_DESC,
+        pResViewDesc: *const CUDA_RESOURCE_VIEW_DESC,
+    ) -> CUresult {
+        unsafe {
+            (self.cuTexObjectCreate.as_ref().expect("Expected function, got error."))(
+                pTexObject,
+                pResDesc,
+                pTexDesc,
+                pResViewDesc,
             )
         }
     }

@@ -141,6 +141,10 @@ pub type hsa_signal_condition_t = ::core::ffi::c_uint;
 pub const HSA_WAIT_STATE_BLOCKED: hsa_wait_state_t = 0;
 pub const HSA_WAIT_STATE_ACTIVE: hsa_wait_state_t = 1;
 pub type hsa_wait_state_t = ::core::ffi::c_uint;
+pub const HSA_QUEUE_TYPE_MULTI: hsa_queue_type_t = 0;
+pub const HSA_QUEUE_TYPE_SINGLE: hsa_queue_type_t = 1;
+pub const HSA_QUEUE_TYPE_COOPERATIVE: hsa_queue_type_t = 2;
+pub type hsa_queue_type_t = ::core::ffi::c_uint;
 pub type hsa_queue_type32_t = u32;
 pub const HSA_QUEUE_FEATURE_KERNEL_DISPATCH: hsa_queue_feature_t = 1;
 pub const HSA_QUEUE_FEATURE_AGENT_DISPATCH: hsa_queue_feature_t = 2;
@@ -615,6 +619,27 @@ impl Default for hsa_amd_pointer_info_s {
     }
 }
 pub type hsa_amd_pointer_info_t = hsa_amd_pointer_info_s;
+pub const HSA_AMD_SVM_ATTRIB_GLOBAL_FLAG: hsa_amd_svm_attribute_s = 0;
+pub const HSA_AMD_SVM_ATTRIB_READ_ONLY: hsa_amd_svm_attribute_s = 1;
+pub const HSA_AMD_SVM_ATTRIB_HIVE_LOCAL: hsa_amd_svm_attribute_s = 2;
+pub const HSA_AMD_SVM_ATTRIB_MIGRATION_GRANULARITY: hsa_amd_svm_attribute_s = 3;
+pub const HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION: hsa_amd_svm_attribute_s = 4;
+pub const HSA_AMD_SVM_ATTRIB_PREFETCH_LOCATION: hsa_amd_svm_attribute_s = 5;
+pub const HSA_AMD_SVM_ATTRIB_READ_MOSTLY: hsa_amd_svm_attribute_s = 6;
+pub const HSA_AMD_SVM_ATTRIB_GPU_EXEC: hsa_amd_svm_attribute_s = 7;
+pub const HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE: hsa_amd_svm_attribute_s = 512;
+pub const HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE: hsa_amd_svm_attribute_s = 513;
+pub const HSA_AMD_SVM_ATTRIB_AGENT_NO_ACCESS: hsa_amd_svm_attribute_s = 514;
+pub const HSA_AMD_SVM_ATTRIB_ACCESS_QUERY: hsa_amd_svm_attribute_s = 515;
+pub type hsa_amd_svm_attribute_s = ::core::ffi::c_uint;
+pub use self::hsa_amd_svm_attribute_s as hsa_amd_svm_attribute_t;
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hsa_amd_svm_attribute_pair_s {
+    pub attribute: u64,
+    pub value: u64,
+}
+pub type hsa_amd_svm_attribute_pair_t = hsa_amd_svm_attribute_pair_s;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct hsa_amd_vmem_alloc_handle_s {

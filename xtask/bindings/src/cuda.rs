@@ -46,6 +46,9 @@ const CLIENT_FUNCTIONS: &str = "
     cuModuleLoadDataEx cuModuleUnload cuModuleGetFunction
     cuFuncLoad cuFuncGetAttribute cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernel
     cuMemAlloc_v2 cuMemFree_v2 cuMemcpyHtoD_v2 cuMemcpyDtoH_v2
+    cuDeviceGetAttribute cuStreamQuery cuMemHostAlloc cuMemAllocManaged
+    cuMemAddressReserve cuMemCreate cuMemMap cuMemSetAccess
+    cuArrayCreate_v2 cuMemcpy2D_v2 cuTexObjectCreate
 ";
 
 const TYPEDEF_HEADERS: [&str; 5] = ["", "EGL", "GL", "Profiler", "VDPAU"];

@@ -24,6 +24,7 @@ const TYPES: &str = "
     hsa_amd_memory_pool_info_t hsa_amd_memory_pool_link_info_t hsa_amd_memory_pool_t
     hsa_amd_packet_type_t hsa_amd_pointer_info_t hsa_amd_sdma_engine_id_t hsa_amd_segment_t
     hsa_pitched_ptr_t hsa_amd_memory_access_desc_t hsa_amd_vmem_alloc_handle_t
+    hsa_amd_svm_attribute_t hsa_amd_svm_attribute_pair_t hsa_queue_type_t
     hsa_ext_image_descriptor_t hsa_ext_image_data_info_t hsa_ext_image_channel_type_t
     hsa_ext_image_channel_order_t hsa_ext_sampler_descriptor_t hsa_ext_sampler_addressing_mode_t
     hsa_ext_sampler_coordinate_mode_t hsa_ext_sampler_filter_mode_t

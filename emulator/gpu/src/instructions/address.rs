@@ -5,19 +5,20 @@ use anyhow::{Error, Result, anyhow, ensure};
 
 use crate::{
     Region,
+    caches::{Level, Location},
     gpu::{Generation, PRIVATE_APERTURE, SCRATCH_BASE, SCRATCH_OFFSET, SHARED_APERTURE},
     operand::{Place, Scalar},
     statement::Statement,
     value::{Type, join, ones},
     waits::{Completion, Counter},
-    wave::{Context, LANES, Vector, Wave, lanes, vectorised},
+    wave::{Context, LANES, Mask, Vector, Wave, lanes, vectorised},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Space {
     Global,
     Scratch,
-    /// Scratch, through a buffer descriptor. No other buffer is emulated.
+    /// Scratch or global memory, through a buffer descriptor. It has no stride and no format.
     Buffer,
     Lds,
     /// Any of the others, as each lane's address decides.
@@ -49,11 +50,13 @@ impl Space {
     /// Notes an access that returns no value. Before RDNA a store counts on the same counter as a
     /// load. From RDNA on, that holds only for `lgkmcnt`.
     pub(super) fn note_store(self, statement: &mut Statement) {
-        if statement.site.gpu.is_wave64() {
-            statement.accesses(self.completion(statement), None);
-        } else if matches!(self, Space::Lds | Space::Flat) {
-            statement.accesses(Space::Lds.completion(statement), None);
-        }
+        let completion = match self {
+            _ if statement.site.gpu.is_wave64() => self.completion(statement),
+            Space::Lds => self.completion(statement),
+            Space::Flat => Completion::InOrder(&[Counter::Vs, Counter::Lgkm]),
+            _ => Completion::InOrder(&[Counter::Vs]),
+        };
+        statement.accesses(completion, None);
     }
 
     #[inline(always)]
@@ -66,17 +69,25 @@ impl Space {
     }
 }
 
-/// The host addresses of the active lanes, each valid for the access that was asked for.
+/// Where the accesses of the active lanes go.
 #[derive(Default)]
-pub(super) struct Pointers(
-    /// Integers, because arithmetic on pointers does not vectorise.
-    [usize; LANES],
-);
+pub(super) struct Pointers {
+    /// The host addresses, each valid for the access that was asked for. They are integers, because
+    /// arithmetic on pointers does not vectorise.
+    pub(super) hosts: [usize; LANES],
+    addresses: [u64; LANES],
+    /// The lanes that address global memory.
+    pub(super) global: Mask,
+    /// The lanes that are wholly beyond the end of their buffer, and have no host address.
+    pub(super) outside: Mask,
+    /// How many bytes of a lane's access are beyond that end, if some are not.
+    pub(super) missing: [u8; LANES],
+}
 
 impl Pointers {
     #[inline(always)]
-    pub(super) fn get(&self, lane: usize) -> *mut u8 {
-        std::ptr::with_exposed_provenance_mut(self.0[lane])
+    pub(super) fn location(&self, lane: usize) -> Location {
+        Location { address: self.addresses[lane], host: self.hosts[lane] }
     }
 }
 
@@ -94,9 +105,11 @@ pub(super) struct Address {
     vector: (usize, usize),
     scalar: Scalar,
     offset: i64,
-    /// The descriptor of a buffer access. Its scalar offset is scaled by the wave size, so the
-    /// offset of one lane is that much smaller.
-    descriptor: Option<Scalar>,
+    /// The first register of a buffer's descriptor. In scratch the scalar offset is scaled by the wave
+    /// size, so the offset of one lane is that much smaller.
+    descriptor: Option<u8>,
+    /// The first cache that a load uses, and a store.
+    pub(super) levels: [Level; 2],
 }
 
 impl Address {
@@ -106,8 +119,7 @@ impl Address {
         vector: Place,
         statement: &mut Statement,
     ) -> Result<Address> {
-        let descriptor =
-            (space == Space::Buffer).then(|| statement.scalar(Type::U64)).transpose()?;
+        let descriptor = (space == Space::Buffer).then(|| statement.used()?.sgpr()).transpose()?;
         let space = if descriptor.is_some() { Space::Scratch } else { space };
         let scalar = match space {
             Space::Global => statement.scalar(Type::U64)?,
@@ -122,7 +134,9 @@ impl Address {
         if glc || dlc {
             statement.may_poll();
         }
+        let generation = statement.site.gpu.generation;
         Ok(Address {
+            levels: [Level::of_load(generation, glc, dlc), Level::of_store(generation, dlc)],
             space,
             vector,
             scalar,
@@ -158,15 +172,67 @@ impl Address {
         access: Access,
         pointers: &mut Pointers,
     ) -> Result<()> {
-        let is_scratch = |base| context.wave.read(base) == SCRATCH_BASE + u64::from(SCRATCH_OFFSET);
-        ensure!(self.descriptor.is_none_or(is_scratch), "its buffer is not the wave's scratch");
-        if vectorised(
+        let base = self.descriptor.map(|it| context.wave.read(Scalar::Register(it)));
+        if base.is_some_and(|it| it != SCRATCH_BASE + u64::from(SCRATCH_OFFSET)) {
+            self.resolve_in_buffer(context, access, pointers)?;
+        } else if !vectorised(
             #[inline(always)]
             || self.resolve_together(context, access, pointers),
         ) {
-            return Ok(());
+            self.resolve_each(context, access, pointers)?;
         }
-        self.resolve_each(context, access, pointers)
+        if context.meter.is_some() {
+            self.meter(context, access, pointers);
+        }
+        Ok(())
+    }
+
+    /// A word that lies beyond the buffer's size reads as zero, and is not written. The scalar offset counts
+    /// towards that, but is added without wrapping.
+    fn resolve_in_buffer(
+        &self,
+        context: &mut Context,
+        access: Access,
+        pointers: &mut Pointers,
+    ) -> Result<()> {
+        let (wave, first) = (&*context.wave, self.descriptor.unwrap_or_default());
+        let (base, size) = (wave.read(Scalar::Register(first)), u64::from(wave.sgpr(first + 2)));
+        ensure!(base >> 48 == 0, "a buffer with a stride is not emulated");
+        let skipped = u64::from(wave.read(self.scalar) as u32);
+        let (start, size) = (base + skipped, size.saturating_sub(skipped));
+        let offset = Address { scalar: Scalar::Constant(0), ..*self }.in_lanes(wave);
+        for lane in lanes(wave.exec()) {
+            let (address, room) = (start + offset(lane), size.saturating_sub(offset(lane)));
+            let bytes = access.bytes.min(room.next_multiple_of(4));
+            if bytes == 0 {
+                pointers.outside |= 1 << lane;
+                continue;
+            }
+            let region = context.global.region(address);
+            pointers.hosts[lane] =
+                locate(lane, Space::Global, address, region, Access { bytes, ..access })?;
+            (pointers.addresses[lane], pointers.missing[lane]) =
+                (address, (access.bytes - bytes) as u8);
+            pointers.global |= 1 << lane;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn meter(&self, context: &mut Context, access: Access, pointers: &Pointers) {
+        let Some(meter) = &mut context.meter else { return };
+        let (traffic, lds) = (&mut meter.traffic, context.lds.region(0));
+        let reaches_lds = |&lane: &usize| lds.contains(pointers.hosts[lane] as _);
+        let others = context.wave.exec() & !pointers.global & !pointers.outside;
+        let in_lds = lanes(others).filter(reaches_lds).fold(0, |mask, lane| mask | 1 << lane);
+        traffic.in_lds(&pointers.addresses, in_lds, access.bytes);
+        if in_lds != context.wave.exec() {
+            traffic.moves(access.bytes);
+        }
+        for address in lanes(pointers.global).map(|lane| pointers.addresses[lane]) {
+            let start = context.global.region(address).map_or(0, |it| it.start);
+            traffic.in_allocation(start, address..address + access.bytes);
+        }
     }
 
     /// The fast path, for when one region holds the accesses of all active lanes. Returns whether
@@ -192,17 +258,19 @@ impl Address {
         let (address, last) = (self.in_lanes(context.wave), region.len - access.bytes);
         let host = region.host.expose_provenance();
         let mut outside = 0;
-        for (lane, pointer) in pointers.0.iter_mut().enumerate() {
+        for (lane, pointer) in pointers.hosts.iter_mut().enumerate() {
+            pointers.addresses[lane] = address(lane);
             let offset = address(lane).wrapping_sub(region.start);
             // The top bit is set below the region and above it.
             outside |= (offset | last.wrapping_sub(offset)) & u64::from(exec) << (63 - lane);
             *pointer = host.wrapping_add(offset as usize);
         }
         if self.space == Space::Scratch {
-            for (lane, pointer) in pointers.0.iter_mut().enumerate() {
+            for (lane, pointer) in pointers.hosts.iter_mut().enumerate() {
                 *pointer = pointer.wrapping_add(lane.wrapping_mul(context.wave.scratch.stride()));
             }
         }
+        pointers.global = if matches!(self.space, Space::Lds | Space::Scratch) { 0 } else { exec };
         outside >> 63 == 0
     }
 
@@ -214,6 +282,7 @@ impl Address {
         pointers: &mut Pointers,
     ) -> Result<()> {
         let addresses: [u64; LANES] = std::array::from_fn(self.in_lanes(context.wave));
+        pointers.global = 0;
         for lane in lanes(context.wave.exec()) {
             let space = match self.space {
                 // Hardware chooses the aperture before it adds the offset.
@@ -226,11 +295,9 @@ impl Address {
                 Space::Scratch => (segment_address, Some(context.wave.scratch.region(lane))),
                 _ => (addresses[lane], context.global.region(addresses[lane])),
             };
-            pointers.0[lane] = region
-                .filter(|region| allows(region, address, access))
-                .ok_or_else(|| refusal(lane, space, address, region, access))?
-                .locate(address)
-                .expose_provenance();
+            pointers.hosts[lane] = locate(lane, space, address, region, access)?;
+            pointers.addresses[lane] = address;
+            pointers.global |= Mask::from(space == Space::Global) << lane;
         }
         Ok(())
     }
@@ -239,6 +306,19 @@ impl Address {
 #[inline(always)]
 fn allows(region: &Region, address: u64, access: Access) -> bool {
     region.holds(address, access.bytes) & (region.writable | !access.writes)
+}
+
+/// The host address of a lane's access, if the region allows it.
+fn locate(
+    lane: usize,
+    space: Space,
+    address: u64,
+    region: Option<Region>,
+    access: Access,
+) -> Result<usize> {
+    let allowed = region.filter(|region| allows(region, address, access));
+    let region = allowed.ok_or_else(|| refusal(lane, space, address, region, access))?;
+    Ok(region.locate(address).expose_provenance())
 }
 
 #[cold]

@@ -16,7 +16,7 @@ use crate::{
     statement::Statement,
     value::{join, ones, pack, signed},
     waits::Registers,
-    wave::lanes,
+    wave::{has, lanes},
 };
 
 /// One lane's operands, zero-extended.
@@ -166,7 +166,9 @@ fn add(
     rule: Rule,
 ) {
     let is_float_sum = flat_name == "add" && suffix.starts_with('f');
-    for (prefix, space) in [("global", Space::Global), ("flat", Space::Flat)] {
+    for (prefix, space) in
+        [("global", Space::Global), ("flat", Space::Flat), ("buffer", Space::Buffer)]
+    {
         table.add(format!("{prefix}_atomic_{flat_name}_{suffix}"), move |statement| {
             let returns = statement.flag("glc");
             let needs_device_memory =
@@ -185,13 +187,18 @@ fn add(
 impl Atomic {
     fn decode(self, returns: bool, statement: &mut Statement) -> Result<Action> {
         let Atomic { space, words, operands, rule, needs_device_memory } = self;
-        let destination = if returns { Some(statement.place()?.vgprs(words)?) } else { None };
-        let vector = statement.used()?;
+        let is_buffer = space == Space::Buffer;
+        let destination =
+            (returns && !is_buffer).then(|| statement.place()?.vgprs(words)).transpose()?;
+        let vector = (!is_buffer).then(|| statement.used()).transpose()?;
         // An LDS instruction has two separate data operands. The others take one range of registers
         // that holds both.
         let apart = space == Space::Lds && operands == 2;
         let data = statement.vgprs(if apart { words } else { words * operands })?;
         let extra = if apart { statement.vgprs(words)? } else { data + words * (operands - 1) };
+        // A buffer's data comes before its address, and takes the result.
+        let vector = vector.map_or_else(|| statement.used(), Ok)?;
+        let destination = destination.or(returns.then_some(data));
         let address = Address::decode(space, vector, statement)?;
         match destination {
             Some(first) => {
@@ -207,7 +214,22 @@ impl Atomic {
             address.resolve(context, access, &mut pointers)?;
             let (wave, lds) = (&mut *context.wave, context.lds.region(0));
             for lane in lanes(wave.exec()) {
-                let pointer = pointers.get(lane);
+                if has(pointers.outside, lane) {
+                    let results = destination.iter().flat_map(|&first| first..first + words);
+                    results.for_each(|register| wave.vgprs[register][lane] = 0);
+                    continue;
+                }
+                let at = pointers.location(lane);
+                let pointer = std::ptr::with_exposed_provenance_mut::<u8>(at.host);
+                ensure!(pointers.missing[lane] == 0, "lane {lane} is partly beyond its buffer");
+                if has(pointers.global, lane) {
+                    context.caches.surrender(at);
+                    let mut region = || context.global.region(at.address);
+                    ensure!(
+                        !(needs_device_memory && region().is_some_and(|it| it.is_far)),
+                        "lane {lane} points to fine-grained memory, where this atomic is lost"
+                    );
+                }
                 let aligned = pointer.addr().is_multiple_of(4 * words);
                 ensure!(
                     aligned,
@@ -217,10 +239,6 @@ impl Atomic {
                 ensure!(
                     words == 1 || !wave.scratch.region(lane).contains(pointer),
                     "lane {lane} points to scratch, where a 64-bit atomic does not work"
-                );
-                ensure!(
-                    !(needs_device_memory && context.global.is_host_memory(pointer)),
-                    "lane {lane} points to fine-grained memory, where this atomic is lost"
                 );
                 let read = |first: usize| {
                     let high = if words == 2 { wave.vgprs[first + 1][lane] } else { 0 };

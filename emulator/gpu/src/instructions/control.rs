@@ -1,16 +1,6 @@
-//! Program control: branches, calls, barriers, `s_waitcnt`, cache maintenance, clocks and the
-//! hardware registers.
-//!
-//! [`HINTS`] and [`FENCES`] list the instructions that do little or nothing here, because the
-//! emulator models neither hazards nor caches.
+//! Program control: branches, calls, barriers, `s_waitcnt`, clocks and the hardware registers.
 
-use std::{
-    sync::{
-        LazyLock,
-        atomic::{Ordering, fence},
-    },
-    time::Instant,
-};
+use std::{sync::LazyLock, time::Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
@@ -25,7 +15,7 @@ use crate::{
     workgroup::TIME_SLICE,
 };
 
-/// These only tune timing or cover hazards, neither of which is modelled.
+/// These only tune timing, or cover what `hazards` checks for.
 const HINTS: [&str; 17] = [
     "s_inst_prefetch",
     "s_wait_alu",
@@ -44,21 +34,6 @@ const HINTS: [&str; 17] = [
     "s_wakeup",
     "s_icache_inv",
     "v_nop",
-];
-
-/// There are no caches, so these only have to keep the host from reordering accesses.
-const FENCES: [&str; 11] = [
-    "buffer_inv",
-    "buffer_wbl2",
-    "buffer_wbinvl1",
-    "buffer_wbinvl1_vol",
-    "global_wb",
-    "s_wait_storecnt",
-    "buffer_gl0_inv",
-    "buffer_gl1_inv",
-    "s_dcache_inv",
-    "s_gl1_inv",
-    "s_waitcnt_vscnt",
 ];
 
 pub(super) fn define(table: &mut Table) {
@@ -167,19 +142,29 @@ fn linked(
 }
 
 /// RDNA4's waits, with each counter's first bit in the immediate.
-const SEPARATE_WAITS: [(&str, &[(Counter, u32)]); 6] = [
+const SEPARATE_WAITS: [(&str, &[(Counter, u32)]); 7] = [
     ("loadcnt", &[(Counter::Vm, 0)]),
     ("dscnt", &[(Counter::Lgkm, 0)]),
     ("samplecnt", &[(Counter::Sample, 0)]),
     ("kmcnt", &[(Counter::Km, 0)]),
     ("loadcnt_dscnt", &[(Counter::Vm, 8), (Counter::Lgkm, 0)]),
-    ("storecnt_dscnt", &[(Counter::Lgkm, 0)]),
+    ("storecnt", &[(Counter::Vs, 0)]),
+    ("storecnt_dscnt", &[(Counter::Vs, 8), (Counter::Lgkm, 0)]),
 ];
 
-fn wait_for(counts: impl Iterator<Item = (Counter, u64)>) -> Result<Action> {
+fn wait_for(
+    statement: &mut Statement,
+    counts: impl Iterator<Item = (Counter, u64)>,
+) -> Result<Action> {
     let counts: Vec<_> = counts.collect();
+    let of_stores = if statement.site.gpu.is_wave64() { Counter::Vm } else { Counter::Vs };
+    let awaits_stores = counts.iter().any(|it| it.0 == of_stores);
+    statement.awaits.clone_from(&counts);
     effect(move |context| {
-        counts.iter().for_each(|&(counter, count)| context.wave.waits.wait(counter, count))
+        counts.iter().for_each(|&(counter, count)| context.wave.waits.wait(counter, count));
+        if awaits_stores {
+            context.caches.await_stores();
+        }
     })
 }
 
@@ -196,31 +181,22 @@ fn waits(table: &mut Table) {
     table.add("s_waitcnt", |statement| {
         let mut count = |name| statement.take(|word| call(word, name)?.parse::<u64>().ok());
         count("expcnt");
-        wait_for(
-            OLD.into_iter().filter_map(|it| Some(by_old_name(it, count(it.name())?))).flatten(),
-        )
+        let counts = OLD.map(|it| Some(by_old_name(it, count(it.name())?)));
+        wait_for(statement, counts.into_iter().flatten().flatten())
     });
-    for counter in OLD {
+    for counter in [Counter::Vm, Counter::Lgkm, Counter::Vs] {
         table.add(format!("s_waitcnt_{}", counter.name()), move |statement| {
             ensure!(statement.place()? == Place::Nothing, "a count in a register is not emulated");
-            statement.word().and(wait_for(by_old_name(counter, statement.site.immediate.into())))
+            let count = statement.word().map(|_| statement.site.immediate.into())?;
+            wait_for(statement, by_old_name(counter, count))
         });
     }
     for (name, fields) in SEPARATE_WAITS {
         table.add(format!("s_wait_{name}"), move |statement| {
             let bits = statement.word().map(|_| u32::from(statement.site.immediate))?;
-            wait_for(fields.iter().map(|&(counter, first)| (counter, field(bits, first, 6).into())))
-        });
-    }
-    table.add("global_inv", |statement| {
-        statement.ignore_rest();
-        statement.accesses(Completion::InOrder(&[Counter::Vm]), None);
-        effect(|_| fence(Ordering::SeqCst))
-    });
-    for name in FENCES {
-        table.add(name, |statement| {
-            statement.ignore_rest();
-            effect(|_| fence(Ordering::SeqCst))
+            let counts =
+                fields.iter().map(|&(counter, first)| (counter, field(bits, first, 6).into()));
+            wait_for(statement, counts)
         });
     }
 }
@@ -280,16 +256,17 @@ fn hardware_registers(table: &mut Table) {
             context.wave.write(destination, 1, field(read(context.wave), first, count).into());
         })
     });
-    // The real-time counter runs at 100 MHz.
     let clocks = [
-        ("s_sendmsg_rtn_b32", 1, 10),
-        ("s_sendmsg_rtn_b64", 2, 10),
-        ("s_memrealtime", 2, 10),
-        ("s_memtime", 2, 1),
+        ("s_sendmsg_rtn_b32", 1),
+        ("s_sendmsg_rtn_b64", 2),
+        ("s_memrealtime", 2),
+        ("s_memtime", 2),
     ];
-    for (name, words, period) in clocks {
+    for (name, words) in clocks {
         table.add(name, move |statement| {
             let destination = statement.scalar_destination()?;
+            let real_time = 1_000_000_000 / statement.site.gpu.counter_hertz();
+            let period = if name == "s_memtime" { 1 } else { real_time };
             statement.flag("sendmsg(MSG_RTN_GET_REALTIME)");
             let loaded = Registers::scalar(destination, words);
             statement.accesses(Completion::Unordered, Some(loaded));

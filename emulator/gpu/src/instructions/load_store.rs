@@ -1,13 +1,17 @@
 //! Vector loads and stores for global memory, scratch and LDS, and scalar loads.
 
+use std::ptr;
+
 use anyhow::{Result, ensure};
 
 use super::{
     Action, Table, action,
     address::{Access, Address, Pointers, Space},
+    staging::Staging,
 };
 use crate::{
     POISON,
+    caches::Location,
     operand::{Operand, Place},
     statement::Statement,
     value::{Type, join},
@@ -135,10 +139,8 @@ impl Shape {
     }
 }
 
-/// Each access is one host access, so an aligned one of up to 8 bytes is never torn.
-#[derive(Clone, Copy)]
-#[repr(C, packed)]
-struct Unaligned<T>(T);
+/// The host address of each lane's data, which no other thread uses meanwhile.
+type Hosts = [usize; LANES];
 
 /// Calls `each` for every active lane. If all lanes are active, the loop has no test.
 #[inline(always)]
@@ -156,15 +158,12 @@ fn for_lanes(exec: Mask, mut each: impl FnMut(usize)) {
 ///
 /// The pointer of each lane of `exec` is valid for a `T` at `offset`.
 #[inline(always)]
-unsafe fn gather<T: Copy>(
-    from: &Pointers,
-    offset: usize,
-    exec: Mask,
-    mut put: impl FnMut(usize, T),
-) {
+unsafe fn gather<T: Copy>(from: &Hosts, offset: usize, exec: Mask, mut put: impl FnMut(usize, T)) {
     for_lanes(exec, |lane| {
-        // SAFETY: the caller's promise. It is volatile because other threads may write it.
-        put(lane, unsafe { from.get(lane).add(offset).cast::<Unaligned<T>>().read_volatile().0 });
+        // SAFETY: the caller's promise.
+        put(lane, unsafe {
+            ptr::with_exposed_provenance::<T>(from[lane] + offset).read_unaligned()
+        });
     });
 }
 
@@ -172,11 +171,11 @@ unsafe fn gather<T: Copy>(
 ///
 /// The pointer of each lane of `exec` is valid for writing a `T` at `offset`.
 #[inline(always)]
-unsafe fn scatter<T: Copy>(to: &Pointers, offset: usize, exec: Mask, get: impl Fn(usize) -> T) {
+unsafe fn scatter<T: Copy>(to: &Hosts, offset: usize, exec: Mask, get: impl Fn(usize) -> T) {
     for_lanes(exec, |lane| {
         // SAFETY: the caller's promise.
         unsafe {
-            to.get(lane).add(offset).cast::<Unaligned<T>>().write_volatile(Unaligned(get(lane)))
+            ptr::with_exposed_provenance_mut::<T>(to[lane] + offset).write_unaligned(get(lane))
         }
     });
 }
@@ -186,12 +185,14 @@ fn load(space: Space, shape: Shape, statement: &mut Statement) -> Result<Action>
     let first = statement.place()?.vgprs(count)?;
     let vector = statement.used()?;
     let addresses = shape.addresses(space, vector, statement)?;
-    let loaded = match shape.part {
-        Whole => Registers::vector(first, count),
-        half => Registers::half(first, half == High),
+    let keeps_half = shape.part != Whole && !statement.site.gpu.loads_whole_registers();
+    let loaded = match keeps_half {
+        true => Registers::half(first, shape.part == High),
+        false => Registers::vector(first, count),
     };
     statement.accesses(space.completion(statement), Some(loaded));
     let access = shape.access(false);
+    let (bytes, [level, _]) = (access.bytes as usize, addresses[0].levels);
     action(move |context| {
         // The first element may overwrite the register that the second's address is in.
         let mut pointers: [Pointers; 2] = Default::default();
@@ -199,8 +200,18 @@ fn load(space: Space, shape: Shape, statement: &mut Statement) -> Result<Action>
             address.resolve(context, access, pointers)?;
         }
         for (index, pointers) in pointers[..addresses.len()].iter().enumerate() {
-            // SAFETY: `resolve` has checked the pointers for this shape.
-            unsafe { read(context, shape, pointers, first + index * shape.words()) };
+            let first = first + index * shape.words();
+            // SAFETY: `resolve` has checked the pointers for this shape, and the buffer has room for it.
+            let read = |context: &mut Context, from| unsafe {
+                read(context, shape, keeps_half, from, first)
+            };
+            if pointers.global | pointers.outside == 0 {
+                read(context, &pointers.hosts);
+            } else {
+                let mut staging = Staging::ZERO;
+                staging.load(context, pointers, bytes, level);
+                read(context, &staging.redirect(pointers, bytes));
+            }
         }
         Ok(())
     })
@@ -209,13 +220,14 @@ fn load(space: Space, shape: Shape, statement: &mut Statement) -> Result<Action>
 /// # Safety
 ///
 /// The pointer of each active lane is valid for an element of `shape`.
-unsafe fn read(context: &mut Context, shape: Shape, from: &Pointers, first: usize) {
+unsafe fn read(context: &mut Context, shape: Shape, keeps_half: bool, from: &Hosts, first: usize) {
     let exec = context.wave.exec();
     let registers = &mut context.wave.vgprs[first..first + shape.words()];
     let (shift, bits) = (shape.shift(), if shape.part == Whole { u32::MAX } else { 0xffff });
+    let kept = if keeps_half { !(bits << shift) } else { 0 };
     let narrow = |registers: &mut [Vector], lane: usize, value: i32| {
         let word = &mut registers[0][lane];
-        *word = *word & !(bits << shift) | (value as u32 & bits) << shift;
+        *word = *word & kept | (value as u32 & bits) << shift;
     };
     // SAFETY: the caller's promise covers every word of the element.
     unsafe {
@@ -254,12 +266,21 @@ fn store(space: Space, shape: Shape, statement: &mut Statement) -> Result<Action
         shape.addresses(space, vector, statement)?.into_iter().zip(sources).collect();
     space.note_store(statement);
     let access = shape.access(true);
+    let (bytes, [_, level]) = (access.bytes as usize, elements[0].0.levels);
     action(move |context| {
-        let mut pointers = Pointers::default();
         for (address, first) in &elements {
+            let mut pointers = Pointers::default();
             address.resolve(context, access, &mut pointers)?;
-            // SAFETY: `resolve` has checked the pointers for writing this shape.
-            unsafe { write(context, shape, &pointers, *first) };
+            // SAFETY: `resolve` has checked the pointers for writing this shape, and the buffer has room for it.
+            unsafe {
+                if pointers.global | pointers.outside == 0 {
+                    write(context, shape, &pointers.hosts, *first);
+                } else {
+                    let mut staging = Staging::ZERO;
+                    write(context, shape, &staging.redirect(&pointers, bytes), *first);
+                    staging.store(context, &pointers, bytes, level);
+                }
+            }
         }
         Ok(())
     })
@@ -268,7 +289,7 @@ fn store(space: Space, shape: Shape, statement: &mut Statement) -> Result<Action
 /// # Safety
 ///
 /// The pointer of each active lane is valid for writing an element of `shape`.
-unsafe fn write(context: &Context, shape: Shape, to: &Pointers, first: usize) {
+unsafe fn write(context: &Context, shape: Shape, to: &Hosts, first: usize) {
     let exec = context.wave.exec();
     let registers = &context.wave.vgprs[first..first + shape.words()];
     let narrow = |lane: usize| registers[0][lane] >> shape.shift();
@@ -316,7 +337,9 @@ fn scalar_load(element: Element, statement: &mut Statement) -> Result<Action> {
         let address = wave.read(base).wrapping_add_signed(offset) & !(size.min(4) - 1);
         let mut data = [POISON.to_le_bytes(); 16];
         let data = &mut data[..words];
-        let end = address + context.global.read(address, data.as_flattened_mut())? as u64;
+        let (host, count) = context.global.find(address, 4 * words)?;
+        let (at, end) = (Location { address, host: host.addr() }, address + count as u64);
+        context.scalar_cache.load(at, &mut data.as_flattened_mut()[..count], context.global);
         ensure!(
             address + size <= end.next_multiple_of(SCALAR_OVERRUN),
             "it reads {size} bytes at address {address:#x}, past the allocation's end at {end:#x}"

@@ -1,5 +1,4 @@
-//! The matrix instructions that Carmine uses, which compute D = A B + C: 16 x 16 x 16 WMMA on RDNA3
-//! and RDNA4, and 4 x 4 x 4 MFMA on CDNA 3.
+//! The matrix instructions, which compute D = A B + C: WMMA on RDNA3 and RDNA4, and MFMA on CDNA 3.
 //!
 //! They write every lane, whatever EXEC says, and WMMA faults unless all lanes are active. Float
 //! products are summed in `f64` and rounded to `f32` at the end, so the last bits may differ from a
@@ -26,45 +25,99 @@ use crate::{
 enum Element {
     Half,
     BFloat16,
+    Single,
     /// Whether those of A and of B have a sign.
     Byte([bool; 2]),
 }
 
+/// Which lanes hold what. Lane i holds elements of row i of A and of column i of B, counted modulo the size.
 #[derive(Clone, Copy, PartialEq)]
 enum Layout {
-    /// 16 x 16 x 16. Lanes i and i + 16 both hold row i of A and column i of B. Register r of lane
-    /// l holds row 2 r + l / 16 and column l % 16 of C and D.
+    /// Both halves of the wave hold the whole of each row. Register r of lane l holds row 2 r + l / 16 and
+    /// column l % 16 of C and D.
     Rdna3,
-    /// 16 x 16 x 16. Lanes i and i + 16 hold half of that row and column each. Register r of lane l
-    /// holds row r + 8 (l / 16).
+    /// Each half of the wave holds half of each row. Register r of lane l holds row r + 8 (l / 16).
     Rdna4,
-    /// Each group of four lanes computes its own 4 x 4 x 4 product. Lane i of the group holds row i
-    /// of A, and column i of B, C and D.
-    Cdna3,
+    /// Each group of this many lanes holds a part of each row. Four consecutive rows of C and D are in
+    /// consecutive registers, and the next four are in the next group.
+    Square(usize),
+    /// Each group of four lanes computes its own 4 x 4 product. Lane i of the group holds column i of C and
+    /// D.
+    Blocks,
+}
+
+const BYTES: Element = Element::Byte([true; 2]);
+
+/// The name after `v_mfma_`, the layout, the elements of A in each lane, and the cycles that it takes.
+const MFMAS: [(&str, Element, Layout, u32, u32); 12] = [
+    ("f32_4x4x1_16b_f32", Element::Single, Layout::Blocks, 1, 8),
+    ("f32_4x4x4_16b_f16", Element::Half, Layout::Blocks, 4, 8),
+    ("f32_4x4x4_16b_bf16", Element::BFloat16, Layout::Blocks, 4, 8),
+    ("i32_4x4x4_16b_i8", BYTES, Layout::Blocks, 4, 8),
+    ("f32_16x16x4_f32", Element::Single, Layout::Square(16), 1, 32),
+    ("f32_16x16x16_f16", Element::Half, Layout::Square(16), 4, 16),
+    ("f32_16x16x16_bf16", Element::BFloat16, Layout::Square(16), 4, 16),
+    ("i32_16x16x32_i8", BYTES, Layout::Square(16), 8, 16),
+    ("f32_32x32x2_f32", Element::Single, Layout::Square(32), 1, 64),
+    ("f32_32x32x8_f16", Element::Half, Layout::Square(32), 4, 32),
+    ("f32_32x32x8_bf16", Element::BFloat16, Layout::Square(32), 4, 32),
+    ("i32_32x32x16_i8", BYTES, Layout::Square(32), 8, 32),
+];
+
+/// How long an instruction occupies the matrix cores, or zero if it does not use them.
+pub(crate) fn cycles(name: &str, generation: Generation) -> u32 {
+    match name.strip_prefix("v_mfma_") {
+        Some(shape) => MFMAS.iter().find(|it| it.0 == shape).map_or(8, |it| it.4),
+        None if !name.starts_with("v_wmma") => 0,
+        None if generation == Generation::Rdna3 => 32,
+        None if name.ends_with("iu8") => 8,
+        None => 16,
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Product {
+    element: Element,
+    layout: Layout,
+    /// The elements of A, and of B, in each lane.
+    length: u32,
+    /// Whether C and D are `f16`s, in the lower halves of their registers.
+    has_half_sums: bool,
 }
 
 pub(super) fn define(table: &mut Table) {
-    for (name, element) in
-        [("f32_16x16x16_f16", Element::Half), ("f32_16x16x16_bf16", Element::BFloat16)]
-    {
-        table.add(format!("v_wmma_{name}"), move |statement| decode(element, statement));
-    }
-    table.add("v_wmma_i32_16x16x16_iu8", |statement| {
-        let [a, b, ..] = statement.bits("neg_lo", false);
-        decode(Element::Byte([a, b]), statement)
-    });
-    for (name, element) in [
-        ("f32_4x4x4_16b_f16", Element::Half),
-        ("f32_4x4x4_16b_bf16", Element::BFloat16),
-        ("i32_4x4x4_16b_i8", Element::Byte([true; 2])),
+    let wmma = |element, has_half_sums: bool, statement: &mut Statement| {
+        let is_rdna3 = statement.site.gpu.generation == Generation::Rdna3;
+        ensure!(is_rdna3 || !has_half_sums, "this instruction is not emulated");
+        let (layout, length) = if is_rdna3 { (Layout::Rdna3, 16) } else { (Layout::Rdna4, 8) };
+        decode(Product { element, layout, length, has_half_sums }, statement)
+    };
+    for (name, element, has_half_sums) in [
+        ("f32_16x16x16_f16", Element::Half, false),
+        ("f32_16x16x16_bf16", Element::BFloat16, false),
+        ("f16_16x16x16_f16", Element::Half, true),
     ] {
-        table.add(format!("v_mfma_{name}"), move |statement| decode(element, statement));
+        table.add(format!("v_wmma_{name}"), move |statement| {
+            wmma(element, has_half_sums, statement)
+        });
+    }
+    table.add("v_wmma_i32_16x16x16_iu8", move |statement| {
+        let [a, b, ..] = statement.bits("neg_lo", false);
+        wmma(Element::Byte([a, b]), false, statement)
+    });
+    for (name, element, layout, length, _) in MFMAS {
+        let product = Product { element, layout, length, has_half_sums: false };
+        table.add(format!("v_mfma_{name}"), move |statement| decode(product, statement));
     }
 }
 
 impl Element {
     fn bits(self) -> u32 {
-        if matches!(self, Element::Byte(_)) { 8 } else { 16 }
+        match self {
+            Element::Byte(_) => 8,
+            Element::Half | Element::BFloat16 => 16,
+            Element::Single => 32,
+        }
     }
 
     /// `side` is 0 for A and 1 for B.
@@ -72,18 +125,20 @@ impl Element {
         match self {
             Element::Half => Half(bits as u16).widen(),
             Element::BFloat16 => f32::from_bits(bits << 16).into(),
+            Element::Single => f32::from_bits(bits).into(),
             Element::Byte(signs) if signs[side] => signed(bits.into(), 8) as f64,
             Element::Byte(_) => bits.into(),
         }
     }
 }
 
-fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
+fn decode(product: Product, statement: &mut Statement) -> Result<Action> {
     statement.spans_wave = true;
-    let (layout, sums, elements) = match statement.site.gpu.generation {
-        Generation::Rdna3 => (Layout::Rdna3, 8, 16),
-        Generation::Rdna4 => (Layout::Rdna4, 8, 8),
-        _ => (Layout::Cdna3, 4, 4),
+    let Product { element, layout, length: elements, has_half_sums } = product;
+    let sums = match layout {
+        Layout::Rdna3 | Layout::Rdna4 => 8,
+        Layout::Square(size) => size * size / 64,
+        Layout::Blocks => 4,
     };
     let words = (elements * element.bits() / 32) as usize;
     let (destination, a, b) =
@@ -91,7 +146,7 @@ fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
     let addend = statement.used()?;
     action(move |context| {
         let wave = &mut *context.wave;
-        let is_whole = layout == Layout::Cdna3 || wave.whole_mask(EXEC).count_ones() == 32;
+        let is_whole = wave.is_wave64 || wave.whole_mask(EXEC).count_ones() == 32;
         ensure!(is_whole, "some lanes are inactive");
         // RDNA3's upper half only repeats the lower.
         let count = if layout == Layout::Rdna3 { 16 } else { wave.lanes() };
@@ -103,6 +158,9 @@ fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
         let length = elements as usize;
         let dot = |row: usize, column: usize| {
             let [a, b] = [&a[row * length..], &b[column * length..]].map(|it| &it[..length]);
+            if length == 1 {
+                return a[0] * b[0];
+            }
             let mut sums = [-0.0; 4];
             for (a, b) in a.as_chunks::<4>().0.iter().zip(b.as_chunks::<4>().0) {
                 (0..4).for_each(|at| sums[at] += a[at] * b[at]);
@@ -111,7 +169,7 @@ fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
         };
         for lane in 0..wave.lanes() {
             let (half, column) = (lane / 16, lane % 16);
-            let mut old = [0; 8];
+            let mut old = [0; 16];
             for (register, old) in old[..sums].iter_mut().enumerate() {
                 *old = match addend {
                     Place::Vgprs { .. } => *wave.lane(addend.vgprs(sums)? + register, lane),
@@ -125,10 +183,18 @@ fn decode(element: Element, statement: &mut Statement) -> Result<Action> {
                         dot(register + 8 * half, column)
                             + dot(register + 8 * half + 16, column + 16)
                     }
-                    Layout::Cdna3 => dot(lane & !3 | register, lane),
+                    Layout::Square(size) => {
+                        let row = register % 4 + 4 * (lane / size + register / 4 * (64 / size));
+                        (0..64).step_by(size).map(|it| dot(it + row, it + lane % size)).sum()
+                    }
+                    Layout::Blocks => dot(lane & !3 | register, lane),
                 };
                 *wave.lane(destination + register, lane) = match element {
                     Element::Byte(_) => old.wrapping_add_signed(products as i32),
+                    _ if has_half_sums => {
+                        old & !0xffff
+                            | u32::from(Half::nearest(products + Half(old as u16).widen()).0)
+                    }
                     _ => ((products + f64::from(f32::from_bits(old))) as f32).to_bits(),
                 };
             }

@@ -1,12 +1,13 @@
 //! The instruction table, which maps each RDNA3 mnemonic to a decoder. A decoder takes the operands
 //! from the instruction's text, and returns an [`Action`] that executes it.
 //!
-//! Most files here add one family of instructions to the table. `lanewise`, `operation`, `sdwa` and
-//! `address` hold what the families share.
+//! Most files here add one family of instructions to the table. `lanewise`, `operation`, `sdwa`,
+//! `address` and `staging` hold what the families share.
 
 mod address;
 mod approximate;
 mod atomic;
+mod cache_control;
 mod compare;
 mod control;
 mod convert;
@@ -22,6 +23,7 @@ mod operation;
 mod packed;
 mod scalar;
 mod sdwa;
+mod staging;
 
 use std::sync::LazyLock;
 
@@ -29,7 +31,8 @@ use anyhow::{Context as _, Result};
 use rustc_hash::FxHashMap;
 
 use self::lanewise::{Lanewise, Semantics};
-use crate::{Counts, statement::Statement, wave::Context};
+pub(crate) use self::matrix::cycles as matrix_cycles;
+use crate::{Counts, statement::Statement, usage::Unit, wave::Context};
 
 /// An instruction with its operands bound.
 pub(crate) type Action = Box<dyn Fn(&mut Context) -> Result<()> + Send + Sync>;
@@ -49,6 +52,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let families = [
         approximate::define,
         atomic::define,
+        cache_control::define,
         compare::define,
         control::define,
         convert::define,
@@ -153,14 +157,14 @@ fn in_halves(half: Action) -> Result<Action> {
     })
 }
 
-/// The counts for executing `text` once.
-pub(crate) fn count(text: &str) -> Counts {
+/// The counts for executing one instruction.
+pub(crate) fn count(unit: Unit) -> Counts {
     let mut counts = Counts { instructions: 1, ..Counts::default() };
-    *match text.split('_').take(2).collect::<Vec<_>>()[..] {
-        ["v", "wmma" | "mfma"] => &mut counts.matrix,
-        ["v", ..] => &mut counts.vector,
-        ["s", family] if family != "load" => &mut counts.scalar,
-        _ => &mut counts.memory,
+    *match unit {
+        Unit::Matrix => &mut counts.matrix,
+        Unit::Vector => &mut counts.vector,
+        Unit::Scalar => &mut counts.scalar,
+        Unit::ScalarMemory | Unit::VectorMemory | Unit::Lds => &mut counts.memory,
     } = 1;
     counts
 }

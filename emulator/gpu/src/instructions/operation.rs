@@ -147,6 +147,8 @@ pub(super) struct Operation {
     selection: Option<Selection>,
     /// The scalar register that takes the mask.
     mask_destination: u8,
+    /// Before RDNA, `v_cmpx` writes its mask both there and to EXEC.
+    sets_exec: bool,
     /// The type whose field of MODE gives the rounding mode.
     rounds_as: Type,
     denormals: Denormals,
@@ -170,6 +172,7 @@ impl Operation {
             destination: (0, 0),
             selection: None,
             mask_destination: EXEC,
+            sets_exec: false,
             rounds_as: Type::F32,
             denormals: lanewise.value.map(Denormals::outputs).unwrap_or_default(),
             clamp: false,
@@ -266,6 +269,9 @@ impl Operation {
                 bits |= flag & 1 << lane;
             }
             wave.write_mask(self.mask_destination, bits & mask);
+            if self.sets_exec {
+                wave.write_mask(EXEC, bits & mask);
+            }
         }
     }
 }
@@ -291,8 +297,8 @@ pub(super) fn issue_together<const N: usize>(operations: [Operation; N]) -> Resu
     })
 }
 
-/// Decodes operands in the order `value, mask, sources...`. LLVM prints no mask for a comparison
-/// into EXEC. A source that it does not print is VCC if it is a mask, and otherwise the
+/// Decodes operands in the order `value, mask, sources...`. On RDNA a comparison into EXEC has no
+/// mask. A source that it does not print is VCC if it is a mask, and otherwise the
 /// destination, which accumulates.
 pub(super) fn decode(name: &str, statement: &mut Statement) -> Result<Operation> {
     let lanewise = super::lanewise(&name.replace("v_cmpx", "v_cmp"), statement)?;
@@ -309,7 +315,8 @@ pub(super) fn decode(name: &str, statement: &mut Statement) -> Result<Operation>
         statement.note(operand, of);
         destination = Some(operand);
     }
-    let printed_mask = lanewise.flag && !name.starts_with("v_cmpx");
+    let sets_exec = name.starts_with("v_cmpx");
+    let printed_mask = lanewise.flag && (!sets_exec || statement.site.gpu.is_wave64());
     let mask_destination = if printed_mask { statement.scalar_destination()? } else { EXEC };
     let mut sources = Vec::new();
     for (&parameter, upper) in lanewise.sources.iter().zip(upper) {
@@ -334,7 +341,7 @@ pub(super) fn decode(name: &str, statement: &mut Statement) -> Result<Operation>
     }
     let selection = Selection::of_result(name, lanewise.value, statement);
     let operation = Operation::new(lanewise, destination, sources, statement)?;
-    Ok(Operation { mask_destination, selection, ..operation })
+    Ok(Operation { mask_destination, sets_exec, selection, ..operation })
 }
 
 /// Decodes one of RDNA4's scalar float instructions. Each computes the same as the vector

@@ -1,13 +1,13 @@
-//! Assembles gfx1100 source with LLVM. LLVM's C interface has no assembler, so the source is
+//! Assembles source with LLVM. LLVM's C interface has no assembler, so the source is
 //! compiled as the inline assembly of an otherwise empty module.
 
-use std::{ptr, slice, sync::Once};
+use std::{ffi::CString, ptr, slice, sync::Once};
 
 use llvm_link::{core::*, target::*, target_machine::*};
 use object::{Object, ObjectSection};
 
 /// The `.text` section that `source` assembles to.
-pub fn assemble(source: &str) -> Vec<u8> {
+pub fn assemble(gpu: &str, source: &str) -> Vec<u8> {
     static REGISTER: Once = Once::new();
     // SAFETY: these only fill in LLVM's registry of targets, and `Once` serialises them.
     REGISTER.call_once(|| unsafe {
@@ -18,6 +18,8 @@ pub fn assemble(source: &str) -> Vec<u8> {
         LLVMInitializeAMDGPUAsmParser();
     });
     let triple = c"amdgcn-amd-amdhsa".as_ptr();
+    let features = if gpu == "gfx1100" { c"+real-true16" } else { c"" };
+    let gpu = CString::new(gpu).unwrap();
     // SAFETY: every object is made here, used by this thread alone, and disposed of last.
     let elf = unsafe {
         let context = LLVMContextCreate();
@@ -27,8 +29,8 @@ pub fn assemble(source: &str) -> Vec<u8> {
         let machine = LLVMCreateTargetMachine(
             LLVMGetTargetFromName(c"amdgcn".as_ptr()),
             triple,
-            c"gfx1100".as_ptr(),
-            c"+real-true16".as_ptr(),
+            gpu.as_ptr(),
+            features.as_ptr(),
             LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
             LLVMRelocMode::LLVMRelocPIC,
             LLVMCodeModel::LLVMCodeModelDefault,

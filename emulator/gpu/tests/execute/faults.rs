@@ -1,9 +1,9 @@
 //! Tests that the emulator reports each mistake that it checks for, such as an access out of bounds
 //! or a missing `s_waitcnt`, and that it accepts similar code which is correct.
 
-use emulated_gpu::{Dispatch, Gpu, Kernel};
+use emulated_gpu::Dispatch;
 
-use crate::machine::{CODE, Machine, line};
+use crate::machine::{Machine, line};
 
 fn outcome(code: &str, settings: &[(&str, u32)], dispatch: &Dispatch) -> Result<(), String> {
     let code = format!("v_mov_b32 v1, 0; v_mov_b32 v2, s0; v_mov_b32 v3, s1; {code}");
@@ -134,13 +134,9 @@ fn a_segment_ends_with_the_word_that_holds_its_last_byte() {
 
 #[test]
 fn a_dpp_row_mask_that_differs_between_the_halves_of_a_wave64_faults() {
-    // The assembler is gfx1100's, so gfx906's `v_mov_b32_dpp v0, v0 row_shr:1` and `s_endpgm` are
-    // given as words.
     let run = |row_mask: u32| {
-        let code = format!(".long 0x7e0002fa, {:#x}, 0xbf810000", row_mask << 28 | 0x0f01_1100);
-        let machine = Machine::new(&code, &[("wavefront_size32", 0)], &[0]);
-        Kernel::new(Gpu::named("gfx906").unwrap(), "sample", CODE, &machine)?
-            .run(&line(64, 64), &machine)
+        let code = format!("v_mov_b32_dpp v0, v0 row_shr:1 row_mask:{row_mask}");
+        Machine::on("gfx906", &code, &[], &[0]).run(&line(64, 64))
     };
     run(0b0101).unwrap();
     let fault = run(0b0001).unwrap_err().to_string();

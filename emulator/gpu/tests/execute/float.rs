@@ -169,7 +169,7 @@ fn division<F: Float>() {
     let code = format!(
         "v_div_scale_{f} {scaled_d}, null, {d}, {d}, {n}
          v_div_scale_{f} {scaled_n}, vcc_lo, {n}, {d}, {n}
-         v_rcp_{f} {r}, {scaled_d}; {refine_reciprocal}; {more_reciprocal}
+         v_rcp_{f} {r}, {scaled_d}; s_waitcnt_depctr 0xfff; {refine_reciprocal}; {more_reciprocal}
          v_mul_{f} {q}, {scaled_n}, {r}; {residue}; {more_quotient}
          v_div_fmas_{f} {q}, {e}, {r}, {q}; v_div_fixup_{f} {result}, {q}, {d}, {n}"
     );

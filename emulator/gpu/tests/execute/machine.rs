@@ -12,18 +12,25 @@ pub const CODE: u64 = 0x1_0000;
 pub const DATA: u64 = 0x7_0000_0000;
 
 /// The descriptor's settings, unless a test gives its own.
-const SETTINGS: [(&str, u32); 8] = [
+const SETTINGS: [(&str, u32); 6] = [
     ("next_free_vgpr", 32),
     ("next_free_sgpr", 32),
-    ("wavefront_size32", 1),
     ("user_sgpr_kernarg_segment_ptr", 1),
-    ("enable_private_segment", 1),
     ("float_denorm_mode_32", 3),
     ("group_segment_fixed_size", 1024),
     ("private_segment_fixed_size", 64),
 ];
 
+fn settings_of(gpu: &str) -> &'static [(&'static str, u32)] {
+    match gpu {
+        "gfx942" => &[("accum_offset", 32)],
+        "gfx1100" => &[("wavefront_size32", 1), ("enable_private_segment", 1)],
+        _ => &[],
+    }
+}
+
 pub struct Machine {
+    gpu: &'static Gpu,
     code: Vec<u8>,
     pub data: Vec<AtomicU32>,
 }
@@ -45,22 +52,31 @@ unsafe impl Memory for Machine {
 }
 
 impl Machine {
-    /// Instructions in `code` may be separated by `;`. `s_endpgm` follows them.
     pub fn new(code: &str, settings: &[(&str, u32)], data: &[u32]) -> Machine {
-        let defaults = SETTINGS.iter().filter(|(name, _)| settings.iter().all(|s| s.0 != *name));
+        Machine::on("gfx1100", code, settings, data)
+    }
+
+    /// Instructions in `code` may be separated by `;`. `s_endpgm` follows them.
+    pub fn on(gpu: &str, code: &str, settings: &[(&str, u32)], data: &[u32]) -> Machine {
+        let defaults = SETTINGS.iter().chain(settings_of(gpu));
+        let defaults = defaults.filter(|(name, _)| settings.iter().all(|s| s.0 != *name));
         let lines =
             defaults.chain(settings).map(|(name, value)| format!(".amdhsa_{name} {value}\n"));
         let (settings, code) = (lines.collect::<String>(), code.replace(';', "\n"));
-        let mut code = assemble(&format!(
-            ".text\n.amdhsa_kernel k\n{settings}.end_amdhsa_kernel\n.p2align 8\nk:\n{code}\ns_endpgm"
-        ));
+        let mut code = assemble(
+            gpu,
+            &format!(
+                ".text\n.amdhsa_kernel k\n{settings}.end_amdhsa_kernel\n.p2align 8\nk:\n{code}\ns_endpgm"
+            ),
+        );
         // Fill in the offset from the descriptor to the entry point, as the linker would.
         code[16..24].copy_from_slice(&256u64.to_le_bytes());
-        Machine { code, data: data.iter().copied().map(AtomicU32::new).collect() }
+        let data = data.iter().copied().map(AtomicU32::new).collect();
+        Machine { gpu: Gpu::named(gpu).unwrap(), code, data }
     }
 
     pub fn kernel(&self) -> Result<Kernel, Fault> {
-        Kernel::new(Gpu::named("gfx1100").unwrap(), "sample", CODE, self)
+        Kernel::new(self.gpu, "sample", CODE, self)
     }
 
     pub fn run(&self, dispatch: &Dispatch) -> Result<Counts, Fault> {

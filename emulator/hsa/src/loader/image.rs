@@ -53,6 +53,8 @@ pub(crate) struct Object {
     pub(crate) address: usize,
     pub(crate) size: usize,
     pub(crate) is_read_only: bool,
+    /// The major version of the clang that compiled it, if that was clang.
+    pub(crate) clang: Option<u32>,
 }
 
 /// A relocated code object.
@@ -121,21 +123,33 @@ fn check_header(header: &Header, gpu: &Gpu) -> Result<(), Refusal> {
     checks.into_iter().try_for_each(|(holds, refusal)| if holds { Ok(()) } else { Err(refusal) })
 }
 
+fn clang_version(file: &[u8], sections: &SectionTable<Header>) -> Option<u32> {
+    let (_, comment) = sections.section_by_name(Little, b".comment")?;
+    let comment = String::from_utf8_lossy(comment.data(Little, file).ok()?);
+    comment.split_once("clang version ")?.1.split_once('.')?.0.parse().ok()
+}
+
+/// A symbol's address, or its name if it has neither a definition nor a type. That is an error only if a
+/// relocation needs it.
+type Address = Result<usize, String>;
+
 /// The address of every dynamic symbol by index, and the objects that the file defines.
 fn resolve_symbols(
     file: &[u8],
     sections: &SectionTable<Header>,
     memory: &Allocation,
     external: impl Fn(&str) -> Option<usize>,
-) -> Result<(Vec<usize>, Vec<Object>), Refusal> {
+) -> Result<(Vec<Address>, Vec<Object>), Refusal> {
     let symbols = sections.symbols(Little, file, elf::SHT_DYNSYM)?;
-    let (mut addresses, mut objects) = (vec![0], Vec::new());
+    let (mut addresses, mut objects) = (vec![Ok(0)], Vec::new());
+    let clang = clang_version(file, sections);
     for symbol in symbols.iter().skip(1) {
         let name = String::from_utf8_lossy(symbols.symbol_name(Little, symbol)?).into_owned();
         let (value, size) = (symbol.st_value(Little) as usize, symbol.st_size(Little) as usize);
         addresses.push(match symbol.st_shndx(Little) {
-            elf::SHN_UNDEF => external(&name).ok_or(Refusal::Undefined(name))?,
-            elf::SHN_ABS => value,
+            elf::SHN_UNDEF if symbol.st_type() == elf::STT_NOTYPE => external(&name).ok_or(name),
+            elf::SHN_UNDEF => Ok(external(&name).ok_or(Refusal::Undefined(name))?),
+            elf::SHN_ABS => Ok(value),
             section => {
                 let address = memory.start.wrapping_add(value);
                 if memory.bytes(address, size).is_none() {
@@ -144,9 +158,9 @@ fn resolve_symbols(
                 if symbol.st_type() == elf::STT_OBJECT {
                     let flags = sections.section(SectionIndex(section.0.into()))?.sh_flags(Little);
                     let is_read_only = !flags.contains(elf::SHF_WRITE);
-                    objects.push(Object { name, address, size, is_read_only });
+                    objects.push(Object { name, address, size, is_read_only, clang });
                 }
-                address
+                Ok(address)
             }
         });
     }
@@ -157,11 +171,12 @@ fn relocate(
     bytes: &mut [u8],
     base: usize,
     relocation: &elf::Rela64<Little>,
-    addresses: &[usize],
+    addresses: &[Address],
 ) -> Result<(), Refusal> {
     let (offset, kind) = (relocation.r_offset(Little), relocation.r_type(Little, false).0);
     let outside = || Refusal::Outside(format!("the relocation at {offset:#x}"));
-    let symbol = *addresses.get(relocation.r_sym(Little, false) as usize).ok_or_else(outside)?;
+    let symbol = addresses.get(relocation.r_sym(Little, false) as usize).ok_or_else(outside)?;
+    let symbol = symbol.clone().map_err(Refusal::Undefined)?;
     let (origin, part) = match kind {
         R_AMDGPU_ABS32_LO | R_AMDGPU_ABS32 => (symbol, 0..4),
         R_AMDGPU_ABS32_HI => (symbol, 4..8),

@@ -124,7 +124,7 @@ extern "C" fn hsa_executable_agent_global_variable_define(
 ) -> hsa_status_t {
     status(|| {
         let name = name.get()?.to_owned();
-        let object = image::Object { name, address, size: 0, is_read_only: false };
+        let object = image::Object { name, address, size: 0, is_read_only: false, clang: None };
         change(executable, |executable| executable.define(agent, Symbol::new(object)))
     })
 }

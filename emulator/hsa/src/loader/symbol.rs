@@ -72,7 +72,11 @@ impl Symbol {
         memory: &dyn Memory,
     ) -> Result<&Kernel, &Fault> {
         let name = self.kernel_name().unwrap_or_default();
-        self.decoded.get_or_init(|| Kernel::new(gpu, name, self.address() as u64, memory)).as_ref()
+        let decode = || {
+            let kernel = Kernel::new(gpu, name, self.address() as u64, memory)?;
+            Ok(self.object.clang.into_iter().fold(kernel, Kernel::compiled_by_llvm))
+        };
+        self.decoded.get_or_init(decode).as_ref()
     }
 
     fn descriptor(&self) -> Result<[u32; 16]> {
@@ -115,7 +119,7 @@ extern "C" fn hsa_executable_symbol_get_info(
 ) -> hsa_status_t {
     status(|| {
         let symbol = SYMBOLS.get(symbol.handle)?;
-        let Object { name, address, size, is_read_only } = &symbol.object;
+        let Object { name, address, size, is_read_only, .. } = &symbol.object;
         let word = |index: usize| symbol.descriptor().map(|words| words[index]);
         match attribute {
             HSA_EXECUTABLE_SYMBOL_INFO_TYPE => value.set(match symbol.kernel_name() {

@@ -72,6 +72,11 @@ impl Allocation {
         })
     }
 
+    /// Pages of the caller's that GPUs see at the host's address.
+    pub(super) fn in_place(host: usize, len: usize) -> Self {
+        Self { is_host_memory: true, ..Self::new(host, len, host, ()) }
+    }
+
     /// One of the runtime's own structures, open to every GPU.
     pub(crate) fn structure<T: Send + Sync + 'static>(value: Arc<T>) -> Self {
         let address = Arc::as_ptr(&value) as usize;

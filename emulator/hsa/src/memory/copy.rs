@@ -204,3 +204,13 @@ extern "C" fn hsa_amd_memory_copy_engine_status(
 ) -> hsa_status_t {
     status(|| engines.set((1 << DmaEngines::COUNT) - 1))
 }
+
+/// No engine is closer to any memory than the others.
+#[unsafe(no_mangle)]
+extern "C" fn hsa_amd_memory_get_preferred_copy_engine(
+    _to: hsa_agent_t,
+    _from: hsa_agent_t,
+    engines: Out<u32>,
+) -> hsa_status_t {
+    status(|| engines.set(0))
+}

@@ -1,11 +1,12 @@
-//! HSA's memory interface: pools, locked host memory, virtual memory, sharing between processes,
-//! and copies. All of them use the table in `allocation`.
+//! HSA's memory interface: pools, locked host memory, managed and virtual memory, sharing between
+//! processes, and copies. All of them use the table in `allocation`.
 
 mod allocation;
 mod copy;
 mod ipc;
 mod lock;
 mod mapping;
+mod migration;
 mod pointer;
 mod pool;
 mod virtual_memory;

@@ -11,7 +11,8 @@ use hsa_types::*;
 
 use super::{
     Allocation, Published,
-    mapping::{PAGE, Reservation, Shared},
+    mapping::{PAGE, Pages, Reservation, Shared},
+    migration,
     pool::{Pool, Spent},
 };
 use crate::{
@@ -22,7 +23,11 @@ use crate::{
 
 const EXHAUSTED: hsa_status_t = HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 
-static RANGES: Registry<(Reservation, usize)> = Registry::new(HSA_STATUS_ERROR_INVALID_ALLOCATION);
+/// The flag with which HIP 7 asks for ordinary host memory, to make managed memory of it.
+const NO_REGISTER: u64 = 1;
+
+static UNREGISTERED: Registry<Pages> = Registry::new(HSA_STATUS_ERROR_INVALID_ALLOCATION);
+static RANGES: Registry<Range> = Registry::new(HSA_STATUS_ERROR_INVALID_ALLOCATION);
 static HANDLES: Registry<Physical> = Registry::new(HSA_STATUS_ERROR_INVALID_ALLOCATION);
 static MAPPINGS: Registry<Published> = Registry::new(HSA_STATUS_ERROR_INVALID_ALLOCATION);
 
@@ -40,19 +45,55 @@ impl Physical {
     }
 }
 
+struct Range {
+    start: usize,
+    len: usize,
+    _addresses: Reservation,
+}
+
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_vmem_address_reserve(address: Out<u64>, len: usize) -> hsa_status_t {
+extern "C" fn hsa_amd_vmem_address_reserve(
+    address: Out<u64>,
+    len: usize,
+    hint: u64,
+    flags: u64,
+) -> hsa_status_t {
+    hsa_amd_vmem_address_reserve_align(address, len, hint, 0, flags)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_amd_vmem_address_reserve_align(
+    address: Out<u64>,
+    len: usize,
+    _hint: u64,
+    alignment: usize,
+    flags: u64,
+) -> hsa_status_t {
     status(|| {
-        require(len > 0 && len.is_multiple_of(PAGE), INVALID_ARGUMENT)?;
-        let range = Reservation::new(len).ok_or(EXHAUSTED)?;
-        address.set(RANGES.insert(range.start() as u64, Arc::new((range, len))))
+        if flags & NO_REGISTER != 0 {
+            require(len > 0 && alignment <= PAGE, INVALID_ARGUMENT)?;
+            let pages = Pages::new(len).ok_or(EXHAUSTED)?;
+            return address.set(UNREGISTERED.insert(pages.start() as u64, Arc::new(pages)));
+        }
+        let alignment = alignment.max(PAGE);
+        let is_valid = len > 0 && len.is_multiple_of(PAGE) && alignment.is_power_of_two();
+        require(is_valid, INVALID_ARGUMENT)?;
+        let addresses = len.checked_add(alignment - PAGE).and_then(Reservation::new);
+        let addresses = addresses.ok_or(EXHAUSTED)?;
+        let start = addresses.start().next_multiple_of(alignment);
+        address
+            .set(RANGES.insert(start as u64, Arc::new(Range { start, len, _addresses: addresses })))
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_vmem_address_free(address: u64, len: usize) -> hsa_status_t {
     status(|| {
-        require(RANGES.get(address)?.1 == len, INVALID_ARGUMENT)?;
+        if let Ok(pages) = UNREGISTERED.remove(address) {
+            migration::forget(pages.start());
+            return Ok(());
+        }
+        require(RANGES.get(address)?.len == len, INVALID_ARGUMENT)?;
         require(!Allocation::any_within(address as usize, len), HSA_STATUS_ERROR_RESOURCE_FREE)?;
         RANGES.remove(address).map(drop)
     })
@@ -90,7 +131,7 @@ extern "C" fn hsa_amd_vmem_map(
     status(|| {
         let physical = HANDLES.get(handle)?;
         let range = RANGES.at_or_before(address as u64)?;
-        let is_reserved = address + len <= range.0.start() + range.1;
+        let is_reserved = address + len <= range.start + range.len;
         let is_free = !Allocation::any_within(address, len);
         require(is_reserved && is_free && offset + len <= physical.bytes.len, INVALID_ARGUMENT)?;
         let mapping = Allocation::new(address, len, physical.bytes.start() + offset, physical);

@@ -44,6 +44,7 @@ struct Queue {
     descriptor: Published,
     ring: Published,
     doorbell: Arc<Signal>,
+    is_cooperative: bool,
     is_destroyed: AtomicBool,
 }
 
@@ -68,8 +69,9 @@ impl Queue {
         fields.private_segment_aperture_base_hi = (device.gpu.private_aperture() >> 32) as u32;
         let shared = Arc::new(Shared(fields.into()));
         let descriptor = Allocation::structure(shared.clone()).publish();
+        let (is_cooperative, is_destroyed) = (kind == HSA_QUEUE_TYPE_COOPERATIVE, false.into());
         let queue =
-            Queue { device, shared, descriptor, ring, doorbell, is_destroyed: false.into() };
+            Queue { device, shared, descriptor, ring, doorbell, is_cooperative, is_destroyed };
         (0..size.into()).for_each(|index| queue.vacate(index));
         Ok(queue)
     }

@@ -6,17 +6,22 @@ use std::{
     sync::{Arc, atomic::Ordering::SeqCst},
 };
 
-use emulated_gpu::{Counts, Dispatch};
+use emulated_gpu::{Counts, Dispatch, Estimate, Kernel, Outcome};
 use hsa_types::*;
 
 use super::Queue;
 use crate::{
+    agent::COMPUTE_UNITS,
     loader,
     memory::View,
     report,
+    settings::Settings,
     signal::{self, Condition, Signal},
     system::{self, System},
 };
+
+/// How the names of the kernels with which HIP copies and fills begin.
+const HIPS_OWN: &str = "__amd_rocclr_";
 
 /// Barrier-OR packets have the layout of barrier-AND packets, and every packet ends in its
 /// completion signal.
@@ -109,8 +114,14 @@ impl Queue {
         let memory = View::new(self.device.bit());
         let kernel =
             loaded.decoded(self.device.gpu, &memory).unwrap_or_else(|it| report::fault(it));
-        let counts = kernel.run(&dispatch, &memory).unwrap_or_else(|fault| report::fault(fault));
-        record(kernel.name(), counts);
+        if self.is_cooperative {
+            check_residency(kernel, &dispatch);
+        }
+        let settings = &System::get().expect("a queue's system has started").settings;
+        let mut options = settings.options;
+        options.sample = options.sample.filter(|_| !kernel.name().starts_with(HIPS_OWN));
+        let outcome = kernel.run_with(&dispatch, &memory, options);
+        record(settings, kernel.name(), outcome.unwrap_or_else(|fault| report::fault(fault)));
         start
     }
 }
@@ -119,11 +130,25 @@ fn optional(signal: hsa_signal_t) -> Option<Arc<Signal>> {
     (signal.handle != 0).then(|| Signal::expect(signal))
 }
 
-fn record(kernel: &str, Counts { instructions, scalar, vector, memory, matrix }: Counts) {
-    let Ok(System { counts: Some(file), .. }) = System::get() else { return };
-    // One write for each line, so that several processes can share the file.
-    let line = format!("{kernel}\t{instructions}\t{scalar}\t{vector}\t{memory}\t{matrix}\n");
-    if let Err(error) = file.lock().write_all(line.as_bytes()) {
-        report::say(format_args!("cannot record the counts of {kernel}: {error}"));
+/// On a card, the workgroups that do not fit would never start while the others wait for them.
+fn check_residency(kernel: &Kernel, dispatch: &Dispatch) {
+    let along = |axis: usize| dispatch.grid[axis].div_ceil(dispatch.workgroup[axis].max(1).into());
+    let all: u128 = (0..3).map(|axis| u128::from(along(axis))).product();
+    let (name, room) = (kernel.name(), kernel.resident_workgroups(dispatch, COMPUTE_UNITS));
+    if all > room.into() {
+        report::fault(format_args!(
+            "kernel {name}: a cooperative launch has {all} workgroups, and only {room} fit at once"
+        ));
+    }
+}
+
+fn record(settings: &Settings, kernel: &str, outcome: Outcome) {
+    if let Some(log) = &settings.counts {
+        let Counts { instructions, scalar, vector, memory, matrix } = outcome.counts;
+        log.add(kernel, format_args!("{instructions}\t{scalar}\t{vector}\t{memory}\t{matrix}"));
+    }
+    if let (Some(log), Some(estimate)) = (&settings.estimates, outcome.estimate) {
+        let Estimate { cycles, microseconds, bound, card, .. } = estimate;
+        log.add(kernel, format_args!("{cycles}\t{microseconds:.3}\t{bound}\t{card}"));
     }
 }

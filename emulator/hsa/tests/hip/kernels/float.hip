@@ -47,7 +47,7 @@ ASM(saturate_to_u32, f64, u32, "v_cvt_u32_f64 %0, %1")
 #if __AMDGCN_WAVEFRONT_SIZE__ == 32
 #define SET(field, first, mode) "s_" #field "_mode " #mode "\n"
 #else
-#define SET(field, first, mode) "s_setreg_imm32_b32 hwreg(HW_REG_MODE, " #first ", 4), " #mode "\n"
+#define SET(field, first, mode) "s_setreg_imm32_b32 hwreg(HW_REG_MODE, " #first ", 4), " #mode "\n s_nop 0\n"
 #endif
 
 #define ROUNDED(name, In, Out, mode, text) ASM(name, In, Out, SET(round, 0, mode) text "\n" SET(round, 0, 0))
@@ -66,7 +66,7 @@ ROUNDING(down, 2, 8)
 ROUNDING(zero, 3, 12)
 
 ASM(add_by_register, f32, f32,
-    "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1\n v_add_f32 %0, %1, %2\n"
+    "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1\n s_nop 0\n v_add_f32 %0, %1, %2\n"
     "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 0")
 
 #define DENORMALS(T, name, mode) \

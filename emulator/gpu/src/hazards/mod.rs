@@ -1,0 +1,175 @@
+//! Checks for pipeline hazards: pairs of instructions between which the hardware does not wait by itself.
+//! A card gives the second a stale operand, and the emulator reports a fault.
+//!
+//! The outcome depends only on the path through the code. So a block is checked once for each [`Pipeline`]
+//! with which a wave enters it, and later waves look the result up.
+
+mod rules;
+mod scalar_reads;
+
+use std::ptr;
+
+use anyhow::{Context as _, Result, ensure};
+
+use self::{rules::RULES, scalar_reads::ScalarReads};
+use crate::{
+    Gpu,
+    gpu::Generation,
+    program::Block,
+    usage::{Unit, Usage},
+};
+
+/// A block remembers this many pipelines in which it can end. Any more are taken to be empty, which can
+/// only hide a hazard.
+const MOST_ENDINGS: usize = 16;
+
+/// A call or a return must fetch its target, which takes this long in LLVM's scheduling model. AMD's compiler
+/// relies on that, since it puts no waits between functions.
+const JUMP_DISTANCE: u32 = 8;
+
+/// The field of `s_waitcnt_depctr` for the results of vector instructions.
+const VECTOR_RESULTS: u16 = 0xf000;
+
+/// Which hazards a kernel is checked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Checks {
+    generation: Generation,
+    scalar_reads: bool,
+}
+
+impl Checks {
+    pub(crate) fn of(gpu: &Gpu) -> Checks {
+        Checks { generation: gpu.generation, scalar_reads: gpu.generation == Generation::Rdna4 }
+    }
+
+    /// HIP compiles its own copy kernels, and before 6.4 it does so with an LLVM that is older than RDNA4's
+    /// hazard for scalar registers. No program could run there if that were reported.
+    pub(crate) fn known_to_llvm(self, version: u32) -> Checks {
+        Checks { scalar_reads: self.scalar_reads && version >= 20, ..self }
+    }
+}
+
+/// The recent instructions that a later one may still be too close to.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Pipeline {
+    recent: Vec<Recent>,
+    scalar_reads: ScalarReads,
+}
+
+#[derive(Clone)]
+struct Recent {
+    usage: Usage,
+    /// From the kernel's entry.
+    offset: i64,
+    /// In wait states, or on RDNA in vector instructions.
+    distance: u32,
+    transcendentals_since: u32,
+}
+
+impl PartialEq for Recent {
+    fn eq(&self, other: &Self) -> bool {
+        let key = |it: &Self| (it.offset, it.distance, it.transcendentals_since);
+        key(self) == key(other)
+    }
+}
+
+/// Whether it is an `s_waitcnt_depctr` or `s_wait_alu` that waits until this field's counter is zero.
+fn waits_for(usage: &Usage, field: u16) -> bool {
+    (usage.is("s_waitcnt_depctr") || usage.is("s_wait_alu")) && usage.immediate & field == 0
+}
+
+impl Pipeline {
+    fn issue(&mut self, checks: Checks, usage: &Usage, offset: i64) -> Result<()> {
+        let generation = checks.generation;
+        let is_rdna = generation >= Generation::Rdna2;
+        if !is_rdna && usage.unit == Unit::Matrix {
+            self.await_matrix_cores();
+        }
+        for earlier in &self.recent {
+            let rules = RULES.iter().filter(|rule| rule.generations.contains(&generation));
+            let needed =
+                rules.map(|rule| (rule.distance)(&earlier.usage, usage)).max().unwrap_or(0);
+            let unit = if is_rdna { "vector instruction(s)" } else { "wait state(s)" };
+            ensure!(
+                earlier.distance >= needed,
+                "a hazard: it needs {needed} {unit} after the `{}` at offset {:#x}, and has {}",
+                earlier.usage.name,
+                earlier.offset,
+                earlier.distance
+            );
+        }
+        if checks.scalar_reads {
+            self.scalar_reads.issue(usage).context("a hazard")?;
+        }
+
+        let step = match is_rdna {
+            _ if usage.is("s_setpc") || usage.is("s_swappc") => JUMP_DISTANCE,
+            true => usage.is_vector().into(),
+            false if usage.is("s_nop") => u32::from(usage.immediate & 15) + 1,
+            false => 1,
+        };
+        let awaits_results = matches!(usage.unit, Unit::VectorMemory | Unit::Lds)
+            || waits_for(usage, VECTOR_RESULTS);
+        self.recent.retain_mut(|it| {
+            it.distance += step;
+            it.transcendentals_since += u32::from(is_rdna && usage.is_transcendental);
+            let is_done = awaits_results || it.transcendentals_since > 1;
+            it.distance < rules::reach(generation, &it.usage)
+                && !(is_rdna && it.usage.is_transcendental && is_done)
+        });
+        if rules::reach(generation, usage) > 0 {
+            let usage = usage.clone();
+            self.recent.push(Recent { usage, offset, distance: 0, transcendentals_since: 0 });
+        }
+        Ok(())
+    }
+
+    /// An MFMA cannot issue until the last one has made all its passes, and each takes a wait state.
+    fn await_matrix_cores(&mut self) {
+        let last = self.recent.iter().rfind(|it| it.usage.unit == Unit::Matrix);
+        let stall = last.map_or(0, |it| rules::passes(&it.usage).saturating_sub(it.distance + 1));
+        self.recent.iter_mut().for_each(|it| it.distance += stall);
+    }
+}
+
+/// What the checks of one block have found.
+#[derive(Default)]
+pub(crate) struct Checked {
+    endings: boxcar::Vec<Pipeline>,
+    /// The address of a pipeline with which a wave has entered, and the index of its ending.
+    paths: boxcar::Vec<(usize, Option<usize>)>,
+}
+
+impl Block {
+    /// Returns the pipeline after the block. An empty one is `None`.
+    #[inline]
+    pub(crate) fn check_hazards(
+        &self,
+        checks: Checks,
+        before: Option<&Pipeline>,
+    ) -> Result<Option<&Pipeline>> {
+        let key = before.map_or(0, |it| ptr::from_ref(it).addr());
+        let ending = match self.checked.paths.iter().find(|(_, path)| path.0 == key) {
+            Some((_, path)) => path.1,
+            None => {
+                let ending = self.follow_pipeline(checks, before.cloned().unwrap_or_default())?;
+                self.checked.paths.push((key, ending));
+                ending
+            }
+        };
+        Ok(ending.map(|index| &self.checked.endings[index]))
+    }
+
+    #[cold]
+    fn follow_pipeline(&self, checks: Checks, mut pipeline: Pipeline) -> Result<Option<usize>> {
+        for (index, line) in self.listing.iter().enumerate() {
+            pipeline
+                .issue(checks, &line.usage, line.offset)
+                .with_context(|| self.describe(index))?;
+        }
+        let endings = &self.checked.endings;
+        let known = endings.iter().find(|(_, it)| **it == pipeline).map(|(index, _)| index);
+        let is_kept = pipeline != Pipeline::default() && endings.count() < MOST_ENDINGS;
+        Ok(known.or_else(|| is_kept.then(|| endings.push(pipeline))))
+    }
+}
