@@ -17,6 +17,8 @@ pub struct Target {
     /// object v5, which only kernels can find and not the functions that they call. So such a GPU
     /// gets code object v4.
     pub(crate) has_apertures: bool,
+    /// Whether the hardware sets up each wave's scratch, so that the stack pointer counts one lane's bytes.
+    pub(crate) has_flat_scratch: bool,
     /// Whether the sine instruction takes any angle. Otherwise LLVM reduces the angle to its
     /// fractional part first, which turns -0 into +0.
     pub(crate) takes_any_angle: bool,
@@ -31,6 +33,8 @@ pub struct Target {
     /// limit on their number.
     pub(crate) has_one_register_file: bool,
     pub(crate) dot_products: DotProducts,
+    /// Whether its matrix cores and dot products flush 16-bit subnormals.
+    pub(crate) flushes_halves: bool,
     pub(crate) cores: Cores,
     pub(crate) images: Images,
     pub(crate) hazard: Hazard,
@@ -84,12 +88,14 @@ const GCN: Target = Target {
     features: Vec::new(),
     is_wave64: true,
     has_apertures: true,
+    has_flat_scratch: false,
     writes_back: false,
     has_add_without_carry: true,
     takes_any_angle: true,
     has_device_memory_float_atomics: false,
     has_one_register_file: false,
     dot_products: DotProducts::None,
+    flushes_halves: false,
     cores: Cores::None,
     images: Images::Full,
     hazard: Hazard::None,
@@ -108,6 +114,7 @@ fn families() -> [(&'static str, Target); 11] {
     let rdna3 = Target {
         dot_products: DotProducts::AnySign,
         cores: Cores::WmmaWholeRows,
+        has_flat_scratch: true,
         has_device_memory_float_atomics: true,
         ..rdna2.clone()
     };
@@ -124,10 +131,15 @@ fn families() -> [(&'static str, Target); 11] {
         ("gfx900 gfx902 gfx909 gfx90c", GCN),
         ("gfx906", vega),
         ("gfx908", Target { cores: Cores::Mfma { has_bf16: false }, ..cdna }),
-        ("gfx90a", Target { images: Images::Basic, ..cdna2.clone() }),
+        ("gfx90a", Target { images: Images::Basic, flushes_halves: true, ..cdna2.clone() }),
         (
             "gfx942 gfx950",
-            Target { images: Images::None, has_device_memory_float_atomics: false, ..cdna2 },
+            Target {
+                images: Images::None,
+                has_flat_scratch: true,
+                has_device_memory_float_atomics: false,
+                ..cdna2
+            },
         ),
         ("gfx1010 gfx1013", Target { is_wave64: false, ..GCN }),
         ("gfx1011 gfx1012 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036", rdna2),

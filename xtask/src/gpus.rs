@@ -12,10 +12,11 @@ use manifest::{DEFAULT_EMULATED_GPU, EMULATED_GPUS};
 use crate::shell::{output, run, tests};
 
 /// The suites that execute kernels.
-const SUITES: [&str; 8] = [
+const SUITES: [&str; 9] = [
     "hip",
     "instructions",
     "kernels",
+    "litmus",
     "matrix",
     "random_kernels",
     "textures",
@@ -27,8 +28,20 @@ const SUITES: [&str; 8] = [
 /// of 64 lanes and other matrix instructions.
 const SECOND_GPU: &str = "gfx942";
 
-/// On each remaining GPU, CI runs only these tests of this suite.
-const SAMPLE: (&str, &[&str]) = ("kernels", &["calls", "heap", "memory", "waits", "warps"]);
+/// On each remaining GPU, CI runs only these tests of this suite, and all of [`EVERYWHERE`].
+const SAMPLE: (&str, &[&str]) = (
+    "kernels",
+    &[
+        "calls",
+        "heap",
+        "memory",
+        "stack",
+        "waits",
+        "warps",
+        "ptx_files::each_file_has_the_outcome_in_its_comments",
+    ],
+);
+const EVERYWHERE: &str = "litmus";
 const NOT_IN_SAMPLE: &str = "left to `cargo xtask conformance gpus`";
 
 /// Tests that cannot pass on some GPUs.
@@ -67,6 +80,11 @@ const EXCLUSIONS: &[Exclusion] = &[
         applies_to: |gpu| ["gfx803", "gfx906", "gfx942"].contains(&gpu),
         reason: "written for waves of 32 lanes",
         tests: &[("hip", "runtime::counts_are_appended_for_each_dispatch")],
+    },
+    Exclusion {
+        applies_to: |gpu| ["gfx803", "gfx906", "gfx942"].contains(&gpu),
+        reason: "a wait for a load completes earlier stores too, so the outcome needs simultaneous waves",
+        tests: &[("litmus", "both_stores_are_missed_without_fences")],
     },
     Exclusion {
         applies_to: |gpu| gpu != "gfx1100",
@@ -111,8 +129,9 @@ fn test(runs_everything: fn(&str) -> bool) -> Result<()> {
     check_names(&listing)?;
     for &gpu in EMULATED_GPUS.iter().filter(|&&gpu| gpu != DEFAULT_EMULATED_GPU) {
         let is_sample = !runs_everything(gpu);
-        let (suites, others): (Vec<_>, Vec<_>) =
-            SUITES.into_iter().partition(|&suite| !is_sample || suite == SAMPLE.0);
+        let (suites, others): (Vec<_>, Vec<_>) = SUITES
+            .into_iter()
+            .partition(|&suite| !is_sample || [SAMPLE.0, EVERYWHERE].contains(&suite));
         if !others.is_empty() {
             eprintln!("Skipped on {gpu}, {NOT_IN_SAMPLE}: the suites {}", others.join(", "));
         }
@@ -175,7 +194,7 @@ fn left_out<'a>(
         let excludes = |it: &&Exclusion| (it.applies_to)(gpu) && it.tests.contains(&(suite, name));
         let reason = match EXCLUSIONS.iter().find(excludes) {
             Some(exclusion) => exclusion.reason,
-            None if is_sample && !SAMPLE.1.contains(&name) => NOT_IN_SAMPLE,
+            None if is_sample && suite == SAMPLE.0 && !SAMPLE.1.contains(&name) => NOT_IN_SAMPLE,
             None => continue,
         };
         groups.entry(reason).or_default().push(name);

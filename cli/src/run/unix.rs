@@ -35,6 +35,8 @@ pub fn start(command: &mut Command, driver: &Path, gpus: Option<&[String]>) -> R
         match injection {
             Injection::Preload => preloads.push(path),
             Injection::Audit => auditors.push(path),
+            // The user may want another HIP on top of the emulator.
+            Injection::Setting(name) if env::var_os(name).is_some_and(|it| !it.is_empty()) => {}
             Injection::Setting(name) => _ = command.env(name, path),
             other => bail!("the launcher cannot inject {} by {other:?}", path.display()),
         }

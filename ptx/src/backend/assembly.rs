@@ -1,7 +1,9 @@
 //! All the inline assembly that the compiler emits.
 //!
 //! LLVM does not look inside inline assembly for pipeline hazards, so each sequence includes its
-//! own waits. `tests/tests/memory_model` checks them.
+//! own waits. The emulator and `tests/tests/memory_model` check them.
+
+use llvm_link::{LLVMInlineAsmDialect::LLVMInlineAsmDialectATT, core::*, prelude::*};
 
 use crate::{
     Target,
@@ -14,6 +16,23 @@ pub const MATERIALISE: &str = r#"asm sideeffect "", "v""#;
 
 /// No instruction, but a result that LLVM cannot tell to be the operand.
 pub const HIDE: &str = r#"asm sideeffect "", "=v,0""#;
+
+/// Inserts no instruction, but what LLVM must take for a store to any address.
+///
+/// # Safety
+///
+/// The builder must be live, and stand in a function of the context.
+pub unsafe fn clobber_memory(context: LLVMContextRef, builder: LLVMBuilderRef) {
+    let (empty, clobbers) = (c"".as_ptr(), "~{memory}");
+    // SAFETY: As the caller promises. LLVM copies the strings.
+    unsafe {
+        let ty = LLVMFunctionType(LLVMVoidTypeInContext(context), std::ptr::null_mut(), 0, 0);
+        let (text, length, dialect) =
+            (clobbers.as_ptr().cast(), clobbers.len(), LLVMInlineAsmDialectATT);
+        let callee = LLVMGetInlineAsm(ty, empty, 0, text, length, 1, 0, dialect, 0);
+        LLVMBuildCall2(builder, ty, callee, std::ptr::null_mut(), 0, empty);
+    }
+}
 
 /// One operation in another rounding mode, as the callee of an LLVM `call`.
 ///

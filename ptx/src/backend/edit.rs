@@ -17,9 +17,12 @@ pub unsafe fn functions(module: LLVMModuleRef) -> impl Iterator<Item = LLVMValue
 
 pub unsafe fn blocks(module: LLVMModuleRef) -> impl Iterator<Item = LLVMBasicBlockRef> {
     // SAFETY: As above.
-    unsafe {
-        functions(module).flat_map(|it| list(LLVMGetFirstBasicBlock(it), LLVMGetNextBasicBlock))
-    }
+    unsafe { functions(module).flat_map(|it| blocks_of(it)) }
+}
+
+pub unsafe fn blocks_of(function: LLVMValueRef) -> impl Iterator<Item = LLVMBasicBlockRef> {
+    // SAFETY: The function is live.
+    unsafe { list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock) }
 }
 
 pub unsafe fn instructions(block: LLVMBasicBlockRef) -> impl Iterator<Item = LLVMValueRef> {

@@ -6,7 +6,7 @@
 
 use std::{collections::HashMap, ffi::CStr};
 
-use llvm_link::{LLVMOpcode, LLVMTypeKind, core::*, prelude::*};
+use llvm_link::{LLVMAttributeFunctionIndex, LLVMOpcode, LLVMTypeKind, core::*, prelude::*};
 
 use super::edit::{blocks, call, calls, functions, instructions, operands};
 use crate::Target;
@@ -47,6 +47,9 @@ pub unsafe fn work_around(module: LLVMModuleRef, target: &Target) {
         for function in functions(module) {
             take_all_nans_for_quiet(function);
             pin_spilled_scalars(function);
+            if !target.has_apertures {
+                keep_queue_pointer(function);
+            }
         }
         let all = blocks(module).flat_map(|block| instructions(block));
         let builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
@@ -84,6 +87,21 @@ unsafe fn pin_spilled_scalars(function: LLVMValueRef) {
     let name = c"amdgpu-prealloc-sgpr-spill-vgprs";
     // SAFETY: As for `work_around`. LLVM copies the strings.
     unsafe { LLVMAddTargetDependentFunctionAttr(function, name.as_ptr(), c"".as_ptr()) }
+}
+
+/// The code generator tests whether a 64-bit generic atomic is in scratch. Without aperture registers that
+/// needs the queue, which the optimiser has by then declared unused, and LLVM aborts.
+unsafe fn keep_queue_pointer(function: LLVMValueRef) {
+    let name = "amdgpu-no-queue-ptr";
+    // SAFETY: As for `work_around`. The name has that length.
+    unsafe {
+        LLVMRemoveStringAttributeAtIndex(
+            function,
+            LLVMAttributeFunctionIndex,
+            name.as_ptr().cast(),
+            name.len() as u32,
+        );
+    }
 }
 
 /// `+0 - x` would become the operand modifier `-x`, which makes -0 of +0. Reading the zero from a

@@ -1,15 +1,11 @@
 //! Links an object file into a code object with lld, and finds the slots in it that the driver must
-//! fill with addresses.
+//! fill.
 
 use std::{ffi::CString, fs, ptr::null_mut};
-
-use object::{Object, ObjectSection, ObjectSymbol};
-use rustc_hash::FxHashMap;
 
 use super::{
     Error,
     llvm::{self, take_message},
-    syntax,
 };
 
 pub fn link(object: &[u8]) -> Result<Vec<u8>, Error> {
@@ -37,16 +33,9 @@ pub fn link(object: &[u8]) -> Result<Vec<u8>, Error> {
     if linked { Ok(fs::read(output)?) } else { Err(Error::Internal(message)) }
 }
 
-pub fn locate_imports(image: &[u8], addresses: &[abi::Address]) -> Result<Vec<abi::Import>, Error> {
-    let file = object::File::parse(image).map_err(|error| Error::Internal(error.to_string()))?;
-    let symbols: FxHashMap<_, _> =
-        file.symbols().filter_map(|symbol| Some((symbol.name().ok()?, symbol))).collect();
-    let locate = |address| {
-        let symbol = symbols.get(&*syntax::import_name(address))?;
-        let section = file.section_by_index(symbol.section_index()?).ok()?;
-        let offset = section.file_range()?.0 + (symbol.address() - section.address());
-        Some(abi::Import { offset, address })
-    };
-    let missing = |address| Error::Internal(format!("the code has no place for {address:?}"));
-    addresses.iter().map(|&address| locate(address).ok_or_else(|| missing(address))).collect()
+/// The offset in the image of each of these symbols.
+pub fn locate(image: &[u8], names: impl Iterator<Item = String>) -> Result<Vec<usize>, Error> {
+    let offsets = abi::symbols::offsets(image).unwrap_or_default();
+    let missing = |name| Error::Internal(format!("the code has no place for {name}"));
+    names.map(|name| offsets.get(&*name).copied().ok_or_else(|| missing(name))).collect()
 }

@@ -13,7 +13,7 @@ use llvm_link::{
     target::*, target_machine::*, transforms::pass_builder::*,
 };
 
-use super::{Error, errata, long_blocks};
+use super::{Error, errata, long_blocks, scalar_loads};
 use crate::Target;
 
 const TRIPLE: &CStr = c"amdgcn-amd-amdhsa";
@@ -27,13 +27,26 @@ pub enum Output {
     Object,
 }
 
+pub struct Generated {
+    pub bytes: Vec<u8>,
+    /// The size of each stack frame, apart from those of kernels.
+    pub frames: Vec<u64>,
+}
+
+/// What LLVM has reported.
+#[derive(Default)]
+struct Diagnostics {
+    errors: Vec<String>,
+    frames: Vec<u64>,
+}
+
 /// A module in a context of its own, and the GPU that it is for.
 pub struct Compilation {
     context: LLVMContextRef,
     module: LLVMModuleRef,
     machine: LLVMTargetMachineRef,
-    /// What LLVM has reported. Boxed, because the context holds its address.
-    errors: Box<RefCell<Vec<String>>>,
+    /// Boxed, because the context holds its address.
+    diagnostics: Box<RefCell<Diagnostics>>,
     _globals: LockResult<RwLockReadGuard<'static, ()>>,
 }
 
@@ -41,18 +54,18 @@ impl Compilation {
     pub fn parse(text: &str, target: &Target) -> Result<Self, Error> {
         let globals = GLOBALS.read();
         let machine = target_machine(target);
-        // SAFETY: Every handle is fresh, and `Drop` frees each once. `errors` outlives the context.
+        // SAFETY: Every handle is fresh, and `Drop` frees each once. `diagnostics` outlives the context.
         // The parser borrows the buffer, which has its own copy of the text.
         unsafe {
             let mut this = Self {
                 context: LLVMContextCreate(),
                 module: null_mut(),
                 machine,
-                errors: Box::default(),
+                diagnostics: Box::default(),
                 _globals: globals,
             };
-            let errors = (&raw const *this.errors).cast_mut().cast();
-            LLVMContextSetDiagnosticHandler(this.context, Some(collect_error), errors);
+            let diagnostics = (&raw const *this.diagnostics).cast_mut().cast();
+            LLVMContextSetDiagnosticHandler(this.context, Some(collect), diagnostics);
 
             let layout = LLVMCreateTargetDataLayout(machine);
             let head = format!(
@@ -97,9 +110,10 @@ impl Compilation {
                 return Err(Error::Internal(text));
             }
             errata::work_around(self.module, target);
+            scalar_loads::restrict(self.module);
             long_blocks::divide(self.module);
         }
-        self.reported()
+        self.reported().map(drop)
     }
 
     pub fn text(&self) -> String {
@@ -107,7 +121,7 @@ impl Compilation {
         unsafe { take_message(LLVMPrintModuleToString(self.module)) }
     }
 
-    pub fn generate(self, output: Output) -> Result<Vec<u8>, Error> {
+    pub fn generate(self, output: Output) -> Result<Generated, Error> {
         let kind = match output {
             Output::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
             Output::Object => LLVMCodeGenFileType::LLVMObjectFile,
@@ -130,13 +144,14 @@ impl Compilation {
             LLVMDisposeMemoryBuffer(buffer);
             bytes
         };
-        self.reported().map(|()| bytes)
+        self.reported().map(|frames| Generated { bytes, frames })
     }
 
-    fn reported(&self) -> Result<(), Error> {
-        match self.errors.take() {
-            errors if errors.is_empty() => Ok(()),
-            errors => Err(Error::Refused(errors.join("\n"))),
+    /// The sizes of frames that LLVM has reported, unless it has reported an error.
+    fn reported(&self) -> Result<Vec<u64>, Error> {
+        match self.diagnostics.take() {
+            Diagnostics { errors, frames } if errors.is_empty() => Ok(frames),
+            Diagnostics { errors, .. } => Err(Error::Refused(errors.join("\n"))),
         }
     }
 }
@@ -217,15 +232,23 @@ impl Resource {
 }
 
 /// The diagnostic handler. Without one, LLVM ends the process at the first error.
-extern "C" fn collect_error(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+extern "C" fn collect(diagnostic: LLVMDiagnosticInfoRef, all: *mut c_void) {
     // SAFETY: LLVM passes a live diagnostic, and the pointer that `Compilation::parse` gave it.
     unsafe {
-        if matches!(LLVMGetDiagInfoSeverity(diagnostic), LLVMDiagnosticSeverity::LLVMDSError) {
-            let message = take_message(LLVMGetDiagInfoDescription(diagnostic));
-            let message = message.trim_start_matches("<unknown>:0:0: ").trim_end().to_owned();
-            (*errors.cast::<RefCell<Vec<String>>>()).borrow_mut().push(message);
+        let all = &mut *(*all.cast::<RefCell<Diagnostics>>()).borrow_mut();
+        let text = || take_message(LLVMGetDiagInfoDescription(diagnostic));
+        match LLVMGetDiagInfoSeverity(diagnostic) {
+            LLVMDiagnosticSeverity::LLVMDSError => {
+                all.errors.push(text().trim_start_matches("<unknown>:0:0: ").trim_end().into());
+            }
+            LLVMDiagnosticSeverity::LLVMDSWarning => all.frames.extend(frame_size(&text())),
+            _ => {}
         }
     }
+}
+
+fn frame_size(warning: &str) -> Option<u64> {
+    warning.split_once("stack frame size (")?.1.split_once(')')?.0.parse().ok()
 }
 
 /// # Safety

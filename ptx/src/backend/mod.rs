@@ -11,10 +11,13 @@ mod link;
 mod llvm;
 mod long_blocks;
 mod module;
+mod scalar_loads;
 mod syntax;
 
+use abi::symbols::STACK_END;
+
 pub use self::llvm::Resource;
-use self::llvm::{Compilation, Output};
+use self::llvm::{Compilation, Generated, Output};
 use crate::ir::{self, Program};
 
 /// Why translated kernels could not be compiled.
@@ -52,13 +55,20 @@ pub fn llvm_text(program: &Program) -> Result<String, Error> {
 }
 
 pub fn assembly(program: &Program) -> Result<String, Error> {
-    let bytes = optimise(program)?.generate(Output::Assembly)?;
+    let bytes = optimise(program)?.generate(Output::Assembly)?.bytes;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 pub fn code_object(program: &Program) -> Result<abi::CodeObject, Error> {
-    let image = link::link(&optimise(program)?.generate(Output::Object)?)?;
-    let imports = link::locate_imports(&image, &module::imports(program))?;
+    let Generated { bytes, frames } = optimise(program)?.generate(Output::Object)?;
+    let (mut image, addresses) = (link::link(&bytes)?, module::imports(program));
+    let offsets = link::locate(&image, addresses.iter().copied().map(syntax::import_name))?;
+    let import = |(offset, address)| abi::Import { offset: offset as u64, address };
+    let imports = offsets.into_iter().zip(addresses).map(import).collect();
+    if module::named_imports(program).contains(STACK_END) {
+        let at = link::locate(&image, [STACK_END.into()].into_iter())?[0];
+        image[at..][..8].copy_from_slice(&stack_margin(program, &frames).to_le_bytes());
+    }
     Ok(abi::CodeObject {
         image,
         imports,
@@ -66,4 +76,12 @@ pub fn code_object(program: &Program) -> Result<abi::CodeObject, Error> {
         spreads_warps: false,
         near_arguments: program.device_memory_arguments.clone(),
     })
+}
+
+/// The most stack that a thread can use from one check to the next. It passes through each function at
+/// most once, and then enters a recursive one. Aligning a frame may leave a gap before it.
+fn stack_margin(program: &Program, frames: &[u64]) -> u64 {
+    let slots = program.functions.values().flat_map(|it| it.slots.values());
+    let gap = u64::from(slots.map(|it| it.alignment).max().unwrap_or(0));
+    frames.iter().chain(frames.iter().max()).map(|bytes| bytes + gap).sum()
 }

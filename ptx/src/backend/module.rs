@@ -1,7 +1,10 @@
 //! Writes a program as the text of an LLVM module: its variables, function headers and control
 //! flow. `instruction/` writes the instructions.
 
-use std::fmt::{self, Display, Formatter, from_fn};
+use std::{
+    collections::BTreeSet,
+    fmt::{self, Display, Formatter, from_fn},
+};
 
 use super::{instruction::Emitter, syntax};
 use crate::{ir::*, text::separated};
@@ -25,11 +28,21 @@ pub fn imports(program: &Program) -> Vec<abi::Address> {
     imports.filter(|&address| seen.insert(address)).collect()
 }
 
+/// The numbers that it needs, by their names in `abi::symbols`.
+pub fn named_imports(program: &Program) -> BTreeSet<&'static str> {
+    let instructions = program.functions.values().flat_map(Function::instructions);
+    let names = instructions.filter_map(|(_, instruction)| match instruction.op {
+        Op::Query(Query::Import(name)) => Some(name),
+        _ => None,
+    });
+    names.collect()
+}
+
 impl Display for Module<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for address in imports(self.program) {
+        let addresses = imports(self.program).into_iter().map(syntax::import_name);
+        for name in addresses.chain(named_imports(self.program).into_iter().map(String::from)) {
             // The placeholder is not zero, so that it has bytes in the file.
-            let name = syntax::import_name(address);
             writeln!(
                 f,
                 "@{name} = hidden addrspace(4) externally_initialized constant i64 -1, align 8"
@@ -74,6 +87,8 @@ impl Module<'_> {
                 let (results, name) =
                     (syntax::results(&function.signature), syntax::function_name(function));
                 write!(f, "define internal {results} {name}({}) #0", separated(parameters))?;
+                // This warning is the only way in which LLVM's C interface tells a frame's size.
+                f.write_str(r#" "warn-stack-size"="0""#)?;
                 f.write_str(match function.role {
                     Role::Ordinary => "",
                     Role::Helper | Role::Dispatcher | Role::Scheduled => " noinline",

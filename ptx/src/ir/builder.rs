@@ -98,8 +98,8 @@ impl Builder {
     }
 
     pub fn query(&self, query: Query) -> Expr<'_> {
-        let ty = if matches!(query, Query::Ticks | Query::Launch) { Type::I64 } else { Type::I32 };
-        self.emit(Op::Query(query), &[], ty)
+        let is_wide = matches!(query, Query::Ticks | Query::Launch | Query::Import(_));
+        self.emit(Op::Query(query), &[], if is_wide { Type::I64 } else { Type::I32 })
     }
 
     pub fn import(&self, address: abi::Address) -> Expr<'_> {

@@ -59,6 +59,10 @@ pub enum Op {
     /// A mark for `RestoreStack`, which frees all that was allocated since.
     SaveStack,
     RestoreStack,
+    /// Where the stack is free above the function's frame. This and the next replace the three above.
+    FrameEnd,
+    /// Makes the functions that are called from now on keep their frames above this address.
+    RaiseStack,
     /// A pointer plus a number of bytes.
     Offset,
     Load(Access),
@@ -135,10 +139,15 @@ impl Op {
             | Self::Yield
             | Self::Gather
             | Self::RestoreStack
+            | Self::RaiseStack
             | Self::Sync(_)
             | Self::Call(_) => true,
             _ => false,
         }
+    }
+
+    pub fn uses_stack_top(&self) -> bool {
+        matches!(self, Self::Allocate(_) | Self::SaveStack | Self::RestoreStack)
     }
 }
 
@@ -444,6 +453,7 @@ pub enum Direction {
 pub enum Factors {
     F16,
     Bf16,
+    F32,
     #[strum(to_string = "{0}8.{1}8")]
     Bytes(Sign, Sign),
 }
@@ -506,8 +516,11 @@ pub enum Query {
     Launch,
     /// The block's shared memory in bytes, static and dynamic.
     SharedSize,
-    /// An `i64` count of the ticks of a 100 MHz clock.
+    /// An `i64` count of the ticks of the GPU's real-time counter.
     Ticks,
+    /// The `i64` that the driver supplies under one of the names in `abi::symbols`.
+    #[strum(to_string = "{0}")]
+    Import(&'static str),
     /// Whether its operand, a generic pointer, is in the window of shared memory.
     IsShared,
     IsLocal,

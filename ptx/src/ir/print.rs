@@ -104,6 +104,8 @@ impl Printer<'_> {
             Op::Allocate(alignment) => write!(f, "allocate.align{alignment}"),
             Op::SaveStack => write!(f, "save_stack"),
             Op::RestoreStack => write!(f, "restore_stack"),
+            Op::FrameEnd => write!(f, "frame_end"),
+            Op::RaiseStack => write!(f, "raise_stack"),
             Op::Offset => write!(f, "offset"),
             Op::Load(how) => access(f, "load", how),
             Op::Store(how) => access(f, "store", how),

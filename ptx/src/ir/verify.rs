@@ -115,10 +115,11 @@ impl Verifier<'_> {
             (&Op::Parameter(index), []) => {
                 self.function.signature.parameters.get(index as usize) == Some(&ty)
             }
-            (Op::Slot(_) | Op::SaveStack, []) | (Op::Allocate(_), [I32]) => {
+            (Op::Slot(_) | Op::SaveStack | Op::FrameEnd, []) | (Op::Allocate(_), [I32]) => {
                 ty == Type::pointer(Space::Local)
             }
             (Op::RestoreStack, _) => all(1, Type::pointer(Space::Local)),
+            (Op::RaiseStack, _) => all(1, I32),
             (Op::Shared(_), []) => ty == Type::pointer(Space::Shared),
             (Op::Import(_), []) => ty == Type::pointer(Space::Global),
             (&Op::Get(register), []) => ty == self.function.registers[register],
@@ -197,9 +198,8 @@ impl Verifier<'_> {
                 all(1, Type::pointer(Space::Generic)) && ty == Type::BOOL
             }
             (Op::Query(Query::WaveIsConverged), [Type::BOOL]) => ty == Type::BOOL,
-            (Op::Query(Query::Ticks | Query::Launch), []) | (Op::WaveBallot, [Type::BOOL]) => {
-                ty == Type::I64
-            }
+            (Op::Query(Query::Ticks | Query::Launch | Query::Import(_)), [])
+            | (Op::WaveBallot, [Type::BOOL]) => ty == Type::I64,
             (Op::Query(Query::Arguments), []) => ty == Type::pointer(Space::Constant),
             (Op::ReadLane, &[value @ (I32 | Type::I64), I32]) => ty == value,
             (Op::Query(_), [])

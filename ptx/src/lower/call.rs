@@ -149,7 +149,9 @@ pub fn call<'a>(site: &Site<'a>) {
 pub fn allocate(site: &Site) {
     site.ignore(&[Modifier::Local]);
     let alignment = site.read_optional(2).and_then(Expr::known).unwrap_or(0).max(8) as u32;
-    let pointer = site.read(1).low(32).apply(Op::Allocate(alignment), Type::pointer(Space::Local));
+    // A size that does not fit in 32 bits must still be too large.
+    let size = site.read(1).min(Sign::Unsigned, u32::MAX).low(32);
+    let pointer = size.apply(Op::Allocate(alignment), Type::pointer(Space::Local));
     site.write(0, pointer.address());
 }
 

@@ -1,15 +1,10 @@
 //! Reads PTX's special registers, such as `%tid`, `%laneid` and `%clock`.
 
-use abi::Address;
+use abi::{Address, symbols};
 use ptx_parser::tree::{self, SpecialRegister, SpecialRegister::*};
 
 use super::{site::Site, variables::Shared};
 use crate::ir::{Axis, Builder, Expr, Layout, Query};
-
-const NANOSECONDS_PER_TICK: u32 = 10;
-
-/// The hardware's own cycle counter wraps too soon, so cycles are those of a nominal 2.5 GHz.
-const CYCLES_PER_TICK: u32 = 25;
 
 /// The shared memory that NVIDIA's GPUs reserve in each block for system software. Here only a kernel
 /// that asks for its address has it. Cooperative groups keep 288 bytes at `%reserved_smem_offset_1`
@@ -28,6 +23,11 @@ pub fn read<'a>(site: &Site<'a>, register: SpecialRegister) -> Expr<'a> {
     let reserved = |offset: u32| {
         let layout = Layout { size: RESERVED_SHARED_BYTES.into(), alignment: 16 };
         site.context.unit.shared(site.builder, Shared::Reserved, layout).address() + offset
+    };
+    // The hardware's cycle counter wraps too soon, so cycles are measured in real time too.
+    let time = |per_tick| {
+        let scaled = query(Query::Ticks).low(128) * query(Query::Import(per_tick)).low(128);
+        (scaled >> symbols::FRACTION_BITS).low(64)
     };
     match register {
         Tid(axis) => query(Query::Thread(along(axis))),
@@ -56,9 +56,9 @@ pub fn read<'a>(site: &Site<'a>, register: SpecialRegister) -> Expr<'a> {
         Gridid => query(Query::Launch),
         Nwarpid => site.builder.i32(abi::MAX_BLOCK_THREADS / 32),
 
-        Clock | Clock64 => query(Query::Ticks) * CYCLES_PER_TICK,
+        Clock | Clock64 => time(symbols::CYCLES_PER_TICK),
         ClockHi => read(site, Clock64) >> 32,
-        Globaltimer | GlobaltimerLo => query(Query::Ticks) * NANOSECONDS_PER_TICK,
+        Globaltimer | GlobaltimerLo => time(symbols::NANOSECONDS_PER_TICK),
         GlobaltimerHi => read(site, Globaltimer) >> 32,
 
         TotalSmemSize | AggrSmemSize => query(Query::SharedSize),

@@ -5,6 +5,8 @@ mod convergence;
 mod matrix;
 mod optimisation;
 mod restructure;
+mod stack_allocation;
+mod stack_checks;
 
 use self::{
     convergence::{exits, suspension, waits},
@@ -34,9 +36,10 @@ impl Pass {
 }
 
 /// All passes in order, each under the name of its section in `docs/compiler.md`.
-pub fn pipeline() -> [(&'static str, Pass); 16] {
+pub fn pipeline() -> [(&'static str, Pass); 18] {
     use Pass::{Global, Local};
     [
+        ("Stack checks", Global(stack_checks::run)),
         ("SSA", Local(ssa::run)),
         ("Dead code", Local(dead_code::run)),
         ("Accumulators", Local(accumulators::run)),
@@ -50,6 +53,7 @@ pub fn pipeline() -> [(&'static str, Pass); 16] {
         ("Waits", Global(waits::run)),
         ("Suspension", Global(suspension::run)),
         ("Exits", Global(exits::run)),
+        ("Stack allocation", Local(stack_allocation::run)),
         ("Butterflies", Local(butterflies::run)),
         ("Arguments", Local(arguments::run)),
         ("Nesting", Local(nesting::run)),

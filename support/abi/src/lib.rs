@@ -5,6 +5,7 @@
 
 pub mod runtime;
 pub mod setup;
+pub mod symbols;
 pub mod texture;
 
 use serde::{Deserialize, Serialize};

@@ -78,6 +78,10 @@ pub const SUSPENDED_STACK_OVERFLOW: u32 = 6;
 /// How much of that stack there is for recursion and for `alloca`, in bytes.
 pub const SUSPENDED_STACK_BYTES: u32 = 8 << 10;
 
+/// Stands there if recursion or `alloca` has come to the [end](crate::symbols::STACK_END) of a thread's
+/// ordinary stack.
+pub const STACK_OVERFLOW: u32 = 7;
+
 /// The header of the heap behind `malloc` in kernels, in device memory. A bitmap with one bit for
 /// each granule follows it, and then the granules.
 #[repr(C, align(16))]

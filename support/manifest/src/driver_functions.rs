@@ -135,8 +135,8 @@ pub const PARTIAL: &[Group] = &[
     },
     Group {
         names: "cuCtxSetLimit",
-        note: "A thread's stack has at most 16 KiB. Only that limit and those of `printf` and \
-            the heap have an effect.",
+        note: "Only the limits of the stack, of `printf` and of the heap have an effect. A \
+            thread that needs more stack than HIP gives fails its launch.",
     },
     Group {
         names: "cuCtxCreate cuCtxSetFlags cuDevicePrimaryCtxSetFlags",

@@ -59,7 +59,7 @@ pub enum Injection {
     Preload,
     /// The file is named in `LD_AUDIT`, so it sees each symbol that the dynamic loader binds.
     Audit,
-    /// The file's path is put in the environment variable of this name.
+    /// The file's path is put in the environment variable of this name, unless the user has set it.
     Setting(&'static str),
 }
 

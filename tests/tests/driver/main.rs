@@ -128,6 +128,31 @@ fn a_grid_of_more_threads_than_a_dispatch_counts() {
 }
 
 #[test]
+fn caches_clocks_and_occupancy_are_as_reported() {
+    Program::nvcc(&["tests/driver/hardware.cu"], &["-arch=compute_86", "-w"]).run().passed();
+}
+
+#[test]
+#[cfg_attr(not(driver = "emulator"), ignore = "it turns HMM on and off")]
+fn managed_memory_is_reported_as_it_is_and_prefetched_where_it_can_move() {
+    let program = build("beside_hip", &[]);
+    for has_hmm in ["0", "1"] {
+        let outcome =
+            execute(program.command().arg("managed").env("CARMINE_EMULATOR_HMM", has_hmm));
+        assert_eq!(outcome.success().stdout, format!("concurrent {has_hmm}\npassed\n"));
+    }
+}
+
+#[test]
+#[cfg_attr(not(driver = "emulator"), ignore = "it needs two GPUs")]
+fn devices_are_hidden_only_once_if_the_program_has_started_hip() {
+    let program = build("beside_hip", &[]);
+    let mut command = program.command_on("gfx1100,gfx1100");
+    let outcome = execute(command.arg("visible").env("CUDA_VISIBLE_DEVICES", "1"));
+    assert_eq!(outcome.success().stdout, "1 device(s)\n");
+}
+
+#[test]
 fn strain_exhaustion_and_the_end_of_the_process() {
     let program = build("endurance", &[]);
     ["threads", "flat", "exhausted"].into_iter().for_each(|part| program.run_with(part).passed());

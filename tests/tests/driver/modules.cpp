@@ -153,10 +153,10 @@ void launches() {
 // first use, so that is what fails, and the module's other kernels still run.
 void kernels_that_need_more_than_the_gpu_has() {
 #ifndef ON_NVIDIA
-  // Each of the two arrays would fit alone.
-  for (auto [space, bytes] : {std::pair<std::string, std::string>{"shared", "40000"}, {"local", "200000"}}) {
+  // Each array would fit alone. RDNA 4 gives a thread 2 MiB of local memory.
+  for (auto [space, bytes] : {std::pair<std::string, std::string>{"shared", "40000"}, {"local", "500000"}}) {
     std::string ptx = std::string(PTX) + ".entry greedy(.param .u32 at) { .reg .u32 a, b; ld.param.u32 a, [at];";
-    for (std::string array : {"one", "other"}) {
+    for (std::string array : {"v1", "v2", "v3", "v4", "v5"}) {
       ptx += "." + space + " .align 4 .b8 " + array + "[" + bytes + "]; mov.u32 b, " + array + "; add.u32 b, b, a;";
       ptx += "st.volatile." + space + ".u32 [b], a; ld.volatile." + space + ".u32 a, [b + 4];";
     }

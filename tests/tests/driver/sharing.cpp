@@ -49,6 +49,31 @@ void a_growing_buffer() {
   EXPECT(download(map(parts[1]))[0] == 34);
 }
 
+// HIP 7 sums the sizes from the range's first mapping, so it refuses access to a later one of another size.
+void a_pool_of_uneven_pieces() {
+  auto start = GET(CUdeviceptr, cuMemAddressReserve(&it, 12 * granule(), 0, 0, 0)), end = start;
+  CUmemAccessDesc readable{on_device(0), CU_MEM_ACCESS_FLAGS_PROT_READ};
+  for (size_t granules : {1, 2, 1, 5, 3}) {
+    size_t size = granules * granule();
+    auto piece = GET(Physical, cuMemCreate(&it, size, &properties, 0));
+    OK(cuMemMap(end, size, 0, piece, 0));
+    OK(cuMemRelease(piece));
+    OK(cuMemSetAccess(end, size, &writable, 1));
+    end += size;
+    OK(cuMemsetD32(end - 4, granules, 1));
+    OK(launch(nullptr, end - 4, 7));
+    EXPECT(download(end - 4)[0] == 10 * granules + 7);
+  }
+  // The pieces around it keep their access.
+  OK(cuMemSetAccess(start + granule(), 2 * granule(), &readable, 1));
+  for (CUdeviceptr word : {start + granule() - 4, start + 4 * granule() - 4}) {
+    OK(launch(nullptr, word, 9));
+    EXPECT(download(word)[0] == 179);
+  }
+  OK(cuMemUnmap(start, end - start));
+  OK(cuMemAddressFree(start, end - start));
+}
+
 struct Message {
   CUipcMemHandle memory;
   CUipcEventHandle event;
@@ -91,4 +116,4 @@ void parent() {
   OK(cuEventDestroy(event));
 }
 
-int main(int count, char **) { return count > 1 ? run({child}) : run({a_growing_buffer, parent}); }
+int main(int count, char **) { return count > 1 ? run({child}) : run({a_growing_buffer, a_pool_of_uneven_pieces, parent}); }

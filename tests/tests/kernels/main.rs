@@ -32,6 +32,7 @@ tests! {
     primitives: "primitives",
     primitives_debug: "primitives" "-G",
     heap: "heap",
+    stack: "stack",
     scale: "scale",
     tiles_wider_than_a_warp: "tiles",
 }
@@ -55,6 +56,17 @@ fn a_waiting_thread_that_overflows_its_stack_says_so() {
     let outcome = build("waits", &[]).run_with("overflow").success();
     assert_eq!(outcome.stdout, "cudaErrorHardwareStackError\n");
     assert!(outcome.stderr.contains("overflowed its stack"), "{}", outcome.stderr);
+}
+
+#[test]
+#[cfg_attr(driver = "nvidia", ignore = "NVIDIA's GPUs report the overflow in other ways too")]
+fn each_way_to_overflow_a_stack_is_an_error_that_names_the_limit() {
+    let program = build("stack", &[]);
+    for way in ["direct", "mutual", "indirect", "alloca", "restore"] {
+        let outcome = program.run_with(way).success();
+        assert_eq!(outcome.stdout, "cudaErrorHardwareStackError\n", "{way}");
+        assert!(outcome.stderr.contains("raise CU_LIMIT_STACK_SIZE"), "{}", outcome.stderr);
+    }
 }
 
 #[test]

@@ -250,7 +250,10 @@ __global__ void product_after_a_lock(unsigned *out) {
 }
 
 __global__ void split_barrier(unsigned *out) {
-  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  // clang refuses a shared variable that has a constructor.
+  using Barrier = cuda::barrier<cuda::thread_scope_block>;
+  __shared__ __align__(8) char storage[sizeof(Barrier)];
+  auto &barrier = *reinterpret_cast<Barrier *>(storage);
   __shared__ unsigned words[1024];
   unsigned i = threadIdx.x;
   if (i == 0) init(&barrier, blockDim.x);

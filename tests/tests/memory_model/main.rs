@@ -1,5 +1,5 @@
-//! Checks in the machine code what the emulator cannot show, since it has no caches and no
-//! pipeline.
+//! Checks the memory model in the machine code itself, also for the GPUs that are not emulated. The
+//! `litmus` suite checks it by running that code.
 //!
 //! Each memory operation must have cache bits and waits at least as strong as those that AMD's
 //! hipRTC emits for the same operation, and inline assembly must wait for pipeline hazards.

@@ -62,6 +62,14 @@ impl<'a> Call<'a> {
         unsafe { self.argument(index).add(inside as usize).cast::<u64>().read_unaligned() }
     }
 
+    /// The aligned eight-byte words of the arguments, any of which may be a pointer.
+    pub fn words(self) -> impl Iterator<Item = u64> {
+        let offsets = self.function.entry().kernel.parameters.iter().flat_map(|it| {
+            (it.offset.next_multiple_of(8)..(it.offset + it.size).saturating_sub(7)).step_by(8)
+        });
+        offsets.map(move |offset| self.pointer_at(offset))
+    }
+
     pub fn save(self) -> SavedCall {
         let entry = self.function.entry();
         let mut bytes = vec![0u128; entry.argument_bytes().div_ceil(size_of::<u128>())];

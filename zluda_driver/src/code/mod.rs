@@ -6,6 +6,7 @@
 //! until a function's code is needed.
 
 mod call;
+mod constants;
 mod function;
 mod function_attributes;
 mod library;

@@ -18,7 +18,11 @@ impl Function {
             return Ok(0);
         }
         self.device().gpu.select()?;
-        Ok(code.resident_blocks(threads, shared_bytes)?.min(self.device().max_resident_blocks()))
+        // HIP forgets that shared memory is allocated in granules, and counts blocks that do not fit.
+        let own = code.static_shared_bytes as usize;
+        let padded =
+            (own + shared_bytes).next_multiple_of(self.device().gpu.shared_granule()) - own;
+        Ok(code.resident_blocks(threads, padded)?.min(self.device().max_resident_blocks()))
     }
 
     /// The most dynamic shared memory with which `blocks` blocks still fit on a multiprocessor.

@@ -1,9 +1,10 @@
 //! Chooses the [`Variant`] of a kernel that a launch needs, and compiles and loads it on first use.
 
 use abi::Variant;
+use cuda_types::CU_LIMIT_STACK_SIZE;
 use once_cell::sync::OnceCell;
 
-use super::Function;
+use super::{Function, constants};
 use crate::{base::Result, hip};
 
 /// The values that depend on the launch, among those that the driver writes into a code object before
@@ -16,6 +17,9 @@ pub struct LaunchImports {
     pub first_block: u32,
     /// For a slice of a grid, the width of the whole grid in blocks. Otherwise zero.
     pub grid_width: u32,
+    /// `CU_LIMIT_STACK_SIZE`, for a kernel whose stack grows. The ordinary code has `None` here, and the limit
+    /// that held when it was loaded.
+    pub stack_limit: Option<usize>,
 }
 
 /// The code that a function has loaded so far.
@@ -77,6 +81,10 @@ impl Function {
             let value = self.instance.resolve(import.address, imports)?.to_le_bytes();
             object.image[import.offset as usize..][..value.len()].copy_from_slice(&value);
         }
-        self.device().gpu.outside_capture(|| hip::Code::load(object, &self.entry().name))
+        let (entry, gpu) = (self.entry(), &self.device().gpu);
+        let current = self.instance.context.limit(CU_LIMIT_STACK_SIZE)?;
+        let limit = imports.stack_limit.unwrap_or(current);
+        let stack = constants::fill(&mut object.image, &entry.kernel.name, gpu, limit)?;
+        gpu.outside_capture(|| hip::Code::load(object, &entry.name, stack))
     }
 }

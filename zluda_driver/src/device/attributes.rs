@@ -6,7 +6,7 @@ use super::{
     ALIGNMENT, Device, Driver, MAX_BLOCK, MAX_GRID, MAX_LINEAR_TEXELS, MAX_PLANES,
     REGISTERS_PER_BLOCK, WARP_SIZE,
 };
-use crate::base::{Result, valid};
+use crate::base::{Result, platform, valid};
 
 impl Device {
     pub fn attribute(&self, attribute: CUdevice_attribute) -> Result<i32> {
@@ -47,7 +47,6 @@ impl Device {
             | CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY
             | CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED
             | CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY
-            | CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS
             | CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED
             | CU_DEVICE_ATTRIBUTE_HOST_MEMORY_POOLS_SUPPORTED
             | CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED
@@ -58,9 +57,11 @@ impl Device {
             | CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR
             | CU_DEVICE_ATTRIBUTE_GLOBAL_L1_CACHE_SUPPORTED
             | CU_DEVICE_ATTRIBUTE_LOCAL_L1_CACHE_SUPPORTED => 1,
-            CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED
-            | CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED => {
+            CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED => {
                 self.gpu.maps_memory().into()
+            }
+            CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED => {
+                (platform::SHARES_FILE_DESCRIPTORS && self.gpu.maps_memory()).into()
             }
             _ => return Ok(hardware_attribute(self, attribute)),
         };
@@ -80,7 +81,12 @@ fn hardware_attribute(device: &Device, attribute: CUdevice_attribute) -> i32 {
         CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE => hip.l2CacheSize,
         CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR => hip.maxThreadsPerMultiProcessor,
         CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH => 1,
-        CU_DEVICE_ATTRIBUTE_INTEGRATED => hip.integrated,
+        CU_DEVICE_ATTRIBUTE_INTEGRATED => device.gpu.is_integrated().into(),
+        CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS => hip.concurrentManagedAccess,
+        CU_DEVICE_ATTRIBUTE_DIRECT_MANAGED_MEM_ACCESS_FROM_HOST => {
+            hip.directManagedMemAccessFromHost
+        }
+        CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED => hip.hostNativeAtomicSupported,
         CU_DEVICE_ATTRIBUTE_ECC_ENABLED => hip.ECCEnabled,
         CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO => {
             hip.singleToDoublePrecisionPerfRatio

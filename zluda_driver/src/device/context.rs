@@ -20,8 +20,8 @@ use crate::base::{Error, Handle, HandleKind, Result, Table, require, unique_id, 
 
 pub static CONTEXTS: Table<Context> = HandleKind::Context.table();
 
-/// HIP 6 accepts a larger stack, and then gives a kernel only this much.
-const MAX_STACK_BYTES: usize = 16 << 10;
+/// CUDA's bound on the limit. HIP gives less, and a thread that really needs more fails.
+const MAX_STACK_BYTES: usize = 512 << 10;
 
 const DEFAULT_LIMITS: [(CUlimit, usize); 7] = [
     (CU_LIMIT_STACK_SIZE, 1 << 10),
@@ -165,6 +165,9 @@ impl Context {
     pub fn finish_wait(&self, waited: Result) -> Result {
         let runtime = self.runtime();
         runtime.flush();
+        if waited.is_ok() {
+            self.device.waits.fetch_add(1, Relaxed);
+        }
         runtime.check().and(waited)
     }
 
@@ -189,13 +192,6 @@ impl Context {
             self.runtime().check_resizable(limit)?;
         }
         self.options.lock().limit(limit).map(|limit| *limit = value)
-    }
-
-    /// Makes room for a stack that grows beyond a kernel's fixed frame. HIP would give the kernel the
-    /// larger of that frame and the limit, and not their sum.
-    pub fn reserve_stack(&self, frame_bytes: u32) -> Result {
-        let bytes = frame_bytes as usize + self.limit(CU_LIMIT_STACK_SIZE)?;
-        self.device.gpu.reserve_stack(bytes.min(MAX_STACK_BYTES))
     }
 
     pub fn store(&self, entry: StoredValue) {

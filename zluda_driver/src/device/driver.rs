@@ -64,7 +64,11 @@ impl Driver {
 
         // HIP's own destructors run after this handler.
         extern "C" fn exiting() {
-            ENDED.store(CUDA_ERROR_DEINITIALIZED.0, Relaxed);
+            let is_forked = ENDED.swap(CUDA_ERROR_DEINITIALIZED.0, Relaxed) != 0;
+            // Windows has ended HIP's threads by now, perhaps with its locks held.
+            if cfg!(unix) && !is_forked {
+                hip::prepare_exit();
+            }
         }
         // A forked child has none of HIP's threads, and a call into HIP would wait for them for
         // ever.

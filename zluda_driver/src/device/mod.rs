@@ -10,7 +10,7 @@ mod runtime;
 pub mod tuning;
 mod visibility;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, atomic::AtomicU64};
 
 use cuda_types::*;
 use once_cell::sync::OnceCell;
@@ -36,6 +36,8 @@ use crate::{
 pub struct Device {
     pub ordinal: CUdevice,
     pub gpu: hip::Gpu,
+    /// How often the host has waited for the GPU. After each time it may have touched managed memory.
+    pub waits: AtomicU64,
     primary_context: OnceLock<Arc<Context>>,
     private_stream: OnceCell<hip::Stream>,
     last_cooperative: Mutex<Option<hip::Event>>,
@@ -43,8 +45,8 @@ pub struct Device {
 
 impl Device {
     pub fn new(ordinal: CUdevice, gpu: hip::Gpu) -> Self {
-        let (primary_context, private_stream, last_cooperative) = Default::default();
-        Self { ordinal, gpu, primary_context, private_stream, last_cooperative }
+        let (waits, primary_context, private_stream, last_cooperative) = Default::default();
+        Self { ordinal, gpu, waits, primary_context, private_stream, last_cooperative }
     }
 
     pub fn get(ordinal: CUdevice) -> Result<&'static Self> {

@@ -2,6 +2,7 @@
 //!
 //! HIP obeys `CUDA_VISIBLE_DEVICES` too, but it counts in its own order, in which an integrated GPU
 //! may come first. So the driver starts HIP with all GPUs visible, and applies the variable itself.
+//! A program that has loaded HIP may have started it too, and then the variable is left to HIP.
 
 use std::{env, ffi::OsStr};
 
@@ -18,14 +19,14 @@ pub fn setting() -> Option<(&'static str, String)> {
 /// `start` loads HIP and lists its GPUs.
 pub fn gpus(start: impl FnOnce() -> Result<Vec<hip::Gpu>>) -> Result<Vec<hip::Gpu>> {
     let (gpus, list) = match setting() {
-        Some((OURS, list)) => {
+        Some((OURS, list)) if !hip::is_held() => {
             let all: Vec<_> = (0..64).map(|index| index.to_string()).collect();
             (with_setting(OURS, &all.join(","), start)?, Some(list))
         }
         Some(_) => return start(),
         None => (start()?, None),
     };
-    Ok(choose(gpus, list.as_deref(), |gpu| (gpu.properties.integrated != 0, gpu.uuid())))
+    Ok(choose(gpus, list.as_deref(), |gpu| (gpu.is_integrated(), gpu.uuid())))
 }
 
 /// Runs `work` while a variable of the environment, which must be set, has another value.

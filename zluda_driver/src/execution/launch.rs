@@ -4,7 +4,8 @@
 //! [`Queue`](super::Queue) has dealt with.
 //!
 //! Once its kernel is loaded, an ordinary launch allocates nothing and takes no global lock. A kernel
-//! with native float atomics takes a read lock on the address map, and a recursive one locks HIP's limit.
+//! with native float atomics takes a read lock on the address map, and so does one that may be given managed
+//! memory to prefetch. A recursive kernel locks HIP's stack limit.
 
 use abi::{BlockSize, Variant};
 use cuda_types::*;
@@ -14,7 +15,7 @@ use crate::{
     code::{Call, Function, LaunchImports},
     device::{MAX_BLOCK, MAX_GRID},
     hip::{self, Code},
-    memory::Pointer,
+    memory::{Pointer, managed},
 };
 
 /// The shape of a launch: all that the program chooses but the function and its arguments.
@@ -59,6 +60,11 @@ impl Launch {
         let (device, runtime) = (function.device(), &function.instance.runtime);
         function.instance.references.update(device)?;
         runtime.flush();
+        if managed::may_need_prefetch(device) {
+            call.words().for_each(|address| managed::prefetch_for_kernel(device, address));
+        }
+        let limit = ordinary.stack.map(|_| function.instance.context.limit(CU_LIMIT_STACK_SIZE));
+        let limit = limit.transpose()?;
 
         // The hardware's float atomics work only on device memory. If an argument points anywhere
         // else, the launch needs the variant that uses compare-and-swap.
@@ -69,14 +75,15 @@ impl Launch {
 
         // An AMD dispatch counts threads, not blocks, in 32 bits. A wider grid runs in slices.
         let (width, most) = (self.grid[0], u32::MAX / self.block[0]);
-        let is_sliced = width > most;
+        let (is_sliced, is_stale) = (width > most, limit != ordinary.stack.map(|it| it.limit));
         for first in (0..width).step_by(most as usize) {
-            let code = if far || is_sliced || self.cooperative {
+            let code = if far || is_sliced || self.cooperative || is_stale {
                 let variant = Variant { piece: is_sliced, far, ..function.variant(self.threads()) };
                 let imports = LaunchImports {
                     grid_barrier: self.cooperative,
                     first_block: first,
                     grid_width: if is_sliced { width } else { 0 },
+                    stack_limit: limit,
                 };
                 function.code_for(variant, imports)?
             } else {
@@ -85,8 +92,8 @@ impl Launch {
             if code.can_fail {
                 runtime.expect_failure();
             }
-            if code.stack_grows {
-                function.instance.context.reserve_stack(code.local_bytes)?;
+            if let Some(stack) = code.stack {
+                device.gpu.reserve_stack(stack.bytes)?;
             }
             let grid = [most.min(width - first), self.grid[1], self.grid[2]];
             Self { grid, ..*self }.dispatch_code(code, call, stream)?;

@@ -7,7 +7,6 @@ use std::{
 
 use abi::CodeObject;
 use hip_runtime_sys::*;
-use object::{Object, ObjectSection, ObjectSymbol};
 
 use super::{Stream, output, report};
 use crate::base::Result;
@@ -17,8 +16,8 @@ pub struct Code {
     pub registers: u32,
     pub static_shared_bytes: u32,
     pub local_bytes: u32,
-    /// Whether recursion or `alloca` needs stack beyond `local_bytes`.
-    pub stack_grows: bool,
+    /// What recursion or `alloca` may use, if the kernel has either.
+    pub stack: Option<Stack>,
     pub can_fail: bool,
     pub device_memory_arguments: Vec<u32>,
     _module: Module,
@@ -28,6 +27,14 @@ pub struct Code {
 unsafe impl Send for Code {}
 // SAFETY: as above.
 unsafe impl Sync for Code {}
+
+#[derive(Clone, Copy)]
+pub struct Stack {
+    /// The value of `CU_LIMIT_STACK_SIZE` for which the code was loaded.
+    pub limit: usize,
+    /// What HIP must give each thread, its fixed frame included.
+    pub bytes: usize,
+}
 
 struct Module {
     handle: hipModule_t,
@@ -46,9 +53,8 @@ pub enum Arguments<'a> {
 
 impl Code {
     /// Loads a code object from our compiler on the current GPU.
-    pub fn load(object: CodeObject, kernel: &CStr) -> Result<Self> {
+    pub fn load(object: CodeObject, kernel: &CStr, stack: Option<Stack>) -> Result<Self> {
         let CodeObject { image, can_fail, near_arguments, .. } = object;
-        let stack_grows = uses_dynamic_stack(&image).unwrap_or(true);
         // SAFETY: the image is a whole ELF file, and is kept until it is unloaded.
         let handle = output(|to| unsafe { call!(hipModuleLoadData(to, image.as_ptr().cast())) })?;
         let module = Module { handle, _image: image };
@@ -65,7 +71,7 @@ impl Code {
             registers: attribute(HIP_FUNC_ATTRIBUTE_NUM_REGS)?,
             static_shared_bytes: attribute(HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
             local_bytes: attribute(HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
-            stack_grows,
+            stack,
             can_fail,
             device_memory_arguments: near_arguments,
             _module: module,
@@ -142,16 +148,6 @@ impl Code {
             call!(hipModuleLaunchCooperativeKernel(code, a, b, c, x, y, z, shared, stream.0, list))
         }
     }
-}
-
-/// Reads that flag of the kernel's descriptor, as LLVM's `AMDGPUUsage` lays it out.
-fn uses_dynamic_stack(image: &[u8]) -> Option<bool> {
-    const BIT: u64 = 459;
-    let file = object::File::parse(image).ok()?;
-    let descriptor = file.symbols().find(|it| it.name().is_ok_and(|it| it.ends_with(".kd")))?;
-    let section = file.section_by_index(descriptor.section_index()?).ok()?;
-    let byte = section.data_range(descriptor.address() + BIT / 8, 1).ok()??;
-    Some(byte[0] >> (BIT % 8) & 1 == 1)
 }
 
 impl Drop for Module {

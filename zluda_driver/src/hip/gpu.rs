@@ -6,8 +6,15 @@ use cuda_types::{CUDA_ERROR_NO_DEVICE, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED};
 use hip_runtime_sys::*;
 use parking_lot::Mutex;
 
-use super::output;
-use crate::base::Result;
+use super::{output, sharing::has_faulty_set_access};
+use crate::base::{Result, platform};
+
+/// The GPUs that exist only inside processors. HIP 6.0 and 6.1 call none integrated.
+const INTEGRATED: &str =
+    "gfx902 gfx909 gfx90c gfx1013 gfx1033 gfx1035 gfx1036 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153";
+
+/// The rate of the real-time counter on most GPUs, for a HIP that does not know it.
+const USUAL_COUNTER_KILOHERTZ: u64 = 100_000;
 
 pub struct Gpu {
     pub(super) index: i32,
@@ -17,6 +24,8 @@ pub struct Gpu {
     /// The name with its target features, as in `gfx90a:sramecc+:xnack-`.
     pub architecture: String,
     pub properties: hipDeviceProp_tR0600,
+    /// The rate of the real-time counter that kernels read.
+    pub counter_kilohertz: u64,
 }
 
 // SAFETY: the pointers among the properties are never followed.
@@ -41,7 +50,30 @@ impl Gpu {
         // SAFETY: the properties have a place to go.
         let properties = output(|to| unsafe { call!(hipGetDevicePropertiesR0600(to, index)) })?;
         let (name, architecture) = (text(&properties.name), text(&properties.gcnArchName));
-        Ok(Self { index, is_alone, name, architecture, properties })
+        let rate = attribute(index, hipDeviceAttributeWallClockRate);
+        let counter_kilohertz = rate.map_or(USUAL_COUNTER_KILOHERTZ, u64::from);
+        Ok(Self { index, is_alone, name, architecture, properties, counter_kilohertz })
+    }
+
+    /// The architecture without its features.
+    fn chip(&self) -> &str {
+        self.architecture.split(':').next().unwrap_or_default()
+    }
+
+    pub fn is_integrated(&self) -> bool {
+        self.properties.integrated != 0 || INTEGRATED.split(' ').any(|it| it == self.chip())
+    }
+
+    /// The unit in which a block is given shared memory, in bytes.
+    pub fn shared_granule(&self) -> usize {
+        if self.chip() == "gfx950" { 1280 } else { 512 }
+    }
+
+    /// Whether managed memory can move to the GPU, but does so only when it is prefetched. That is so
+    /// with Linux's HMM, unless the GPU can handle page faults (XNACK).
+    pub fn migrates_only_on_request(&self) -> bool {
+        let hip = &self.properties;
+        hip.concurrentManagedAccess != 0 && hip.pageableMemoryAccess == 0 && hip.integrated == 0
     }
 
     /// Makes this the thread's current GPU. The program may call HIP too, so the driver cannot
@@ -59,12 +91,11 @@ impl Gpu {
         hipMemLocation { type_: hipMemLocationTypeDevice, id: self.index }
     }
 
-    /// Whether it has virtual memory management.
+    /// Whether it has virtual memory management that works. HIP 6.1 can map only a whole reserved range.
     pub fn maps_memory(&self) -> bool {
-        let attribute = hipDeviceAttributeVirtualMemoryManagementSupported;
-        // SAFETY: the answer has a place to go.
-        output(|to| unsafe { call!(hipDeviceGetAttribute(to, attribute, self.index)) })
-            .is_ok_and(|it| it != 0)
+        attribute(self.index, hipDeviceAttributeVirtualMemoryManagementSupported).is_some()
+            && super::version() >= (6, 2)
+            && (platform::HSA_NAME.is_some() || !has_faulty_set_access())
     }
 
     pub fn can_access(&self, peer: &Self) -> Result<bool> {
@@ -123,6 +154,13 @@ impl Gpu {
         let result = work();
         exchange().and(result)
     }
+}
+
+/// The attribute's value, if HIP knows one above zero.
+fn attribute(index: i32, attribute: hipDeviceAttribute_t) -> Option<u32> {
+    // SAFETY: the answer has a place to go.
+    let value = output(|to| unsafe { call!(hipDeviceGetAttribute(to, attribute, index)) });
+    value.ok().filter(|&it| it > 0).map(i32::cast_unsigned)
 }
 
 fn text(characters: &[c_char]) -> String {

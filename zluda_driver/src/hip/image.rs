@@ -3,7 +3,7 @@
 use hip_runtime_sys::*;
 
 use super::{Format, Gpu, Number, Rows, Stream, output, report};
-use crate::base::Result;
+use crate::base::{Error, Result};
 
 /// The size of a 3D region, or a position in one: bytes along a row, rows, and layers.
 pub type Extent = [usize; 3];
@@ -67,16 +67,32 @@ pub enum Side<'a> {
 }
 
 impl Side<'_> {
-    fn fields(&self) -> (hipMemoryType, hipArray_t, Extent, Rows, usize) {
+    fn fields(&self) -> Result<(hipMemoryType, hipArray_t, Extent, Rows, usize)> {
         let none = hipArray_t::default();
-        match *self {
+        Ok(match *self {
             Self::Array(array, start) => {
                 (hipMemoryTypeArray, array.0, start, Rows { address: 0, pitch: 0 }, 0)
             }
+            // HIP 6.0 takes any address for the start of its allocation.
+            Self::Device(Rows { address, pitch }, height) if super::version() < (6, 1) => {
+                let start = allocation_of(address).ok_or_else(|| {
+                    Error::unsupported("on HIP 6.0, a copy between an array and registered memory")
+                })?;
+                let offset = (address - start) as usize;
+                (hipMemoryTypeDevice, none, [offset, 0, 0], Rows { address: start, pitch }, height)
+            }
             Self::Device(rows, height) => (hipMemoryTypeDevice, none, [0; 3], rows, height),
             Self::Host(rows, height) => (hipMemoryTypeHost, none, [0; 3], rows, height),
-        }
+        })
     }
+}
+
+/// The start of the allocation that holds a device address, if HIP knows it by that address.
+fn allocation_of(address: u64) -> Option<u64> {
+    let mut size = 0;
+    // SAFETY: the start and the size have places to go.
+    let start = output(|to| unsafe { call!(hipMemGetAddressRange(to, &mut size, address as _)) });
+    start.ok().map(|it| it as u64).filter(|&it| address.wrapping_sub(it) < size as u64)
 }
 
 impl Stream {
@@ -87,9 +103,9 @@ impl Stream {
         let (target, source);
         [it.WidthInBytes, it.Height, it.Depth] = extent;
         (it.dstMemoryType, it.dstArray, [it.dstXInBytes, it.dstY, it.dstZ], target, it.dstHeight) =
-            to.fields();
+            to.fields()?;
         (it.srcMemoryType, it.srcArray, [it.srcXInBytes, it.srcY, it.srcZ], source, it.srcHeight) =
-            from.fields();
+            from.fields()?;
         (it.dstHost, it.dstDevice, it.dstPitch) =
             (target.address as _, target.address as _, target.pitch);
         (it.srcHost, it.srcDevice, it.srcPitch) =

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int};
 
 use hip_runtime_sys::*;
 
-use super::{Gpu, output, report};
+use super::{Gpu, hsa, output, report};
 use crate::base::Result;
 
 /// What another process needs to open an allocation or an event.
@@ -99,6 +99,11 @@ impl Drop for Physical {
     }
 }
 
+/// See [`hsa`].
+pub(super) fn has_faulty_set_access() -> bool {
+    super::version().0 >= 7
+}
+
 pub struct Mapping {
     pub start: u64,
     pub size: usize,
@@ -109,7 +114,10 @@ impl Mapping {
     pub fn set_access(&self, gpu: &Gpu, flags: u32) -> Result {
         let access = hipMemAccessDesc { location: gpu.location(), flags: hipMemAccessFlags(flags) };
         // SAFETY: the mapping is ours, and there is one description.
-        unsafe { call!(hipMemSetAccess(self.start as _, self.size, &access, 1)) }
+        match unsafe { call!(hipMemSetAccess(self.start as _, self.size, &access, 1)) } {
+            Err(_) if has_faulty_set_access() => hsa::set_access(self.start, self.size, gpu, flags),
+            result => result,
+        }
     }
 }
 

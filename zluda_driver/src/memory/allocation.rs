@@ -8,7 +8,12 @@ use std::sync::{
 use cuda_types::*;
 use parking_lot::Mutex;
 
-use super::{POOLS, address_map, managed::Advice, pool::PoolBlock, virtual_memory::Mapping};
+use super::{
+    POOLS, address_map,
+    managed::{self, Advice},
+    pool::PoolBlock,
+    virtual_memory::Mapping,
+};
 use crate::{
     base::{Error, Result, require, unique_id, valid},
     device::{Context, Device},
@@ -78,6 +83,7 @@ impl Allocation {
     }
 
     pub fn managed(device: &'static Device, owner: Owner, size: usize) -> Result<Arc<Self>> {
+        managed::note_use();
         Self::obtained(device, Kind::Managed, owner, size).map(Self::publish)
     }
 

@@ -8,7 +8,7 @@ mod address_map;
 mod allocation;
 mod gauge;
 mod graph_memory;
-mod managed;
+pub mod managed;
 mod pool;
 pub mod texture;
 mod transfer;

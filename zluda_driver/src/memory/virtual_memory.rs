@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 
 use super::{Allocation, Kind, Owner, Pointer, address_map};
 use crate::{
-    base::{Error, Handle, HandleKind, Result, Table, valid},
+    base::{Error, Handle, HandleKind, Result, Table, platform, valid},
     device::Device,
     hip,
 };
@@ -49,6 +49,13 @@ fn check_range(address: u64, size: usize) -> Result<u64> {
     Ok(address.checked_add(size as u64).ok_or(CUDA_ERROR_INVALID_VALUE)?)
 }
 
+fn check_sharing() -> Result {
+    match platform::SHARES_FILE_DESCRIPTORS {
+        true => Ok(()),
+        false => Err(Error::unsupported("sharing memory by a file descriptor on this system")),
+    }
+}
+
 pub fn reserve(size: usize, alignment: usize, hint: u64) -> Result<u64> {
     check_range(hint, size)?;
     valid(alignment == 0 || alignment.is_power_of_two())?;
@@ -76,11 +83,15 @@ impl Physical {
         if !device.gpu.maps_memory() {
             return Err(Error::unsupported("virtual memory management, which this HIP lacks,"));
         }
+        if is_shareable {
+            check_sharing()?;
+        }
         let hip = hip::Physical::new(&device.gpu, size, is_shareable)?;
         Ok(Self::add(device, Some(size), is_shareable, hip))
     }
 
     pub fn import(device: &'static Device, file: c_int) -> Result<Handle<Self>> {
+        check_sharing()?;
         Ok(Self::add(device, None, true, hip::Physical::import(file)?))
     }
 

@@ -122,6 +122,7 @@ impl Emitter<'_, '_> {
         match (self.is_wave64(), factors) {
             (true, Factors::F16) => blocks("amdgcn.mfma.f32.4x4x4f16"),
             (true, Factors::Bf16) => blocks("amdgcn.mfma.f32.4x4x4bf16.1k"),
+            (_, Factors::F32) => blocks("amdgcn.mfma.f32.4x4x1f32"),
             (true, Factors::Bytes(..)) => blocks("amdgcn.mfma.i32.4x4x4i8"),
             (false, Factors::F16 | Factors::Bf16) => {
                 it.call(format_args!("amdgcn.wmma.f32.16x16x16.{factors}"))

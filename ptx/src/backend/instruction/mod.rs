@@ -31,6 +31,7 @@ mod arithmetic;
 mod lanes;
 mod memory;
 mod queries;
+mod stack;
 
 impl<'a, 'f> Emitter<'a, 'f> {
     pub fn new(module: &'a Module, function: &'a Function, out: &'a mut Formatter<'f>) -> Self {
@@ -115,7 +116,14 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Op::DotBytes(a, b) => self.dot_bytes([a, b], it),
             Op::DotHalves => it.call_with("amdgcn.fdot2", "i1 false"),
             Op::Matrix(factors) => self.matrix(factors, it),
-            Op::Tile(_) | Op::Relayout(_) | Op::LoadMatrix(_) | Op::Yield | Op::Gather => {
+            Op::Tile(_)
+            | Op::Relayout(_)
+            | Op::LoadMatrix(_)
+            | Op::Yield
+            | Op::Gather
+            | Op::Allocate(_)
+            | Op::SaveStack
+            | Op::RestoreStack => {
                 unreachable!("a pass has spelled these out")
             }
 
@@ -125,11 +133,8 @@ impl<'a, 'f> Emitter<'a, 'f> {
                     syntax::import_name(address)
                 )
             }
-            Op::Allocate(alignment) => {
-                format!("alloca i8, {}, align {alignment}, addrspace(5)", it.typed(0))
-            }
-            Op::SaveStack => it.call("stacksave"),
-            Op::RestoreStack => it.call("stackrestore"),
+            Op::FrameEnd => self.frame_end(),
+            Op::RaiseStack => self.raise_stack(it),
             Op::Offset => format!("getelementptr i8, {}", it.all()),
             Op::Load(access) => memory("load", access, format_args!("{ty}, {}", it.typed(0))),
             Op::Store(mut access) => {

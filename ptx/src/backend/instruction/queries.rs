@@ -73,6 +73,9 @@ impl Emitter<'_, '_> {
                 format!("or i32 {group}, {}", step!(self, "or i32 {array}, {engine}"))
             }
             Query::Ticks => it.call("readsteadycounter"),
+            Query::Import(name) => {
+                format!("load i64, ptr addrspace(4) @{name}, !invariant.load !{{}}")
+            }
             Query::IsShared => it.call("amdgcn.is.shared"),
             Query::IsLocal => it.call("amdgcn.is.private"),
             // The kernel's arguments end where the hidden arguments begin.

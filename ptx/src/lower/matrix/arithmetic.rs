@@ -40,6 +40,7 @@ impl Arithmetic {
             _ => return None,
         };
         site.ignore(&[Modifier::Popc]);
+        let target = &site.context.unit.target;
         let known = [F16, Bf16, Tf32, F64, E4m3, E5m2, S8, U8, S4, U4, B1];
         (known.contains(&a) && known.contains(&b)).then(|| Self {
             a,
@@ -50,7 +51,7 @@ impl Arithmetic {
                 .choose(&[(Modifier::And, IntegerOp::And), (Modifier::Xor, IntegerOp::Xor)]),
             rounding: site.choose(&ROUNDINGS).unwrap_or(Rounding::Nearest),
             saturates: site.has(Modifier::Satfinite),
-            has_dot_halves: site.context.unit.target.dot_products != DotProducts::None,
+            has_dot_halves: target.dot_products != DotProducts::None && !target.flushes_halves,
         })
     }
 

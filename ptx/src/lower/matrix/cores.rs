@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     ir::*,
-    lower::{Unit, special},
+    lower::{Unit, rounding::widen, special},
     target::Cores,
 };
 
@@ -97,6 +97,7 @@ fn multiply<'a>(
     let (words, factor, sum, factors) = match factors {
         Factors::F16 => (elements / 2, Type::F16.times(elements), Type::F32, factors),
         Factors::Bf16 => (elements / 2, Type::I16.times(elements), Type::F32, factors),
+        Factors::F32 => (elements, Type::F32.times(elements), Type::F32, factors),
         Factors::Bytes(a, b) => {
             (elements / 4, Type::I32.times(elements / 4), Type::I32, Factors::Bytes(b, a))
         }
@@ -162,10 +163,19 @@ pub(super) fn mfma<'a>(
             });
         builder.set(result, sums[0]);
     };
-    builder.either(
-        is_safe,
-        || builder.set(result, multiply(factors, 4, &rows, &columns, sums)),
-        by_dot_products,
-    );
+    let on_cores = || match factors {
+        Factors::F16 | Factors::Bf16 if unit.target.flushes_halves => {
+            multiply(Factors::F32, 1, &singles(factors, &rows), &singles(factors, &columns), sums)
+        }
+        _ => multiply(factors, 4, &rows, &columns, sums),
+    };
+    builder.either(is_safe, || builder.set(result, on_cores()), by_dot_products);
     builder.get(result)
+}
+
+/// The 16-bit floats in `words`, as `f32`s.
+fn singles<'a>(factors: Factors, words: &[Expr<'a>]) -> Vec<Expr<'a>> {
+    let half = if factors == Factors::F16 { Type::F16 } else { Type::BF16 };
+    let halves = words.iter().flat_map(|word| word.reinterpret(half.times(2)).elements());
+    halves.map(|it| widen(it, Type::F32, Subnormals::Either)).collect()
 }

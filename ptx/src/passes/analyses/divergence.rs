@@ -149,6 +149,7 @@ impl<'a> Divergence<'a> {
             | Op::Atomic(..)
             | Op::Call(_)
             | Op::Allocate(_)
+            | Op::SaveStack
             | Op::Shuffle
             | Op::ShuffleQuad(_)
             | Op::ShuffleXor(_)

@@ -48,11 +48,14 @@ fn remove_repeated_flushes(function: &mut Function) {
 
 /// In the flushing mode, arithmetic flushes its own operands. The flush of a result stays, since
 /// LLVM may fold the arithmetic away, as in `x * 1`; it emits nothing for it otherwise.
+///
+/// Directed rounding is inline assembly, which LLVM may move into a division. That turns subnormals on
+/// for a few instructions, so such an operation keeps its flushes.
 fn bypass_operand_flushes(function: &mut Function) {
     for &value in function.blocks.values().flat_map(|block| &block.body) {
         let flushes_operands = match function.values[value].op {
             Op::Float(FloatOp::Convert | FloatOp::Round, _) => false,
-            Op::Float(op, _) => !op.is_bitwise(),
+            Op::Float(op, mode) => !op.is_bitwise() && mode.rounding == Rounding::Nearest,
             Op::FloatCompare(..) => true,
             _ => false,
         };

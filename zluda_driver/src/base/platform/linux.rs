@@ -17,6 +17,18 @@ use super::Output;
 /// The names of the HIP versions that we work with, newest first.
 pub const HIP_NAMES: [&str; 2] = ["libamdhip64.so.7", "libamdhip64.so.6"];
 
+pub const OLD_HIP_NAME: &str = "libamdhip64.so.5";
+
+pub const WHERE_TO_GET_HIP: &str = "Debian 12 and 13 and Ubuntu 24.04 have no newer one, so install \
+    `rocm-hip-runtime` from AMD's repository (https://rocm.docs.amd.com/projects/install-on-linux/). \
+    Without root, install conda-forge's `hip-runtime-amd`, and name its libamdhip64.so.6 in \
+    CARMINE_HIP_LIBRARY";
+
+/// The library below HIP, which drives the GPU.
+pub const HSA_NAME: Option<&str> = Some("libhsa-runtime64.so.1");
+
+pub const SHARES_FILE_DESCRIPTORS: bool = true;
+
 /// Where AMD's packages put HIP without always telling the loader.
 pub fn hip_folder() -> Option<PathBuf> {
     Some(Path::new(&std::env::var_os("ROCM_PATH").unwrap_or("/opt/rocm".into())).join("lib"))

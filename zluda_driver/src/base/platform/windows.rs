@@ -17,6 +17,17 @@ use super::Output;
 /// The names of the HIP versions that we work with, newest first. AMD's display driver installs them.
 pub const HIP_NAMES: [&str; 2] = ["amdhip64_7.dll", "amdhip64_6.dll"];
 
+pub const OLD_HIP_NAME: &str = "amdhip64.dll";
+
+pub const WHERE_TO_GET_HIP: &str = "it comes with the display driver, so install the current AMD Software: \
+    Adrenalin Edition (https://www.amd.com/en/support)";
+
+/// HIP drives the GPU itself.
+pub const HSA_NAME: Option<&str> = None;
+
+/// HIP would write a Win32 handle of eight bytes in place of the descriptor.
+pub const SHARES_FILE_DESCRIPTORS: bool = false;
+
 #[cfg_attr(target_env = "msvc", link(name = "legacy_stdio_definitions"))]
 unsafe extern "C" {
     pub fn snprintf(to: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;

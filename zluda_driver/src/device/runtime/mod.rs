@@ -7,7 +7,8 @@ mod printf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use abi::runtime::{
-    Control, Failure, GridBarrier, Heap, SUSPENDED_STACK_BYTES, SUSPENDED_STACK_OVERFLOW,
+    Control, Failure, GridBarrier, Heap, STACK_OVERFLOW, SUSPENDED_STACK_BYTES,
+    SUSPENDED_STACK_OVERFLOW,
 };
 use cuda_types::*;
 use once_cell::sync::OnceCell;
@@ -103,6 +104,14 @@ fn failure_error(code: u32) -> Error {
         Some(Failure::InvalidCall) => Error::new(
             CUDA_ERROR_INVALID_PC,
             "a kernel has called a pointer that is no function of that type in its module",
+        ),
+        None if code == STACK_OVERFLOW => Error::new(
+            CUDA_ERROR_HARDWARE_STACK_ERROR,
+            format!(
+                "a thread has overflowed its stack by recursion or `alloca`: raise CU_LIMIT_STACK_SIZE \
+                 (cudaLimitStackSize), up to the {} bytes that this HIP gives a thread",
+                hip::max_stack_bytes()
+            ),
         ),
         None if code == SUSPENDED_STACK_OVERFLOW => Error::new(
             CUDA_ERROR_HARDWARE_STACK_ERROR,

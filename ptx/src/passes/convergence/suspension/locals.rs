@@ -67,8 +67,7 @@ pub fn lasting_slots(function: &Function, is_wait: impl Fn(Value) -> bool) -> En
 }
 
 pub fn uses_alloca(function: &Function) -> bool {
-    let is_dynamic = |op: &Op| matches!(op, Op::Allocate(_) | Op::SaveStack | Op::RestoreStack);
-    function.instructions().any(|(_, it)| is_dynamic(&it.op))
+    function.instructions().any(|(_, it)| it.op.uses_stack_top())
 }
 
 /// The function must have no phis. Afterwards, it reads its parameters only in its entry block.
