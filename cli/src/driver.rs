@@ -51,6 +51,10 @@ impl Driver {
         }
     }
 
+    pub fn context(&self, device: i32) -> Result<Context> {
+        Ok(self.client.primary_context(device)?)
+    }
+
     /// Runs the kernel `test`, whose one parameter is the address of a copy of `data`, and then
     /// copies the results back.
     pub fn run(
@@ -63,7 +67,7 @@ impl Driver {
         let mut contexts = self.contexts.borrow_mut();
         let context = match contexts.entry(device) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(self.client.primary_context(device)?),
+            Entry::Vacant(entry) => entry.insert(self.context(device)?),
         };
         let (module, buffer) = (context.load_ptx(ptx)?, context.upload(data)?);
         let kernel = module.function("test")?;

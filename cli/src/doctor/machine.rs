@@ -2,7 +2,7 @@
 //! device files, and other CUDA drivers that a program might load instead of Carmine's.
 
 use std::{
-    env::{self, consts},
+    env,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
@@ -15,9 +15,14 @@ use crate::installation;
 
 const DRIVER: &str = manifest::DRIVER.names().expect("every platform has a driver").installed;
 
+/// The versions of the operating system, of Linux, and of an amdgpu driver that is not Linux's own.
 pub fn system() -> String {
-    let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
-    format!("{} {release}", consts::OS).trim().into()
+    let parts = [("Linux", "/proc/sys/kernel/osrelease"), ("amdgpu", "/sys/module/amdgpu/version")];
+    let version =
+        |(name, path)| Some(format!(", {name} {}", fs::read_to_string(path).ok()?.trim()));
+    let system = os_info::get();
+    let others: String = parts.into_iter().filter_map(version).collect();
+    format!("{} {}{others}", system.os_type(), system.version())
 }
 
 /// Checks that this user can open the device files of Linux's amdgpu driver. `devices` is /dev.

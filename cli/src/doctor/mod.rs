@@ -4,20 +4,23 @@
 //! Each line is printed as soon as it is known, because a faulty GPU may end the process.
 
 mod machine;
+mod report;
 mod rows;
+mod self_test;
 mod sweep;
 
 use std::{
     env,
-    fmt::Display,
     process::{Command, ExitCode},
 };
 
 use abi::setup::{Gpu, Setup};
 use anyhow::{Context, Result, anyhow};
 use bytesize::ByteSize;
+use clap::builder::PossibleValuesParser;
 use compile_service::{Cache, Compiler, Module};
 
+use self::report::Report;
 use crate::{
     driver::Driver,
     installation,
@@ -26,39 +29,16 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Also try a range of instructions on each GPU, for a report to paste into an issue
+    /// Also try all that Carmine assumes of each GPU, and print a summary to paste into a report
     #[arg(long)]
     self_test: bool,
     #[command(flatten)]
     emulation: Emulation,
-}
-
-#[derive(Default)]
-struct Report {
-    faults: usize,
-}
-
-impl Report {
-    fn line(&self, mark: &str, topic: &str, text: impl Display) {
-        println!("{mark:<6}{topic:<14}{}", text.to_string().replace('\n', &format!("\n{:20}", "")));
-    }
-
-    fn check(&mut self, topic: &str, outcome: Result<impl Display>) -> bool {
-        match &outcome {
-            Ok(text) => self.line("ok", topic, text),
-            Err(error) => self.line("FAULT", topic, format_args!("{error:#}")),
-        }
-        self.faults += usize::from(outcome.is_err());
-        outcome.is_ok()
-    }
-
-    /// Like `check`, for a problem that does not stop a program and so does not count as a fault.
-    fn note(&self, topic: &str, outcome: Result<String>) {
-        match outcome {
-            Ok(text) => self.line("ok", topic, text),
-            Err(error) => self.line("note", topic, format_args!("{error:#}")),
-        }
-    }
+    /// Run only this trial of the self-test, in this process
+    #[arg(long, hide = true, conflicts_with = "emulate", value_parser = PossibleValuesParser::new(self_test::names()))]
+    trial: Option<String>,
+    #[arg(long, hide = true, requires = "trial", default_value_t)]
+    device: i32,
 }
 
 pub fn doctor(arguments: &Arguments) -> Result<ExitCode> {
@@ -67,8 +47,13 @@ pub fn doctor(arguments: &Arguments) -> Result<ExitCode> {
         again.arg("doctor").args(arguments.self_test.then_some("--self-test"));
         return run::start(&mut again, &arguments.emulation);
     }
+    if let Some(name) = &arguments.trial {
+        return self_test::run_here(name, arguments.device);
+    }
     let mut report = Report::default();
-    println!("Carmine {} on {}", env!("CARGO_PKG_VERSION"), machine::system());
+    let versions = format!("{} on {}", env!("CARGO_PKG_VERSION"), machine::system());
+    println!("Carmine {versions}");
+    report.share("", "Carmine", versions);
     report.check("Compiler", compiler());
     report.note("Cache", cache());
     report.note("Other driver", machine::other_drivers());
@@ -85,6 +70,9 @@ pub fn doctor(arguments: &Arguments) -> Result<ExitCode> {
             println!("\n{}; docs/troubleshooting.md says more.", crate::count(faults, "fault"))
         }
     }
+    if arguments.self_test {
+        report.print_summary();
+    }
     Ok(ExitCode::from(u8::from(report.faults > 0)))
 }
 
@@ -92,7 +80,10 @@ fn examine(report: &mut Report, driver: &Driver, setup: Setup, self_test: bool) 
     let Setup { places, hip, gpus, fault } = setup;
     report.check("Driver", installation::driver().map(|path| path.display().to_string()));
     report.line("", "HIP's places", places.join("\n"));
-    hip.iter().for_each(|hip| report.line("ok", "HIP", hip));
+    if let Some(hip) = &hip {
+        report.line("ok", "HIP", hip);
+        report.share("ok", "HIP", hip.split_once(',').unwrap_or_default().0);
+    }
     if let Some(fault) = fault {
         report.check(if hip.is_some() { "GPU" } else { "HIP" }, Err::<&str, _>(anyhow!(fault)));
         if cfg!(target_os = "linux") {
@@ -104,18 +95,20 @@ fn examine(report: &mut Report, driver: &Driver, setup: Setup, self_test: bool) 
             Ok(_) => Ok(format!("{name}, {architecture}")),
             Err(error) => Err(anyhow!("{name}: {error}; hide it with CUDA_VISIBLE_DEVICES")),
         };
-        if report.check(&format!("GPU {device}"), supported) {
+        if report.check_openly(&format!("GPU {device}"), supported) {
             let advice = "this is a bug: please report it, with all that this command prints";
             let first = sweep::run(driver, device, &rows::ROWS[0]).context(advice);
             if report.check("Kernel", first.map(|()| "ran, with the right results")) && self_test {
-                let try_row = |row: &&rows::Row| match sweep::run(driver, device, row) {
-                    Ok(()) => true,
-                    Err(error) => report.check("Self-test", Err::<&str, _>(error)),
-                };
-                let (passed, all) = (rows::ROWS.iter().filter(try_row).count(), rows::ROWS.len());
-                report.line("", "Self-test", format_args!("{passed} of {all} tests pass"));
+                self_test::names().for_each(|name| try_out(report, name, device));
             }
         }
+    }
+}
+
+fn try_out(report: &mut Report, name: &str, device: i32) {
+    let self_test::Verdict { outcome, messages } = self_test::run(name, device);
+    if !report.check_openly(name, outcome) && !messages.is_empty() {
+        report.line("", "", messages);
     }
 }
 

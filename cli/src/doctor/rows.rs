@@ -1,4 +1,4 @@
-//! The table of `carmine doctor --self-test`. Each row has a few PTX instructions, and a Rust
+//! The instructions that `carmine doctor --self-test` tries. Each row has a few PTX instructions, and a Rust
 //! function that computes the result which the PTX manual specifies. Together the rows use each
 //! part of a GPU that Carmine relies on.
 //!

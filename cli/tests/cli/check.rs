@@ -59,7 +59,7 @@ fn reads_what_nvcc_builds() {
 
 #[test]
 fn an_input_with_nothing_to_check_is_a_fault() {
-    let text = expect(1, &mut carmine("check nowhere.ptx /bin/sh src"));
-    let parts = ["nowhere.ptx: No such file", "/bin/sh: it holds no CUDA", "src: it holds no CUDA"];
+    let text = expect(1, &mut carmine("check nowhere.ptx /bin/sh src/run"));
+    let parts = ["nowhere.ptx: No such file", "/bin/sh: it holds no CUDA", "run: it holds no CUDA"];
     assert_holds(&text, &parts);
 }

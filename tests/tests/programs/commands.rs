@@ -18,7 +18,33 @@ fn carmine(arguments: &str, cache: &tempfile::TempDir) -> Command {
 fn doctor_runs_its_self_test() {
     let (cache, gpu) = (tempfile::tempdir().unwrap(), carmine_tests::emulated_gpu());
     let report = execute(&mut carmine(&format!("doctor --self-test --emulate={gpu}"), &cache));
-    assert_holds(&report.success().stdout, &["libamdhip64.so.6", &gpu, "tests pass", "is ready"]);
+    let report = report.success().stdout;
+    assert_holds(&report, &["libamdhip64.so.6", "tests pass", "is ready"]);
+    let summary = summary(&report);
+    let topics =
+        ["Mailbox", "Host atomics", "Fences", "Clocks", "Scratch", "Textures", "Matrix cores"];
+    assert_holds(
+        summary,
+        &[&topics[..], &[env!("CARGO_PKG_VERSION"), "HIP           6.3.", &gpu]].concat(),
+    );
+    assert_eq!(summary.matches("not tried").count(), usize::from(gpu == "gfx942"), "{summary}");
+}
+
+/// The block with which a self-test ends. It must have no path.
+fn summary(report: &str) -> &str {
+    let summary = report.strip_suffix("```\n").unwrap().split_once("```text\n").unwrap().1;
+    assert!(!summary.contains('/'), "{summary}");
+    summary
+}
+
+/// A sample leaves most blocks out, which is as good as a faulty GPU.
+#[test]
+fn a_trial_that_fails_is_a_fault_and_stops_no_other() {
+    let cache = tempfile::tempdir().unwrap();
+    let mut doctor = carmine("doctor --self-test --emulate", &cache);
+    let report = execute(doctor.env("CARMINE_EMULATOR_SAMPLE", "16"));
+    assert_eq!(report.code, Some(1), "{report:?}");
+    assert_holds(summary(&report.stdout), &["FAULT Fences        512 blocks have", "ok    Clocks"]);
 }
 
 #[test]
@@ -34,12 +60,13 @@ fn the_emulator_presents_each_gpu_that_the_launcher_offers() {
 fn doctor_gives_each_fault_its_remedy() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("libcuda.so.1"), "").unwrap();
-    let mut doctor = carmine("doctor", &folder);
+    let mut doctor = carmine("doctor --self-test", &folder);
     doctor.env("CARMINE_HIP_LIBRARY", "/no/such/hip.so").env("LD_LIBRARY_PATH", folder.path());
     let report = execute(doctor.env("CARMINE_CACHE_DIR", folder.path().join("libcuda.so.1/cache")));
     assert_eq!(report.code, Some(1));
     let remedies = ["install it", "name another folder", "with `carmine run`", "doctor --emulate"];
     assert_holds(&report.stdout, &[&remedies[..], &["/no/such/hip.so"]].concat());
+    assert_holds(summary(&report.stdout), &["FAULT HIP"]);
 }
 
 #[test]

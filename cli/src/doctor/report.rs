@@ -1,0 +1,68 @@
+//! What `carmine doctor` prints: a line for each check, and after a self-test a summary to paste into a
+//! report.
+
+use std::fmt::Display;
+
+use anyhow::Result;
+
+#[derive(Default)]
+pub struct Report {
+    pub faults: usize,
+    /// It holds only what was given to [`Self::share`], and the topics of the other faults. So no path, and
+    /// with it no name of a user, gets in.
+    summary: String,
+}
+
+fn format_line(mark: &str, topic: &str, text: impl Display) -> String {
+    format!("{mark:<6}{topic:<14}{}\n", text.to_string().replace('\n', &format!("\n{:20}", "")))
+}
+
+impl Report {
+    pub fn line(&self, mark: &str, topic: &str, text: impl Display) {
+        print!("{}", format_line(mark, topic, text));
+    }
+
+    pub fn check(&mut self, topic: &str, outcome: Result<impl Display>) -> bool {
+        let is_ok = self.judge(topic, &outcome).0 == "ok";
+        if !is_ok {
+            self.share("FAULT", topic, "the details are above this summary");
+        }
+        is_ok
+    }
+
+    /// Like `check`, for an outcome that may go into the summary.
+    pub fn check_openly(&mut self, topic: &str, outcome: Result<impl Display>) -> bool {
+        let (mark, text) = self.judge(topic, &outcome);
+        self.share(mark, topic, text);
+        outcome.is_ok()
+    }
+
+    fn judge(&mut self, topic: &str, outcome: &Result<impl Display>) -> (&'static str, String) {
+        let (mark, text) = match outcome {
+            Ok(text) => ("ok", text.to_string()),
+            Err(error) => ("FAULT", format!("{error:#}")),
+        };
+        self.line(mark, topic, &text);
+        self.faults += usize::from(outcome.is_err());
+        (mark, text)
+    }
+
+    /// Like `check`, for a problem that does not stop a program and so does not count as a fault.
+    pub fn note(&self, topic: &str, outcome: Result<String>) {
+        match outcome {
+            Ok(text) => self.line("ok", topic, text),
+            Err(error) => self.line("note", topic, format_args!("{error:#}")),
+        }
+    }
+
+    pub fn share(&mut self, mark: &str, topic: &str, text: impl Display) {
+        self.summary += &format_line(mark, topic, text);
+    }
+
+    pub fn print_summary(&self) {
+        println!(
+            "\nPaste this into your report. It has no paths and no names of users or machines.\n"
+        );
+        println!("```text\n{}```", self.summary);
+    }
+}
