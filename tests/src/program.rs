@@ -27,6 +27,16 @@ impl Program {
     /// Runs a compiler, telling it where to put the executable.
     pub fn build(compiler: &mut Command) -> Self {
         let program = Self { folder: tempfile::tempdir().unwrap() };
+        // Another HIP needs the C library beside it, and that library's own loader.
+        if let Some(folder) = other_hip().as_ref().and_then(|it| it.parent()) {
+            let folder = folder.display();
+            let options = [
+                format!("--dynamic-linker={folder}/ld-linux-x86-64.so.2"),
+                format!("-rpath={folder}"),
+                "--disable-new-dtags".into(),
+            ];
+            compiler.args(options.iter().flat_map(|it| ["-Xlinker", it]));
+        }
         execute(compiler.arg("-o").arg(program.path())).success();
         program
     }
@@ -74,6 +84,11 @@ impl Program {
     }
 }
 
+/// The HIP that programs run on, if it is not the usual one.
+fn other_hip() -> Option<PathBuf> {
+    env::var_os("CARMINE_TEST_HIP").map(PathBuf::from)
+}
+
 /// A command that runs a program on the driver under test. The caller appends the program.
 pub fn on_driver(gpus: &str, time_limit: &str) -> Command {
     let mut command = Command::new("timeout");
@@ -82,6 +97,7 @@ pub fn on_driver(gpus: &str, time_limit: &str) -> Command {
         command.arg(dist().join("carmine")).arg("run");
         command.args(cfg!(driver = "emulator").then(|| format!("--emulate={gpus}"))).arg("--");
     }
+    command.envs(other_hip().map(|it| ("CARMINE_HIP_LIBRARY", it)));
     command.env_remove("CARMINE_LOG").env_remove("CUDA_CACHE_DISABLE");
     command
 }

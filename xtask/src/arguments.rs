@@ -88,7 +88,7 @@ mod tests {
     #[test]
     fn each_command_line_selects_its_task() {
         let conformance = |parts, sample| Task::Conformance { parts: words(parts), sample };
-        let all = "producers sweep waits gpus clients llama install windows corpus";
+        let all = "producers sweep waits gpus clients llama hip rocblas install windows corpus";
         for (line, task) in [
             ("setup", Task::Setup),
             ("build", Task::Build),

@@ -7,6 +7,7 @@ use toolchain::{
 };
 
 use crate::{
+    debian::{self, Package},
     dist, gpus, setup,
     shell::{run, target, tests},
 };
@@ -22,8 +23,12 @@ enum Check {
     Tests(&'static str),
     /// The same, on each of these emulated GPUs.
     TestsOn(&'static [&'static str], &'static str),
+    /// Runs `cargo test` with each of these lines of arguments, on the HIP of each package.
+    TestsWith(&'static [Package], &'static [&'static str]),
     OtherGpus,
 }
+
+const LLAMA: &str = "--test llama -- --ignored --nocapture";
 
 const PARTS: &[Part] = &[
     Part {
@@ -52,10 +57,19 @@ const PARTS: &[Part] = &[
             "--test clients --test driver -- --ignored --nocapture --test-threads=1",
         ),
     },
+    Part { name: "llama", bundles: &[LLAMA_CPP], check: Check::Tests(LLAMA) },
     Part {
-        name: "llama",
+        name: "hip",
         bundles: &[LLAMA_CPP],
-        check: Check::Tests("--test llama -- --ignored --nocapture"),
+        check: Check::TestsWith(
+            &[debian::HIP_7, debian::HIP_6_4],
+            &["--test driver --test kernels --test textures", LLAMA],
+        ),
+    },
+    Part {
+        name: "rocblas",
+        bundles: &[],
+        check: Check::TestsWith(&[debian::ROCBLAS], &["--test rocblas -- --ignored --nocapture"]),
     },
     Part {
         name: "install",
@@ -110,6 +124,10 @@ fn run_check(check: &Check, sample: Option<usize>) -> Result<()> {
         Check::TestsOn(gpus, arguments) => gpus
             .iter()
             .try_for_each(|gpu| run(command(arguments).env("CARMINE_EMULATOR_GPUS", gpu))),
+        Check::TestsWith(packages, lines) => packages.iter().try_for_each(|package| {
+            let hip = package.fetch()?;
+            lines.iter().try_for_each(|line| run(command(line).env("CARMINE_TEST_HIP", &hip)))
+        }),
         Check::OtherGpus => gpus::test_all(),
     }
 }

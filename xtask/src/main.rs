@@ -3,6 +3,7 @@
 
 mod arguments;
 mod conformance;
+mod debian;
 mod demo;
 mod dist;
 mod gpus;

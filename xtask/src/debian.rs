@@ -1,0 +1,86 @@
+//! Fetches newer versions of AMD's libraries from Debian's sid and experimental, without root.
+//!
+//! apt gets sources, lists and a status of its own, so the system stays as it is. It finds nothing installed,
+//! and so fetches the C library and the loader too. Those versions move on, and so cannot be pinned.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result};
+
+use crate::shell::{run, target};
+
+const SOURCE: &str =
+    "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian";
+
+/// A package, and the HIP that comes with it.
+pub struct Package {
+    name: &'static str,
+    suite: &'static str,
+    hip: &'static str,
+}
+
+pub const HIP_7: Package =
+    Package { name: "libamdhip64-7", suite: "experimental", hip: "libamdhip64.so.7" };
+pub const HIP_6_4: Package =
+    Package { name: "libamdhip64-6", suite: "sid", hip: "libamdhip64.so.6" };
+pub const ROCBLAS: Package = Package { name: "librocblas5", ..HIP_7 };
+
+impl Package {
+    /// Unpacks it with all that it needs, unless that has been done. Returns the path of its HIP.
+    pub fn fetch(&self) -> Result<PathBuf> {
+        let folder = target().join("conformance").join(self.name);
+        if !folder.exists() {
+            let work = folder.with_extension("partial");
+            self.unpack_in(&work).context(
+                "this needs apt-get, dpkg-deb and the package debian-archive-keyring, and reaches Debian's archive",
+            )?;
+            fs::rename(work.join("root"), &folder)?;
+            fs::remove_dir_all(work)?;
+        }
+        let hip = folder.join("usr/lib/x86_64-linux-gnu").join(self.hip);
+        eprintln!("Testing on {}", hip.canonicalize()?.display());
+        Ok(hip)
+    }
+
+    fn unpack_in(&self, work: &Path) -> Result<()> {
+        for folder in ["lists/partial", "cache/archives/partial", "none"] {
+            fs::create_dir_all(work.join(folder))?;
+        }
+        fs::write(work.join("status"), "")?;
+        let sources = ["sid", "experimental"].map(|suite| format!("{SOURCE} {suite} main\n"));
+        fs::write(work.join("sources.list"), sources.concat())?;
+        let places = [
+            ("Etc::SourceList", "sources.list"),
+            ("Etc::SourceParts", "none"),
+            ("State", "."),
+            ("State::Status", "status"),
+            ("Cache", "cache"),
+        ];
+        let apt = || {
+            let mut apt = Command::new("apt-get");
+            apt.args(
+                places.map(|(key, path)| format!("-oDir::{key}={}", work.join(path).display())),
+            );
+            apt.args(["-qq", "-oDebug::NoLocking=true"]);
+            apt
+        };
+        run(apt().arg("update"))?;
+        let download =
+            ["install", "--download-only", "--no-install-recommends", "--target-release"];
+        run(apt().args(download).args([self.suite, self.name]))?;
+        for entry in fs::read_dir(work.join("cache/archives"))? {
+            let path = entry?.path();
+            if path.extension().is_some_and(|it| it == "deb") {
+                run(Command::new("dpkg-deb").arg("--extract").arg(path).arg(work.join("root")))?;
+            }
+        }
+        // LLVM ignores the program's search path, and looks for its libraries in `$ORIGIN/../lib`.
+        run(Command::new("ln")
+            .args(["-sfn", "x86_64-linux-gnu"])
+            .arg(work.join("root/usr/lib/lib")))
+    }
+}
