@@ -54,9 +54,14 @@ fn part(name: &str) {
     }
 }
 
+/// Estimating slows the emulator, so its speed is measured in a run of its own.
 fn emulate(gpu: &str) {
-    let (counts, mut child) =
-        (tempfile::NamedTempFile::new().unwrap(), Command::new(env::current_exe().unwrap()));
-    child.arg(ON_ONE_GPU).env("CARMINE_EMULATOR_GPUS", gpu).env(kernels::COUNTS, counts.path());
-    assert!(child.status().unwrap().success());
+    let settings = [kernels::COUNTS, kernels::ESTIMATES];
+    for (job, settings) in [(ON_ONE_GPU, &settings[..]), (EACH_KERNEL, &settings[..1])] {
+        let (logs, mut child) =
+            (tempfile::tempdir().unwrap(), Command::new(env::current_exe().unwrap()));
+        child.arg(job).env("CARMINE_EMULATOR_GPUS", gpu);
+        child.envs(settings.iter().map(|it| (it, logs.path().join(it))));
+        assert!(child.status().unwrap().success());
+    }
 }

@@ -28,6 +28,8 @@ fn run(build: &Path, gpu: &str, words: &[OsString]) -> BTreeMap<String, Kernel> 
     // SAFETY: the function has no parameters.
     command.args(["-c", &unsafe { libc::sched_getcpu() }.to_string()]).arg(build.join("carmine"));
     command.args(["run", &format!("--emulate={gpu}"), "--"]).args(words);
+    // Both builds run on this one's emulator, since CUB sizes its grids by the GPU's occupancy.
+    command.env("LD_PRELOAD", carmine_tests::dist().join("emulator/libhsa-runtime64.so.1"));
     command.env("CARMINE_TEST_DIST", build).env("CUDA_CACHE_DISABLE", "1");
     execute(command.env("CARMINE_DUMP_DIR", dump.path()).env(COUNTS, counts.path())).success();
 
