@@ -1,5 +1,5 @@
 //! Tools for passes that change control flow: leaving SSA form, splitting a block at a call, and
-//! merging returns.
+//! merging returns or back edges.
 //!
 //! Out of SSA form, every value that crosses from one block to another goes through a register, so
 //! edges can be moved freely. `ssa::run` restores the form afterwards.
@@ -134,4 +134,29 @@ pub fn merge_returns(builder: &Builder) -> Block {
     builder.switch_to(end);
     builder.leave(Terminator::Return(results.iter().map(|&it| builder.get(it).value).collect()));
     end
+}
+
+/// Leads the edges from `latches` to `header` through one new block. The function stays in SSA form.
+pub fn merge_back_edges(function: &mut Function, header: Block, latches: &[Block]) {
+    let terminator = Terminator::Jump(header);
+    let merged = function.blocks.push(BlockData { body: Vec::new(), terminator });
+    for &latch in latches {
+        let successors = function.blocks[latch].terminator.successors_mut().iter_mut();
+        successors.filter(|it| **it == header).for_each(|it| *it = merged);
+    }
+    for value in function.blocks[header].body.clone() {
+        let Instruction { op: Op::Phi(from), operands, ty } = function.values[value].clone() else {
+            break;
+        };
+        let phi = |incoming: Vec<(Block, Value)>| {
+            let (from, operands): (Vec<_>, _) = incoming.into_iter().unzip();
+            Instruction { op: Op::Phi(from.into()), operands, ty }
+        };
+        let (carried, mut others): (Vec<_>, _) =
+            from.into_iter().zip(operands).partition(|(from, _)| latches.contains(from));
+        let carried = function.values.push(phi(carried));
+        function.blocks[merged].body.push(carried);
+        others.push((merged, carried));
+        function.values[value] = phi(others);
+    }
 }

@@ -40,6 +40,11 @@ use crate::{
 
 pub fn run(program: &mut Program) {
     let summaries = Summaries::new(program);
+    for (id, function) in &mut program.functions {
+        if proof::is_needed(id, function, &summaries) {
+            pins::prepare(function, &summaries);
+        }
+    }
     let proofs = proof::attempt(program, &summaries);
     for (id, proof) in &proofs {
         pins::add(&mut program.functions[*id], proof);

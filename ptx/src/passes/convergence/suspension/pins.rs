@@ -7,33 +7,76 @@ use cranelift_entity::EntitySet;
 use super::proof::{Proof, awaited};
 use crate::{
     ir::*,
-    passes::analyses::{
-        divergence::Variance,
-        events::{Ahead, Events, failing_blocks},
+    passes::{
+        analyses::{
+            divergence::Variance,
+            events::{Ahead, Events, Summaries, failing_blocks},
+        },
+        restructure,
     },
 };
 
+/// Gives each loop whose lanes work together one latch, which is in no inner loop and can hold a pin.
+pub fn prepare(function: &mut Function, summaries: &Summaries) {
+    let (flow, own) = (Flow::new(function), summaries.of_blocks(function));
+    let Loops { all, innermost } = Loops::new(&flow);
+    for Loop { header, blocks } in all {
+        let mut latches = flow.predecessors[header].clone();
+        latches.retain(|it| blocks.contains(it));
+        let has_one_way_back = matches!(latches[..], [only] if innermost[only] == header.into()
+            && !matches!(function.blocks[only].terminator, Terminator::Switch(..)));
+        if !has_one_way_back && blocks.iter().any(|&it| own[it].has_any(Events::COLLECTIVE)) {
+            restructure::merge_back_edges(function, header, &latches);
+        }
+    }
+}
+
 pub fn add(function: &mut Function, proof: &Proof) {
+    keep_rounds_together(function, proof);
     keep_loops_nested(function, proof);
     keep_writes_before_waits(function, proof);
+}
+
+/// If lanes can go back to a header before they come to any of the loop's exits, LLVM makes an inner
+/// loop of that part. They would then start the next round without the others.
+fn keep_rounds_together(function: &mut Function, proof: &Proof) {
+    let Proof { structure, own, branches, .. } = proof;
+    // An exit in a callee becomes a branch later.
+    let parts_lanes =
+        |&it: &Block| branches[it] != Variance::Uniform || own[it].has_any(Events::EXIT);
+    for &header in &structure.order.blocks {
+        if needs_all_lanes(proof, header) && structure.loop_blocks(header).iter().any(parts_lanes) {
+            let predecessors = structure.flow.predecessors[header].iter();
+            for &latch in predecessors.filter(|&&it| structure.loop_holds(header, it)) {
+                pin_end(function, latch);
+            }
+        }
+    }
 }
 
 /// LLVM merges a loop with the one around it if nothing stands between their headers. Lanes that leave
 /// the inner loop would then run on without the others.
 fn keep_loops_nested(function: &mut Function, proof: &Proof) {
     let structure = &proof.structure;
-    let needs_all = |outer| {
-        structure.loop_blocks(outer).iter().any(|&it| proof.own[it].has_any(Events::COLLECTIVE))
-    };
     for &header in &proof.divergent_loops {
-        if structure.loops_around(header).nth(1).is_some_and(needs_all) {
+        if structure.loops_around(header).nth(1).is_some_and(|outer| needs_all_lanes(proof, outer))
+        {
             let predecessors = structure.flow.predecessors[header].iter();
             for &from in predecessors.filter(|&&it| !structure.goes_back(it, header)) {
-                let mark = function.create(Op::Reconverge, &[], Type::VOID);
-                function.blocks[from].body.push(mark);
+                pin_end(function, from);
             }
         }
     }
+}
+
+/// Whether it matters which lanes run a round of the loop with this header together.
+fn needs_all_lanes(proof: &Proof, header: Block) -> bool {
+    proof.structure.loop_blocks(header).iter().any(|&it| proof.own[it].has_any(Events::COLLECTIVE))
+}
+
+fn pin_end(function: &mut Function, block: Block) {
+    let mark = function.create(Op::Reconverge, &[], Type::VOID);
+    function.blocks[block].body.push(mark);
 }
 
 /// A lane may write, and later take a branch that leads it away from a wait for that write. If LLVM

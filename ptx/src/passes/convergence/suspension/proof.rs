@@ -43,12 +43,15 @@ pub struct Proof {
     calls: Vec<(Block, FunctionId)>,
 }
 
-/// The proof for each function whose lanes work together.
+/// Whether the lanes of a function work together.
+pub fn is_needed(id: FunctionId, function: &Function, summaries: &Summaries) -> bool {
+    function.role.may_wait() && summaries.of_function(id).has_any(Events::COLLECTIVE)
+}
+
+/// The proof for each function that needs one.
 pub fn attempt(program: &Program, summaries: &Summaries) -> Vec<(FunctionId, Proof)> {
     let context = divergence::Context::new(program);
-    let waiting = program.functions.iter().filter(|&(id, function)| {
-        function.role.may_wait() && summaries.of_function(id).has_any(Events::COLLECTIVE)
-    });
+    let waiting = program.functions.iter().filter(|&(id, it)| is_needed(id, it, summaries));
     let mut proofs: Vec<_> =
         waiting.map(|(id, function)| (id, Proof::new(function, summaries, context))).collect();
 

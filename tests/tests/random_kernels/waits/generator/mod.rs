@@ -124,13 +124,14 @@ impl Generator<'_> {
         self.emit(Place(after));
     }
 
-    /// An endless loop. The closure gets the labels at its start and after its end.
-    fn repeat(&mut self, round: impl FnOnce(&mut Self, [Label; 2])) {
+    /// An endless loop. The closure gets the labels at its start and after its end. The first is returned.
+    fn repeat(&mut self, round: impl FnOnce(&mut Self, [Label; 2])) -> Label {
         let [start, after] = [self.label(), self.label()];
         self.emit(Place(start));
         round(self, [start, after]);
         self.emit(Jump(start));
         self.emit(Place(after));
+        start
     }
 
     fn body(&mut self, code: impl FnOnce(&mut Self)) -> Function {

@@ -59,7 +59,7 @@ impl Generator<'_> {
     }
 
     /// Jumps on some condition, but only as often as `fuel` allows.
-    fn maybe_jump(&mut self, fuel: Register, target: Label) {
+    pub fn maybe_jump(&mut self, fuel: Register, target: Label) {
         let (wish, has_fuel) = (self.condition(), self.compute(Below, Constant(0), fuel));
         let jumps = self.compute(And, wish, has_fuel);
         self.set(fuel, Sub, fuel, jumps);

@@ -62,7 +62,7 @@ impl Generator<'_> {
             Step::Lock | Step::Unlock => {
                 let is_leader = self.compute(Below, Lane, Constant(1));
                 self.when(is_leader, true, |this| match step {
-                    Step::Lock => this.lock(WARP_LOCK),
+                    Step::Lock => _ = this.lock(WARP_LOCK),
                     _ => this.add_and_unlock(WARP_LOCK),
                 });
             }
@@ -71,6 +71,9 @@ impl Generator<'_> {
                 if most == 1 {
                     return self.when(times, true, |this| this.take(steps));
                 }
+                if self.random.bool() {
+                    return self.when(times, true, |this| this.repeat_by_many_ways(times, steps));
+                }
                 self.repeat(|this, [_, after]| {
                     this.emit(JumpIfZero(times.into(), true, after));
                     this.take(steps);
@@ -78,6 +81,26 @@ impl Generator<'_> {
                 });
             }
         }
+    }
+
+    /// A loop that is tested at its end. Some threads go back to its start before they come to that test.
+    fn repeat_by_many_ways(&mut self, times: Register, steps: &[Step]) {
+        self.repeat(|this, [start, after]| {
+            this.take(steps);
+            this.set(times, Sub, times, Constant(1));
+            for _ in 0..this.random.u8(..3) {
+                let (wish, has_more) = (this.condition(), this.compute(Below, Constant(0), times));
+                let hurries = this.compute(And, wish, has_more);
+                this.emit(JumpIfZero(hurries.into(), false, start));
+                this.work_alone();
+                if this.random.bool() {
+                    // No optimiser can move this before the jump.
+                    let word = this.word(0, Thread);
+                    this.load(Space::Global, Access::Volatile, word);
+                }
+            }
+            this.emit(JumpIfZero(times.into(), true, after));
+        });
     }
 
     /// Something that needs no other thread, or often nothing.
@@ -99,8 +122,10 @@ impl Generator<'_> {
             7 if self.plan.has_locks => {
                 let condition = self.condition();
                 self.when(condition, true, |this| {
-                    this.lock(THREAD_LOCK);
+                    let fuel = this.random.u32(..2);
+                    let (fuel, start) = (this.variable(fuel), this.lock(THREAD_LOCK));
                     this.add_and_unlock(THREAD_LOCK);
+                    this.maybe_jump(fuel, start);
                 });
             }
             8 if self.plan.has_exits => {
@@ -179,9 +204,10 @@ impl Generator<'_> {
         }
     }
 
-    fn lock(&mut self, column: u32) {
+    /// Returns the label at which the loop starts that waits for the lock.
+    fn lock(&mut self, column: u32) -> Label {
         let (word, old) = (self.word(LOCKS, Constant(column)), self.register());
-        self.repeat(|this, [start, after]| {
+        let start = self.repeat(|this, [start, after]| {
             if this.random.bool() {
                 let is_taken = this.load(Space::Global, Access::Volatile, word);
                 this.emit(JumpIfZero(is_taken.into(), false, start));
@@ -190,6 +216,7 @@ impl Generator<'_> {
             this.emit(JumpIfZero(old.into(), true, after));
         });
         self.emit(Fence);
+        start
     }
 
     fn add_and_unlock(&mut self, column: u32) {
