@@ -4,7 +4,7 @@
 //! LLVM lays a function out so that a block runs at most once in each iteration of its loops, with
 //! all the lanes that come to it, and so that a loop ends for all lanes before any goes on. The
 //! analysis follows the lanes through the blocks in such an order. It does not assume which of two
-//! arms runs first.
+//! arms runs first. LLVM's loops are the same as ours only because the suspension pass pins them.
 
 use std::{cmp::Reverse, collections::BTreeMap, iter::successors, ops::Range};
 
