@@ -57,6 +57,11 @@ impl Flow {
         (start..end).contains(&self.subtree[block].0)
     }
 
+    /// The blocks that jump back to the header of a natural loop. Any other block has none.
+    pub fn latches(&self, header: Block) -> impl Iterator<Item = Block> {
+        self.predecessors[header].iter().copied().filter(move |&it| self.dominates(header, it))
+    }
+
     /// How many blocks a block dominates, itself included.
     pub fn dominated_count(&self, block: Block) -> u32 {
         let (start, end) = self.subtree[block];

@@ -27,8 +27,7 @@ impl Loops {
         let mut depths = SecondaryMap::<Block, usize>::new();
         let mut loops = Self { all: Vec::new(), innermost: SecondaryMap::new() };
         for &header in &flow.order {
-            let mut pending = flow.predecessors[header].clone();
-            pending.retain(|&latch| flow.dominates(header, latch));
+            let mut pending: Vec<_> = flow.latches(header).collect();
             if pending.is_empty() {
                 continue;
             }

@@ -136,7 +136,7 @@ pub fn merge_returns(builder: &Builder) -> Block {
     end
 }
 
-/// Leads the edges from `latches` to `header` through one new block. The function stays in SSA form.
+/// Leads the edges from `latches` to `header` through one new block. A function in SSA form stays so.
 pub fn merge_back_edges(function: &mut Function, header: Block, latches: &[Block]) {
     let terminator = Terminator::Jump(header);
     let merged = function.blocks.push(BlockData { body: Vec::new(), terminator });

@@ -72,8 +72,7 @@ impl<'a> Candidate<'a> {
     }
 
     fn latches(self) -> impl Iterator<Item = Block> {
-        let predecessors = self.facts.structure.flow.predecessors[self.header].iter();
-        predecessors.copied().filter(move |&it| self.holds(it))
+        self.facts.structure.flow.latches(self.header)
     }
 
     fn runs_every_round(self, block: Block) -> bool {

@@ -21,8 +21,7 @@ pub fn prepare(function: &mut Function, summaries: &Summaries) {
     let (flow, own) = (Flow::new(function), summaries.of_blocks(function));
     let Loops { all, innermost } = Loops::new(&flow);
     for Loop { header, blocks } in all {
-        let mut latches = flow.predecessors[header].clone();
-        latches.retain(|it| blocks.contains(it));
+        let latches: Vec<_> = flow.latches(header).collect();
         let has_one_way_back = matches!(latches[..], [only] if innermost[only] == header.into()
             && !matches!(function.blocks[only].terminator, Terminator::Switch(..)));
         if !has_one_way_back && blocks.iter().any(|&it| own[it].has_any(Events::COLLECTIVE)) {
@@ -46,8 +45,7 @@ fn keep_rounds_together(function: &mut Function, proof: &Proof) {
         |&it: &Block| branches[it] != Variance::Uniform || own[it].has_any(Events::EXIT);
     for &header in &structure.order.blocks {
         if needs_all_lanes(proof, header) && structure.loop_blocks(header).iter().any(parts_lanes) {
-            let predecessors = structure.flow.predecessors[header].iter();
-            for &latch in predecessors.filter(|&&it| structure.loop_holds(header, it)) {
+            for latch in structure.flow.latches(header) {
                 pin_end(function, latch);
             }
         }

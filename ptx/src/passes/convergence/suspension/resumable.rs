@@ -77,7 +77,7 @@ impl Resumable {
         let builder = Builder::new(function);
         let locals = locals::move_to_frame(&builder, &lasting, stack);
         let mut function = builder.finish();
-        segments::merge_back_edges(&mut function);
+        segments::merge_all_back_edges(&mut function);
         restructure::leave_ssa(&mut function, |it| chosen.contains(it));
 
         let mut sites = FxHashMap::default();

@@ -8,7 +8,10 @@
 use cranelift_entity::{EntitySet, SecondaryMap, packed_option::PackedOption};
 use rustc_hash::FxHashSet;
 
-use crate::{ir::*, passes::analyses::regions::Structure};
+use crate::{
+    ir::*,
+    passes::{analyses::regions::Structure, restructure},
+};
 
 pub struct Segments {
     /// The blocks of each segment, in order. The first is its resume point.
@@ -20,17 +23,12 @@ pub struct Segments {
 }
 
 /// Gives each loop one back edge. Lanes that would repeat it early then wait there for the rest.
-pub fn merge_back_edges(function: &mut Function) {
+pub fn merge_all_back_edges(function: &mut Function) {
     let flow = Flow::new(function);
     for &header in &flow.order {
-        let latches = flow.predecessors[header].iter().filter(|&&it| flow.dominates(header, it));
-        if latches.clone().count() > 1 {
-            let terminator = Terminator::Jump(header);
-            let merged = function.blocks.push(BlockData { body: Vec::new(), terminator });
-            for &latch in latches {
-                let targets = function.blocks[latch].terminator.successors_mut().iter_mut();
-                targets.filter(|it| **it == header).for_each(|it| *it = merged);
-            }
+        let latches: Vec<_> = flow.latches(header).collect();
+        if latches.len() > 1 {
+            restructure::merge_back_edges(function, header, &latches);
         }
     }
 }
@@ -64,10 +62,7 @@ impl Segments {
             }
         }
 
-        let back_edges = |header| {
-            let latches = structure.flow.predecessors[header].iter();
-            latches.filter(move |&&it| structure.goes_back(it, header)).map(move |&it| (it, header))
-        };
+        let back_edges = |header| structure.flow.latches(header).map(move |it| (it, header));
         let inner_back_edges = inner_loops.iter().flat_map(back_edges).collect();
         let mut this = Self { all: Vec::new(), starting_at: SecondaryMap::new(), inner_back_edges };
         let mut leaders = SecondaryMap::<Block, PackedOption<Block>>::new();
