@@ -24,5 +24,6 @@ pub mod vector;
 pub use self::{
     link::{Linked, Options, link},
     module::{Module, Program, Refusal, calls_optix, refuse_optix_ir},
+    runtime::require,
     stage::Stage,
 };

@@ -5,7 +5,7 @@ use std::{
     ops::{Add, Mul, Sub},
 };
 
-use kernels::{Condition, Pointer, Type, Value};
+use kernels::{Condition, Pointer, Type, Value, Var, var};
 
 /// Three `F32`s. The operators work on each coordinate.
 #[derive(Debug, Clone, Copy)]
@@ -59,6 +59,24 @@ impl Vec3 {
     /// `self + direction * distance`
     pub fn along(self, direction: Self, distance: Value) -> Self {
         direction.zip(self, |direction, start| direction.mul_add(distance, start))
+    }
+}
+
+/// A variable that holds a [`Vec3`].
+#[derive(Clone, Copy)]
+pub struct Vec3Var([Var; 3]);
+
+impl Vec3Var {
+    pub fn new(initial: Vec3) -> Self {
+        Self(initial.0.map(var))
+    }
+
+    pub fn get(self) -> Vec3 {
+        Vec3(self.0.map(Var::get))
+    }
+
+    pub fn set(self, to: Vec3) {
+        self.0.into_iter().zip(to.0).for_each(|(variable, value)| variable.set(value));
     }
 }
 

@@ -8,15 +8,13 @@ use std::{array, mem::offset_of};
 use kernels::*;
 use optix_pipeline::{
     layout::{self, Handle, Traversable, header, instance, leaf, row},
+    require,
     shape::Shape,
-    vector::{Affine, Vec3, are_finite},
+    vector::{Affine, Vec3, Vec3Var, are_finite},
 };
 use optix_types::OptixInstance;
 
-use super::{
-    input::{Coordinate, Indices, Part, Strided},
-    require,
-};
+use super::input::{Coordinate, Indices, Part, Strided};
 use crate::{Result, context::MAX_GRAPH_DEPTH};
 
 /// A box grows by this part of its size and of its coordinates. That is several times what rounding can move a
@@ -233,15 +231,14 @@ impl Primitives {
             0 => self.vertex(index * 3 + corner),
             _ => self.vertex(self.checked(self.indices.unsigned(index, corner))),
         });
-        let moved = vertices.map(|it| it.0.map(var));
+        let moved = vertices.map(Vec3Var::new);
         when(!self.transform.is_null(), || {
             let matrix = Affine::load(self.transform);
-            let values = vertices.map(|it| matrix.point(it).0);
-            moved.as_flattened().iter().zip(values.as_flattened()).for_each(|(to, &it)| to.set(it));
+            moved.into_iter().for_each(|vertex| vertex.set(matrix.point(vertex.get())));
         });
-        let vertices = moved.map(|it| it.map(Var::get));
-        let bounds = Bounds::around(vertices.map(|it| (Vec3(it), Type::F32.zero())));
-        (vertices.as_flattened().into(), bounds, Condition::constant(true))
+        let vertices = moved.map(Vec3Var::get);
+        let bounds = Bounds::around(vertices.map(|it| (it, Type::F32.zero())));
+        (vertices.into_iter().flat_map(|it| it.0).collect(), bounds, Condition::constant(true))
     }
 
     /// A sphere, or a segment of a curve.
@@ -338,16 +335,9 @@ fn bounds_of(top: Handle) -> Bounds {
         || below(levels.get()).is(Traversable::StaticTransform) & levels.get().lt(MAX_GRAPH_DEPTH),
         || levels.update(|it| it + 1),
     );
-    let corners: [[Var; 3]; 2] =
-        array::from_fn(|_| array::from_fn(|_| var(Type::F32.value(f64::NAN))));
-    let get = || Bounds(corners.map(|it| Vec3(it.map(Var::get))));
-    let set = |to: Bounds| {
-        corners
-            .as_flattened()
-            .iter()
-            .zip(to.0.map(|it| it.0).as_flattened())
-            .for_each(|(to, &it)| to.set(it))
-    };
+    let corners = [Vec3::splat(Type::F32.value(f64::NAN)); 2].map(Vec3Var::new);
+    let get = || Bounds(corners.map(Vec3Var::get));
+    let set = |to: Bounds| corners.into_iter().zip(to.0).for_each(|(corner, it)| corner.set(it));
     let structure = below(levels.get());
     when(structure.0.ne(0), || {
         let is_known = structure.is(Traversable::Geometry) | structure.is(Traversable::Instances);

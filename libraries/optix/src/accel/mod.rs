@@ -12,6 +12,7 @@ use c_api::Handle;
 use kernels::*;
 use optix_pipeline::{
     layout::{self, LEAVES_OFFSET, TAG, Traversable, header, instance},
+    require,
     shape::Shape,
 };
 use optix_types::*;
@@ -68,11 +69,6 @@ fn property(wanted: &OptixAccelEmitDesc) -> Result<[u64; 2]> {
 fn emit(queue: &Queue, structure: u64, wanted: &OptixAccelEmitDesc) -> Result {
     let [offset, bytes] = property(wanted)?;
     Ok(queue.copy(wanted.result, structure + offset, bytes)?)
-}
-
-/// Fails the context unless the condition holds, for a fault that only a kernel can see.
-fn require(condition: Condition, claim: &str) {
-    when(!condition, || fail("OptiX", claim));
 }
 
 fn size_in(structure: Pointer) -> Value {

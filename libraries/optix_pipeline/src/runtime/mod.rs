@@ -91,8 +91,9 @@ pub fn generate(
     unit.to_string()
 }
 
-/// Fails the launch unless the condition holds. NVIDIA's OptiX leaves all these cases undefined.
-fn require(condition: Condition, claim: &str) {
+/// Fails the context unless the condition holds, for a fault that only a kernel can see. NVIDIA's OptiX leaves
+/// all these cases undefined.
+pub fn require(condition: Condition, claim: &str) {
     when(!condition, || fail("OptiX", claim));
 }
 

@@ -7,7 +7,7 @@ use super::{is_set, require, state::HitObject};
 use crate::{
     layout::{Handle, Traversable, header, instance, leaf, row},
     shape::Shape,
-    vector::{Affine, Vec3},
+    vector::{Affine, Vec3, Vec3Var},
 };
 
 const ANY_HIT_FLAGS: u32 =
@@ -26,17 +26,12 @@ pub struct PathEnd {
 /// Follows an object's path from `top`. It always starts from the world's ray, so that a ray is the same when it
 /// comes back to a level.
 pub fn follow(object: &HitObject, top: Handle) -> PathEnd {
-    let [origin, direction] = object.world_ray().map(|it| it.0.map(var));
+    let [origin, direction] = object.world_ray().map(Vec3Var::new);
     let [handle, sbt_offset, flags] = [top.0, Type::I32.zero(), Type::I32.zero()].map(var);
-    let get = |it: [Var; 3]| Vec3(it.map(Var::get));
     object.for_each_level(|level| {
         let inverse = Affine::load(level.words() + instance::INVERSE);
-        let ray = [inverse.point(get(origin)).0, inverse.direction(get(direction)).0];
-        [origin, direction]
-            .as_flattened()
-            .iter()
-            .zip(ray.as_flattened())
-            .for_each(|(to, &it)| to.set(it));
+        origin.set(inverse.point(origin.get()));
+        direction.set(inverse.direction(direction.get()));
         handle.set(level.child().0);
         when(level.is(Traversable::Instance), || {
             sbt_offset.update(|it| it + level.words().at(instance::SBT_OFFSET));
@@ -45,8 +40,8 @@ pub fn follow(object: &HitObject, top: Handle) -> PathEnd {
     });
     PathEnd {
         handle: Handle(handle.get()),
-        origin: get(origin),
-        direction: get(direction),
+        origin: origin.get(),
+        direction: direction.get(),
         sbt_offset: sbt_offset.get(),
         flags: flags.get(),
     }
