@@ -1,6 +1,8 @@
 //! The device's `printf`, and the message of a failed `assert`. The kernel copies the format and
 //! its arguments into a ring buffer, and the driver formats them on the host.
 
+use std::ffi::c_long;
+
 use std::mem::offset_of;
 
 use abi::{
@@ -138,7 +140,8 @@ impl<'a> Encoder<'a> {
     /// Reads what follows a `%`, and copies the arguments that it takes.
     fn conversion(&self, cursor: Register, end_of_format: Block) {
         let builder = self.builder;
-        let is_long = builder.variable(builder.bool(false));
+        // What the length modifiers add up to. A kernel's `long` is the host's, which has four bytes on Windows.
+        let bytes = builder.variable(builder.i32(0));
         // Negative if there is none. It bounds a string, which then need not end in a zero.
         let precision = builder.variable(builder.i32(u32::MAX));
         builder.repeat(|done| {
@@ -150,10 +153,14 @@ impl<'a> Encoder<'a> {
                 builder.set(precision, builder.get(precision) * 10 + digit)
             });
             builder.when(is_any(character, b"."), || builder.set(precision, builder.i32(0)));
-            builder.when(is_any(character, b"ljztL"), || builder.set(is_long, builder.bool(true)));
+            for (letters, size) in [(&b"l"[..], size_of::<c_long>() as u32), (b"jztL", 8)] {
+                builder.when(is_any(character, letters), || {
+                    builder.set(bytes, builder.get(bytes) + size)
+                });
+            }
 
             let is_integer = is_any(character, b"diouxX");
-            let long = builder.get(is_long);
+            let long = builder.get(bytes).at_least(8);
             builder.when((is_integer & !long) | is_any(character, b"c*"), || {
                 let value = self.argument(Type::I32);
                 self.put_number(value.low(64));

@@ -4,7 +4,7 @@
 //! format: only one conversion at a time, rebuilt here from characters that we know.
 
 use std::{
-    ffi::{CStr, c_char, c_int},
+    ffi::{CStr, c_char, c_int, c_long},
     ptr,
 };
 
@@ -55,7 +55,8 @@ struct Field {
     precision: Option<c_int>,
     /// How many `h`s narrow an integer.
     halvings: u32,
-    is_long: bool,
+    /// What the modifiers that widen it add up to. A `long` has four bytes on Windows.
+    bytes: usize,
 }
 
 impl Field {
@@ -71,7 +72,8 @@ impl Field {
                 b'*' => *number = bounded(values.number()? as c_int),
                 b'.' => self.precision = Some(0),
                 b'h' => self.halvings += 1,
-                b'l' | b'j' | b'z' | b't' | b'L' => self.is_long = true,
+                b'l' => self.bytes += size_of::<c_long>(),
+                b'j' | b'z' | b't' | b'L' => self.bytes += 8,
                 letter => return Some(letter),
             }
         }
@@ -79,7 +81,7 @@ impl Field {
 
     /// `None` for a conversion that C does not have.
     fn format(&self, letter: u8, values: &mut Values) -> Option<Vec<u8>> {
-        let unused_bits = if self.is_long { 0 } else { 64 - (32 >> self.halvings.min(2)) };
+        let unused_bits = if self.bytes >= 8 { 0 } else { 64 - (32 >> self.halvings.min(2)) };
         let mut number = || values.number();
         // A negative precision counts as none.
         let (width, precision) = (self.width, self.precision.unwrap_or(-1));
