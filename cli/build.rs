@@ -6,9 +6,11 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let options: &[&str] = match std::env::var("CARGO_CFG_TARGET_ENV").as_deref() {
-        Ok("msvc") => &["/DEBUG", "/STACK:8388608"],
-        _ => &["-Wl,--build-id=sha1"],
+    let target = std::env::var("TARGET").expect("cargo sets this for a build script");
+    let options: &[&str] = match target.split_once("-windows-") {
+        Some((_, "msvc")) => &["/DEBUG", "/STACK:8388608"],
+        Some(_) => &["-Wl,--build-id=sha1", "-Wl,--stack,8388608"],
+        None => &["-Wl,--build-id=sha1"],
     };
     options.iter().for_each(|option| println!("cargo::rustc-link-arg-bins={option}"));
 }

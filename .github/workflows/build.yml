@@ -22,12 +22,9 @@ jobs:
 
   windows:
     runs-on: windows-2022
-    env:
-      CARMINE_LLVM_PREFIX: C:\llvm\Library
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95.0
-      - run: '& "$env:CONDA\Scripts\conda.exe" create --yes --prefix C:\llvm --override-channels --channel conda-forge llvmdev=22 lld=22 zlib zstd'
       - run: cargo xtask build
       - run: target\dist\carmine.exe compile cli\tests\inputs\kernels.ptx --arch gfx1100 -o kernels.hsaco
       - uses: actions/upload-artifact@v4

@@ -33,6 +33,8 @@ enum Command {
     Precompile(precompile::Arguments),
     /// Check the set-up, and say how to mend it
     Doctor(doctor::Arguments),
+    /// Build the driver, the libraries and the emulator, which `cargo install` leaves out
+    Setup,
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
     /// Manage the cache of compiled kernels
@@ -62,6 +64,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Command::command(), "carmine", &mut io::stdout());
         }
+        Command::Setup => installation::set_up()?,
         Command::Compile(arguments) => compile::compile(&arguments)?,
         Command::Cache(action) => cache::manage(action)?,
         // SAFETY: this process has opened no file, so it owns no descriptor beyond the standard three.

@@ -1,10 +1,10 @@
 //! The command line of `cargo xtask`.
 
-use std::ffi::OsString;
+use std::{ffi::OsString, path::PathBuf};
 
 use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser};
 
-use crate::conformance;
+use crate::{conformance, platform::Platform};
 
 /// Sets up, builds, tests and packages Carmine
 #[derive(Debug, Parser)]
@@ -23,7 +23,10 @@ pub enum Task {
         emulate: bool,
     },
     /// Build Carmine into target/dist
-    Build,
+    Build(Choice),
+    /// Build all other files for a `carmine` that `cargo install` has built. `carmine setup` runs this
+    #[command(hide = true)]
+    Complete { executable: PathBuf },
     /// Check formatting, lint, and run the tests
     #[command(disable_help_flag = true)]
     Test(TestArguments),
@@ -43,12 +46,19 @@ pub enum Task {
         #[arg(value_name = "PART", allow_hyphen_values = true)]
         parts: Vec<String>,
     },
-    /// Make the release archives in target/package
-    Package,
+    /// Make the release archives and wheels in target/package
+    Package(Choice),
     /// Only fetch LLVM, HIP and NVIDIA's toolkit
     Setup,
     /// Regenerate the bindings in ext/
     Bindings,
+}
+
+#[derive(Debug, PartialEq, Args)]
+pub struct Choice {
+    /// The system to build for
+    #[arg(long, value_enum, default_value_t)]
+    pub target: Platform,
 }
 
 #[derive(Debug, PartialEq, Args)]
@@ -91,8 +101,12 @@ mod tests {
         let all = "producers sweep waits gpus clients llama hip rocblas install windows corpus";
         for (line, task) in [
             ("setup", Task::Setup),
-            ("build", Task::Build),
-            ("package", Task::Package),
+            ("build", Task::Build(Choice { target: Platform::Host })),
+            ("package", Task::Package(Choice { target: Platform::Host })),
+            (
+                "package --target x86_64-pc-windows-gnu",
+                Task::Package(Choice { target: Platform::Mingw }),
+            ),
             ("bindings", Task::Bindings),
             ("demo", Task::Demo { emulate: false }),
             ("demo --emulate", Task::Demo { emulate: true }),

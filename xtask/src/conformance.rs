@@ -3,12 +3,14 @@
 
 use anyhow::{Result, ensure};
 use toolchain::{
-    Bundle, CORPUS, CUDA_12, GROMACS, LLAMA_CPP, MICROMAMBA, PRODUCERS, RUST_FOR_WINDOWS,
+    Bundle, CORPUS, CUDA_12, GROMACS, LLAMA_CPP, MICROMAMBA, PRODUCERS, PYTHON_FOR_WINDOWS,
 };
 
 use crate::{
     debian::{self, Package},
-    dist, gpus, setup,
+    dist, gpus,
+    platform::Platform,
+    setup,
     shell::{run, target, tests},
 };
 
@@ -103,8 +105,8 @@ const PARTS: &[Part] = &[
     },
     Part {
         name: "windows",
-        bundles: &[RUST_FOR_WINDOWS],
-        check: Check::Tests("--test windows -- --ignored"),
+        bundles: &[PYTHON_FOR_WINDOWS],
+        check: Check::Tests("--test windows -- --ignored --nocapture --test-threads=1"),
     },
     Part {
         name: "corpus",
@@ -124,7 +126,7 @@ pub fn run_parts(names: &[String], sample: Option<usize>) -> Result<()> {
 
     let bundles = parts.iter().flat_map(|part| part.bundles);
     setup::ensure(&setup::FOR_TESTS.iter().chain(bundles).copied().collect::<Vec<_>>())?;
-    dist::build()?;
+    dist::build(Platform::Host)?;
     let mut failed = Vec::new();
     for part in parts {
         if let Err(error) = run_check(&part.check, sample) {

@@ -13,8 +13,9 @@ use anyhow::{Context, Result};
 
 use crate::shell::{run, target};
 
-const SOURCE: &str =
-    "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian";
+pub const ARCHIVE: &str = "http://deb.debian.org/debian";
+
+const SOURCE: &str = "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]";
 
 /// A package, and the HIP that comes with it.
 pub struct Package {
@@ -53,7 +54,8 @@ impl Package {
             fs::create_dir_all(work.join(folder))?;
         }
         fs::write(work.join("status"), "")?;
-        let sources = ["sid", "experimental"].map(|suite| format!("{SOURCE} {suite} main\n"));
+        let sources =
+            ["sid", "experimental"].map(|suite| format!("{SOURCE} {ARCHIVE} {suite} main\n"));
         fs::write(work.join("sources.list"), sources.concat())?;
         let places = [
             ("Etc::SourceList", "sources.list"),

@@ -7,64 +7,78 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use manifest::{Archive, FILES, MATH, Names, Origin};
+use manifest::{EXECUTABLE, FILES, MATH, Origin};
 use toolchain::HIP;
 
 use crate::{
     fronts,
-    shell::{PRODUCT, cargo, run, target},
+    platform::Platform,
+    setup,
+    shell::{PRODUCT, cargo, run},
+    windows,
 };
 
-pub fn folder() -> PathBuf {
-    target().join("dist")
+pub fn folder(platform: Platform) -> PathBuf {
+    platform.target().join("dist")
 }
 
-/// The built `carmine` command.
+/// The built `carmine` command for this system.
 pub fn executable() -> PathBuf {
-    folder().join(manifest::EXECUTABLE.path().expect("every platform has the command"))
+    folder(Platform::Host).join(EXECUTABLE.path().expect("every platform has the command"))
 }
 
-/// The crates that the selected files are built from.
-pub fn crates(is_selected: impl Fn(&manifest::File) -> bool) -> Vec<&'static str> {
-    let name = |file: &manifest::File| match file.origin {
-        Origin::Crate(name) if is_selected(file) => Some(name),
+/// Cargo's options that select the crates which the chosen files are built from.
+pub fn packages(is_chosen: impl Fn(&manifest::File) -> bool) -> Vec<String> {
+    let option = |file: &manifest::File| match file.origin {
+        Origin::Crate(name) if is_chosen(file) => Some(format!("--package={name}")),
         _ => None,
     };
-    FILES.iter().filter_map(name).collect()
+    FILES.iter().filter_map(option).collect()
 }
 
-/// Cargo's options that select the crates which are shipped on Windows.
-pub fn windows_packages() -> impl Iterator<Item = String> {
-    crates(|file| file.windows.is_some()).into_iter().map(|name| format!("--package={name}"))
-}
-
-pub fn build() -> Result<()> {
-    if cfg!(windows) {
-        run(cargo("build").arg("--release").args(windows_packages()))?;
+pub fn build(platform: Platform) -> Result<()> {
+    let mut build = match platform {
+        Platform::Host => setup::ensure(setup::FOR_BUILD).map(|()| cargo("build"))?,
+        Platform::Mingw => windows::mingw::cargo_build()?,
+    };
+    if platform.is_windows() {
+        build.arg("--release").args(packages(|file| file.windows.is_some()));
     } else {
         // Asking for examples resolves features as for tests, so `cargo test` reuses all of this.
-        run(cargo("build").args(PRODUCT).args(["--lib", "--bins", "--examples"]))?;
+        build.args(PRODUCT).args(["--lib", "--bins", "--examples"]);
     }
-    for file in FILES {
-        if let Some(names) = file.names() {
-            install(file.origin, names, file.archive)?;
-        }
-    }
-    eprintln!("Built Carmine in {}", folder().display());
+    run(&mut build)?;
+    FILES.iter().try_for_each(|file| install(file, platform, &folder(platform)))?;
+    eprintln!("Built Carmine in {}", folder(platform).display());
     Ok(())
 }
 
-fn install(origin: Origin, names: Names, archive: Archive) -> Result<()> {
-    let source = match origin {
-        Origin::Crate(_) => target().join("release"),
+/// Builds every file but the command, and puts them where that looks for them.
+pub fn complete(executable: &Path) -> Result<()> {
+    let is_needed = |file: &manifest::File| *file != EXECUTABLE && file.names().is_some();
+    let folder = manifest::layout::libraries_for(executable);
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    setup::ensure(setup::FOR_BUILD)?;
+    run(cargo("build").args(["--release", "--locked"]).args(packages(is_needed)))?;
+    let mut needed = FILES.iter().filter(|file| is_needed(file));
+    needed.try_for_each(|file| install(file, Platform::Host, &folder))?;
+    // The driver then keeps the compiler that it was built with, and a newer command can tell that it is not that one.
+    update(executable, &folder.join(EXECUTABLE.path().expect("every platform has the command")))?;
+    eprintln!("Built the rest of Carmine in {}", folder.display());
+    Ok(())
+}
+
+fn install(file: &manifest::File, platform: Platform, folder: &Path) -> Result<()> {
+    let Some(names) = platform.names(file) else { return Ok(()) };
+    let source = match file.origin {
+        Origin::Crate(_) => platform.target().join("release"),
         Origin::Hip => HIP.prefix().join("lib"),
-        Origin::Llvm => toolchain::llvm_prefix().join("bin"),
         Origin::Front { library, cuda, needs, has_versions, .. } => {
-            front(names.built, (library, cuda), needs, has_versions)?
+            front(platform, names.built, (library, cuda), needs, has_versions, folder)?
         }
         other => bail!("the build does not know where files from {other:?} are"),
     };
-    let destination = folder().join(archive.folder());
+    let destination = folder.join(file.archive.folder());
     let (from, to) = (source.join(names.built), destination.join(names.installed));
     update(&from, &to)
         .with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))?;
@@ -79,21 +93,23 @@ fn install(origin: Origin, names: Names, archive: Archive) -> Result<()> {
 
 /// Writes a front, unless it is newer than its code and than this program. Returns its folder.
 fn front(
+    platform: Platform,
     name: &str,
     (library, cuda): (&str, u32),
     needs: &[&str],
     has_versions: bool,
+    installed: &Path,
 ) -> Result<PathBuf> {
-    let (fronts, code_name) =
-        (target().join("fronts"), MATH.names().expect("every platform has it").installed);
-    let (output, code) = (fronts.join(name), folder().join(code_name));
+    let fronts = platform.target().join("fronts");
+    let code_name = platform.names(&MATH).expect("every platform has it").installed;
+    let (output, code) = (fronts.join(name), installed.join(code_name));
     let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
     if modified(&output) > modified(&code).max(modified(&std::env::current_exe()?)) {
         return Ok(fronts);
     }
     fs::create_dir_all(&fronts)?;
     let jumps = fronts::jumps(&code, library, cuda)?;
-    if cfg!(windows) {
+    if platform.is_windows() {
         fs::write(output, fronts::forwarder(name, &jumps, code_name)?)?;
     } else {
         let needs = Vec::from_iter(needs.iter().map(|it| fronts.join(it)).chain([code]));

@@ -9,6 +9,7 @@ mod dist;
 mod fronts;
 mod gpus;
 mod package;
+mod platform;
 mod release;
 mod setup;
 mod shell;
@@ -22,9 +23,10 @@ use std::{
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use toolchain::{BUNDLES, CORPUS, HIP, LLAMA_CPP, LLVM, RUFF};
+use toolchain::{BUNDLES, CORPUS, LLAMA_CPP, RUFF};
 
-use arguments::{Arguments, Task};
+use arguments::{Arguments, Choice, Task};
+use platform::Platform;
 use setup::FOR_TESTS;
 use shell::{PRODUCT, cargo, run, tests};
 
@@ -42,14 +44,12 @@ fn dispatch(task: Option<Task>) -> Result<()> {
     let Some(task) = task else { return Ok(Arguments::command().print_help()?) };
     match task {
         Task::Setup => setup::ensure(&FOR_TESTS),
-        Task::Build => {
-            setup::ensure(if cfg!(windows) { &[] } else { &[LLVM, HIP] })?;
-            dist::build()
-        }
-        Task::Package => package::package(),
+        Task::Build(Choice { target }) => dist::build(target),
+        Task::Complete { executable } => dist::complete(&executable),
+        Task::Package(Choice { target }) => package::package(target),
         Task::Demo { emulate } => {
             setup::ensure(&BUNDLES)?;
-            dist::build()?;
+            dist::build(Platform::Host)?;
             demo::build_and_run(emulate, None)
         }
         Task::Test(arguments) => test(&arguments.into_words()),
@@ -78,8 +78,8 @@ fn test(arguments: &[OsString]) -> Result<()> {
     for packages in [PRODUCT].iter().chain(&TOOLS) {
         run(cargo("clippy").args(*packages).args(["--all-targets", "--", "--deny", "warnings"]))?;
     }
-    windows::lint()?;
-    dist::build()?;
+    windows::lint::run()?;
+    dist::build(Platform::Host)?;
     run(tests().args(arguments))?;
     if arguments.is_empty() {
         if env::var("CARMINE_TEST_DRIVER").ok().is_none_or(|driver| driver == "emulator") {
@@ -93,7 +93,7 @@ fn test(arguments: &[OsString]) -> Result<()> {
 
 fn bench(parts: &[String]) -> Result<()> {
     setup::ensure(&[&FOR_TESTS[..], &[CORPUS]].concat())?;
-    dist::build()?;
+    dist::build(Platform::Host)?;
     let mut command = tests();
     command.args(["--bench", "speed", "--"]).args(parts);
     let is_named = |name| parts.iter().any(|part| part == name);

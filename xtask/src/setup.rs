@@ -8,6 +8,9 @@ use toolchain::{Bundle, CUDA, HIP, LIBRARY_HEADERS, LLVM, LLVM_PREFIX_SETTING};
 
 use crate::shell::{cargo, output, run};
 
+/// What the product needs. Windows has no emulator, and so needs no HIP to go with it.
+pub const FOR_BUILD: &[Bundle] = if cfg!(windows) { &[LLVM] } else { &[LLVM, HIP] };
+
 /// What the tests, the benchmarks and the bindings need.
 pub const FOR_TESTS: [Bundle; 4] = [LLVM, HIP, CUDA, LIBRARY_HEADERS];
 
@@ -16,14 +19,16 @@ const NEWEST_GCC_FOR_NVCC: u32 = 15;
 
 pub fn ensure(bundles: &[Bundle]) -> Result<()> {
     if cfg!(all(target_env = "msvc", target_arch = "x86_64")) {
-        ensure!(bundles.is_empty(), "on Windows there is only `cargo xtask build`");
-        return check_windows();
+        // xtask itself was linked, so Visual Studio's C++ tools are installed.
+        let only_llvm = bundles.iter().all(|bundle| bundle.name == LLVM.name);
+        ensure!(only_llvm, "on Windows there is only `cargo xtask build`");
+    } else {
+        ensure!(
+            cfg!(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")),
+            "Carmine builds only on x86-64: on Linux with glibc, and on Windows with MSVC"
+        );
+        check_cpp_compiler()?;
     }
-    ensure!(
-        cfg!(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")),
-        "Carmine builds only on x86-64: on Linux with glibc, and on Windows with MSVC"
-    );
-    check_cpp_compiler()?;
     if bundles.iter().any(|bundle| bundle.name == CUDA.name) {
         check_host_compiler_for_nvcc()?;
     }
@@ -52,17 +57,6 @@ pub fn check_lint_tools() -> Result<()> {
         })?;
     }
     Ok(())
-}
-
-/// Only LLVM needs a check: xtask itself was linked, so Visual Studio's C++ tools are installed.
-fn check_windows() -> Result<()> {
-    let prefix = env::var_os(LLVM_PREFIX_SETTING).with_context(|| {
-        format!(
-            "there is no LLVM: run `micromamba create -p FOLDER -c conda-forge llvmdev=22 lld=22 zlib \
-             zstd`, and set {LLVM_PREFIX_SETTING} to FOLDER\\Library"
-        )
-    })?;
-    check_llvm(Path::new(&prefix))
 }
 
 fn name_of_cpp_compiler() -> String {
@@ -121,7 +115,7 @@ fn check_llvm(prefix: &Path) -> Result<()> {
     ensure!(major(&version) == Some(22), fault(&format!("is LLVM {version}")));
     ensure!(ask("--targets-built")?.contains("AMDGPU"), fault("was built without AMDGPU"));
     let libraries: &[&str] = match cfg!(windows) {
-        true => &["lib/LLVMAMDGPUCodeGen.lib", "lib/lldELF.lib", "lib/zlib.lib", "lib/zstd.lib"],
+        true => &["lib/LLVMAMDGPUCodeGen.lib", "lib/lldELF.lib"],
         false => &["lib/libLLVMAMDGPUCodeGen.a", "lib/liblldELF.a"],
     };
     for file in libraries.iter().chain(&["include/lld/Common/Driver.h"]) {

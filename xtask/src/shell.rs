@@ -1,13 +1,16 @@
 //! Helpers for finding the checkout's folders, and for running cargo and other programs in it.
 
 use std::{
-    env,
+    env, fs,
     path::{self, Path, PathBuf},
     process::Command,
+    sync::LazyLock,
 };
 
 use anyhow::{Context, Result, ensure};
 use toolchain::LLVM_PREFIX_SETTING;
+
+use crate::{dist, platform::Platform};
 
 /// Everything but the tools. Every command selects the same packages in the same profile, so that
 /// features resolve alike and nothing is compiled twice.
@@ -37,9 +40,17 @@ pub fn cargo(subcommand: &str) -> Command {
 /// `cargo test`, for the product as it was last built.
 pub fn tests() -> Command {
     let mut command = cargo("test");
-    command.args(PRODUCT).env("CARMINE_TEST_DIST", crate::dist::folder());
+    command.args(PRODUCT).env("CARMINE_TEST_DIST", dist::folder(Platform::Host));
+    command.envs(EXECUTABLES.as_ref().map(|folder| ("CARMINE_TEST_PROGRAMS", folder)));
     command
 }
+
+/// Where the tests keep the programs that they have compiled. It is empty when this process first needs it.
+static EXECUTABLES: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    let folder = target().join("test-programs");
+    _ = fs::remove_dir_all(&folder);
+    fs::create_dir(&folder).ok().map(|()| folder)
+});
 
 pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot run `{}`", describe(command)))?;
@@ -51,6 +62,11 @@ pub fn run(command: &mut Command) -> Result<()> {
 pub fn output(command: &mut Command) -> Option<String> {
     let output = command.output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+/// Copies a file or a folder. If `to` is a folder, the copy goes into it.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    run(Command::new("cp").args(["--recursive", "--no-dereference"]).args([from, to]))
 }
 
 fn describe(command: &Command) -> String {

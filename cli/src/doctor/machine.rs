@@ -52,8 +52,9 @@ pub fn other_drivers() -> Result<String> {
         Some(windows) => Path::new(&windows).join("System32").into(),
         None => env::var_os("LD_LIBRARY_PATH").unwrap_or_default(),
     };
-    let listing = Command::new("/sbin/ldconfig").arg("-p").output().map(|it| it.stdout);
-    let listing = String::from_utf8_lossy(&listing.unwrap_or_default()).into_owned();
+    let listing =
+        cfg!(unix).then(|| Command::new("/sbin/ldconfig").arg("-p").output().ok()).flatten();
+    let listing = listing.map_or_else(String::new, |it| String::from_utf8_lossy(&it.stdout).into());
     let installed = listing.lines().filter_map(|line| line.split_once(" => "));
     let installed =
         installed.map(|(_, path)| PathBuf::from(path)).filter(|it| it.ends_with(DRIVER));

@@ -82,11 +82,10 @@ fn libraries() -> Result<String> {
     if !manifest::replaces_libraries() {
         return Ok(format!("none is replaced, since {} is 0", manifest::REPLACE_LIBRARIES_SETTING));
     }
-    let shipped = manifest::FILES
+    installation::check_main_archive()?;
+    let replaced = manifest::NVIDIA_LIBRARIES
         .iter()
-        .filter(|it| it.archive == manifest::Archive::Main && it.path().is_some());
-    shipped.map(installation::locate).try_for_each(|found| found.map(drop))?;
-    let replaced = manifest::NVIDIA_LIBRARIES.iter().filter(|it| it.is_replaced());
+        .filter(|it| it.replacement.is_some_and(|it| it.names().is_some()));
     Ok(format!("Carmine replaces: {}", Vec::from_iter(replaced.map(|it| it.title)).join(", ")))
 }
 

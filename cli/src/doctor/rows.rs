@@ -98,12 +98,13 @@ pub const ROWS: &[Row] = &[
     Row("dp4a.s32.s32 d, a, b, c", |t| word(dot(t.a, t.b).wrapping_add(t.c))),
 
     Row("add.rn.f32 d, a, b", |t| F32(single(t.a) + single(t.b))),
-    Row("fma.rn.f32 d, a, b, c", |t| F32(single(t.a).mul_add(single(t.b), single(t.c)))),
+    // MinGW's own `fma`, which `mul_add` calls, rounds twice.
+    Row("fma.rn.f32 d, a, b, c", |t| F32(libm::fmaf(single(t.a), single(t.b), single(t.c)))),
     Row("div.rn.f32 d, a, b", |t| F32(single(t.a) / single(t.b))),
     Row("sqrt.rn.f32 d, a", |t| F32(single(t.a).sqrt())),
     Row("mul.rz.f32 d, a, b", |t| towards_zero(f64::from(single(t.a)) * f64::from(single(t.b)))),
     Row("add.ftz.f32 d, a, 0f00000000", |t| F32(if single(t.a).is_subnormal() { 0.0 } else { single(t.a) + 0.0 })),
-    Row("fma.rn.f64 w, x, y, z", |t| F64(double(t.x).mul_add(double(t.y), double(t.z)))),
+    Row("fma.rn.f64 w, x, y, z", |t| F64(libm::fma(double(t.x), double(t.y), double(t.z)))),
     Row("div.rn.f64 w, x, y", |t| F64(double(t.x) / double(t.y))),
     Row("sqrt.rn.f64 w, x", |t| F64(double(t.x).sqrt())),
     Row("cvt.rz.f32.f64 d, x", |t| towards_zero(double(t.x))),

@@ -11,7 +11,6 @@ use std::{
     env,
     ffi::OsString,
     io,
-    path::Path,
     process::{Command, ExitCode},
 };
 
@@ -50,10 +49,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    // Windows looks in the current folder first, and Rust's library does not.
-    let (name, here) = (&arguments.command[0], Path::new(".").join(&arguments.command[0]));
-    let mut command =
-        Command::new(if cfg!(windows) && here.is_file() { here.as_os_str() } else { name });
+    let mut command = platform::command(&arguments.command[0]);
     command.args(&arguments.command[1..]);
     start(&mut command, &arguments.emulation)
 }
@@ -71,7 +67,7 @@ pub fn start(command: &mut Command, emulation: &Emulation) -> Result<ExitCode> {
     );
     command.envs(settings.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
 
-    let error = platform::start(command, &installation::driver()?, emulation.emulate.as_deref())?;
+    let error = platform::start(command, &installation::folder()?, emulation.emulate.as_deref())?;
     eprintln!("carmine: cannot run {}: {error}", command.get_program().display());
     // These are a shell's exit codes for a program that is not found, and one that cannot be run.
     Ok(ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }))

@@ -3,7 +3,7 @@
 
 use std::{
     env,
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     fs, io,
     os::unix::{
         fs::{MetadataExt, symlink},
@@ -22,9 +22,13 @@ use crate::installation;
 /// The dynamic loader splits its lists of paths at these bytes, or expands them. It has no quoting.
 const LOADER_SYNTAX: &[u8] = b" :;$";
 
+pub fn command(name: &OsStr) -> Command {
+    Command::new(name)
+}
+
 /// Replaces this process with the program, or returns the reason that the program did not start.
-pub fn start(command: &mut Command, driver: &Path, gpus: Option<&[String]>) -> Result<io::Error> {
-    let plain_folder = plain_name(driver.parent().context("carmine is in no folder")?)?;
+pub fn start(command: &mut Command, folder: &Path, gpus: Option<&[String]>) -> Result<io::Error> {
+    let plain_folder = plain_name(folder)?;
     let (mut preloads, mut auditors) = (Vec::new(), Vec::new());
     let is_used = |file: &&manifest::File| file.archive != Archive::Emulator || gpus.is_some();
     for file in manifest::FILES.iter().filter(is_used) {

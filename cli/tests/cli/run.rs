@@ -50,8 +50,27 @@ fn streams_signals_and_exit_code_are_the_program_s() {
     let text = expect(127, &mut command(&installation.carmine, "run -- no-such-program"));
     assert_holds(&text, &["no-such-program"]);
     let text = expect(1, &mut command(&installation.carmine, "run --emulate -- true"));
-    assert_holds(&text, &["emulator/lib", "emulator's archive", "cargo xtask build"]);
+    assert_holds(&text, &["emulator/lib", "its own archive"]);
 
     let script = &format!("{REMOVE_LINK}; kill -PIPE $$");
     assert_eq!(shell(&installation, script).status().unwrap().signal(), Some(libc::SIGPIPE));
+}
+
+#[test]
+fn a_command_in_a_prefix_uses_only_the_libraries_that_were_built_for_it() {
+    let installation = Installation::new();
+    let [commands, libraries] = ["bin", "lib/carmine"].map(|it| installation.path(it));
+    [&commands, &libraries].into_iter().for_each(|it| fs::create_dir_all(it).unwrap());
+    fs::rename(&installation.carmine, commands.join("carmine")).unwrap();
+    let start = || {
+        let mut run = command(commands.join("carmine"), "run -- sh -c");
+        run.arg(format!("readlink -f \"$LD_PRELOAD\"; {REMOVE_LINK}"));
+        run
+    };
+    assert_holds(&expect(1, &mut start()), &["lib/carmine/libcuda.so.1", "run `carmine setup`"]);
+
+    build_driver("ours", &libraries);
+    assert_holds(&expect(0, &mut start()), &["lib/carmine/libcuda.so.1"]);
+    fs::write(libraries.join("carmine"), "an older build").unwrap();
+    assert_holds(&expect(1, &mut start()), &["another build", "run `carmine setup`"]);
 }

@@ -5,6 +5,8 @@
 use std::ffi::c_char;
 
 pub use llvm_sys::*;
+#[cfg(target_env = "msvc")]
+use {libz_sys as _, zstd_sys as _};
 
 unsafe extern "C" {
     pub fn LLVMInitializeAMDGPUDisassembler();

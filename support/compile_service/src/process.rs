@@ -91,6 +91,11 @@ impl Process {
     /// Ends the requests, upon which a worker exits. Gives its status, if the system tells us that, and its output.
     pub fn stop(&mut self) -> (Option<ExitStatus>, Vec<u8>) {
         self.requests = None;
+        if cfg!(windows) {
+            // Another process may have inherited the pipe, as a debugger does, and then its end never comes.
+            let status = self.child.status();
+            return (status, self.output.recv_timeout(Duration::from_secs(1)).unwrap_or_default());
+        }
         let output = self.output.recv().unwrap_or_default();
         (self.child.status(), output)
     }

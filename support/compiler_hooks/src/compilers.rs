@@ -4,21 +4,14 @@
 //! machine code. This module adds the public option `-lineinfo` to the program's own options, and
 //! the cubin then carries its PTX too.
 //!
-//! The dynamic loader shows it each function that the program binds or looks up, and lets it substitute a
-//! wrapper. That works for any version of NVIDIA's libraries, wherever they are installed, but not for a
-//! copy that is linked statically.
+//! The program gets a wrapper wherever it binds or looks up one of their functions. That works for any version
+//! of NVIDIA's libraries, wherever they are installed, but not for a copy that is linked statically.
 
 use std::{
     ffi::{CStr, c_char, c_void},
-    mem,
-    path::Path,
-    slice,
+    mem, slice,
     sync::atomic::{AtomicUsize, Ordering::SeqCst},
 };
-
-/// `LA_FLG_BINDTO` and `LA_FLG_BINDFROM`.
-const BIND_TO: u32 = 1;
-const BIND_FROM: u32 = 2;
 
 /// Each of these already keeps the PTX, and NVRTC warns if it gets two of them.
 const ENOUGH: [&CStr; 5] = [c"-lineinfo", c"--generate-line-info", c"-G", c"--device-debug", c"-g"];
@@ -57,28 +50,13 @@ unsafe extern "C" fn wrapper<const SLOT: usize>(
     }
 }
 
-/// Which of an object's bindings the loader is to show.
-pub fn bindings_of(path: &Path) -> u32 {
-    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    let is_compiler = name.starts_with(b"libnvrtc") || name.starts_with(b"libnvJitLink");
-    if is_compiler { BIND_TO } else { BIND_FROM }
-}
-
-/// `symbol` is an `Elf64_Sym`, whose second word is the function's address.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn la_symbind64(
-    symbol: &[usize; 3],
-    _index: u32,
-    _user: *mut usize,
-    _definer: *mut usize,
-    _flags: *mut u32,
-    name: *const c_char,
-) -> usize {
-    // SAFETY: the loader passes the symbol's name.
-    let (name, real) = (unsafe { CStr::from_ptr(name) }.to_bytes(), symbol[1]);
+/// The address that the program is to have for a function: its wrapper's, or else the real one.
+pub fn address_for(name: &CStr, real: usize) -> usize {
+    let name = name.to_bytes();
     if !(name == b"nvrtcCompileProgram"
         || name == b"nvJitLinkCreate"
         || name.starts_with(b"__nvJitLinkCreate_"))
+        || real == 0
     {
         return real;
     }

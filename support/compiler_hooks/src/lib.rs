@@ -1,38 +1,10 @@
-//! The library that `carmine run` names in `LD_AUDIT`, so that the dynamic loader consults it. It makes
-//! NVIDIA's compilers keep PTX, loads Carmine's libraries in place of NVIDIA's, and applies the settings by program.
+//! The library that `carmine run` puts into a program and its children. It makes NVIDIA's compilers keep PTX, loads
+//! Carmine's libraries in place of NVIDIA's, and applies the settings by program.
+//!
+//! It changes which files are loaded and where names are bound, and never any code of NVIDIA's.
 
 mod compilers;
-mod libraries;
-mod settings;
-mod static_tls;
-
-use std::{
-    ffi::{CStr, OsStr, c_char},
-    os::unix::ffi::OsStrExt,
-    path::Path,
-};
-
-#[unsafe(no_mangle)]
-extern "C" fn la_version(offered: u32) -> u32 {
-    offered.min(2)
-}
-
-/// The start of the loader's `link_map`.
-#[repr(C)]
-struct Object {
-    _base: usize,
-    path: *const c_char,
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn la_objopen(object: &Object) -> u32 {
-    // SAFETY: the loader gives each object a name.
-    let path = as_path(unsafe { CStr::from_ptr(object.path) });
-    static_tls::make_room_for(path);
-    settings::apply_for(path);
-    compilers::bindings_of(path)
-}
-
-fn as_path(text: &CStr) -> &Path {
-    Path::new(OsStr::from_bytes(text.to_bytes()))
-}
+#[cfg(unix)]
+mod linux;
+#[cfg(windows)]
+mod windows;

@@ -37,8 +37,6 @@ pub enum Origin {
     Crate(&'static str),
     /// It is copied from the pinned packages of AMD's HIP.
     Hip,
-    /// It is copied from the LLVM that the compiler is linked with.
-    Llvm,
     /// It is a front for [`MATH`]: a library with NVIDIA's name and symbols, each of which only jumps there.
     ///
     /// Each export `carmine_{library}_{name}` of that file becomes the symbol `name`. An export
@@ -58,7 +56,7 @@ pub enum Archive {
     Emulator,
 }
 
-/// How `carmine run` makes a program load a file.
+/// How `carmine run` makes a program load a file. On Windows, each such file becomes an import of the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Injection {
@@ -79,6 +77,15 @@ pub const EXECUTABLE: File = File {
     windows: unchanged("carmine.exe"),
     archive: Archive::Main,
     injection: None,
+};
+
+/// The library through which `carmine run` steers the loader, in the program and in its children.
+pub const HOOKS: File = File {
+    origin: Origin::Crate("compiler_hooks"),
+    linux: renamed("libcompiler_hooks.so", "libcarmine_hooks.so", &[]),
+    windows: renamed("compiler_hooks.dll", "carmine_hooks.dll", &[]),
+    archive: Archive::Main,
+    injection: Some(Injection::Audit),
 };
 
 /// The replacement for NVIDIA's driver library.
@@ -162,6 +169,7 @@ pub(crate) const NCCL: File = File {
 /// Every shipped file. Files are built and preloaded in this order.
 pub const FILES: &[File] = &[
     EXECUTABLE,
+    HOOKS,
     DRIVER,
     NVML,
     NVIDIA_SMI,
@@ -188,15 +196,6 @@ pub const FILES: &[File] = &[
     front!("cusparse" 11 in 11),
     CUSPARSE,
     NCCL,
-    File {
-        origin: Origin::Crate("compiler_hooks"),
-        linux: renamed("libcompiler_hooks.so", "libcarmine_hooks.so", &[]),
-        windows: None,
-        archive: Archive::Main,
-        injection: Some(Injection::Audit),
-    },
-    needed_by_llvm_on_windows("zlib.dll"),
-    needed_by_llvm_on_windows("zstd.dll"),
     // The bundled HIP needs a newer C++ library than many systems have, and a process uses only
     // the first one that it loads.
     from_hip("libstdc++.so.6", Some(Injection::Preload)),
@@ -236,11 +235,6 @@ const fn unchanged(name: &'static str) -> Option<Names> {
 const fn from_hip(name: &'static str, injection: Option<Injection>) -> File {
     let (origin, archive) = (Origin::Hip, Archive::Emulator);
     File { origin, linux: unchanged(name), windows: None, archive, injection }
-}
-
-const fn needed_by_llvm_on_windows(name: &'static str) -> File {
-    let (origin, archive) = (Origin::Llvm, Archive::Main);
-    File { origin, linux: None, windows: unchanged(name), archive, injection: None }
 }
 
 impl File {
@@ -285,15 +279,11 @@ mod tests {
         }
     }
 
-    /// The launcher for Windows loads one library and puts the others on the path, and the build there makes
-    /// no links.
     #[test]
-    fn windows_has_only_what_its_launcher_and_build_support() {
+    fn windows_has_no_links_and_no_emulator() {
         for file in FILES {
             let Some(names) = file.windows else { continue };
-            assert!(names.links.is_empty(), "{file:?}");
-            let is_loaded = file.injection.is_some_and(|it| it != Injection::Substitute);
-            assert_eq!(is_loaded, *file == DRIVER, "{file:?}");
+            assert!(names.links.is_empty() && file.archive == Archive::Main, "{file:?}");
         }
     }
 }

@@ -6,11 +6,13 @@
 
 pub mod driver_functions;
 mod files;
+pub mod layout;
 mod nvidia;
 mod programs;
 
 pub use files::{
-    Archive, DRIVER, EXECUTABLE, FILES, File, Injection, MATH, NVIDIA_SMI, NVML, Names, Origin,
+    Archive, DRIVER, EXECUTABLE, FILES, File, HOOKS, Injection, MATH, NVIDIA_SMI, NVML, Names,
+    Origin,
 };
 pub use nvidia::{NVIDIA_LIBRARIES, NvidiaLibrary, OPTIX_6};
 pub use programs::settings_for;

@@ -30,6 +30,16 @@ template <class... Arguments> CUresult older(const char *name, int version, Argu
   return reinterpret_cast<CUresult (*)(Arguments...)>(function)(arguments...);
 }
 
+// An open, empty file, and its name. On Windows that is in the program's code page, which is not UTF-8.
+inline std::pair<FILE *, std::string> temporary_file() {
+#ifdef _WIN32
+  return {fopen("caf\xe9", "w+b"), "caf\xe9"};
+#else
+  FILE *file = tmpfile();
+  return {file, "/dev/fd/" + std::to_string(fileno(file))};
+#endif
+}
+
 using Words = std::vector<unsigned>;
 
 inline const char *const PTX = R"(

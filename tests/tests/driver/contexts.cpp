@@ -123,8 +123,8 @@ void logs() {
   EXPECT(size > 0 && size == strlen(text) && strstr(text, heard.c_str()) && !heard.empty() && position != start);
   OK(cuLogsDumpToMemory(&position, text, &(size = sizeof text), 0));
   EXPECT(size == 0);
-  FILE *file = tmpfile();
-  OK(cuLogsDumpToFile(&start, ("/dev/fd/" + std::to_string(fileno(file))).c_str(), 0));
+  auto [file, name] = temporary_file();
+  OK(cuLogsDumpToFile(&start, name.c_str(), 0));
   EXPECT(fread(text, 1, sizeof text, file) >= heard.size());
 }
 

@@ -26,9 +26,9 @@ void shape() {
   EXPECT(local != GET(unsigned, cuGraphNodeGetLocalId(last, &it)) && GET(CUgraph, cuGraphNodeGetContainingGraph(first, &it)) == graph);
   EXPECT(GET(unsigned long long, cuGraphNodeGetToolsId(first, &it)) != GET(unsigned long long, cuGraphNodeGetToolsId(last, &it)));
   EXPECT(GET(unsigned, cuGraphExecGetId(instantiate(graph), &it)) != id);
-  FILE *file = tmpfile();
+  auto [file, name] = temporary_file();
   char text[4096]{};
-  OK(cuGraphDebugDotPrint(graph, ("/dev/fd/" + std::to_string(fileno(file))).c_str(), 0));
+  OK(cuGraphDebugDotPrint(graph, name.c_str(), 0));
   EXPECT(fread(text, 1, sizeof text - 1, file) && strstr(text, "digraph") && strstr(text, "append") && strstr(text, "->"));
 
   CUgraph clone = GET(CUgraph, cuGraphClone(&it, graph));

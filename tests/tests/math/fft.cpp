@@ -29,7 +29,7 @@ std::vector<Long> transform_all(std::vector<Long> all, const Sizes &sizes, int s
   for (size_t axis = 1; axis < sizes.size(); axis++) {
     size_t n = sizes[axis], step = product(sizes, axis + 1);
     std::vector<Long> roots(n), line(n);
-    for (size_t k = 0; k < n; k++) roots[k] = std::polar(1.0L, sign * 2 * M_PIl * k / n);
+    for (size_t k = 0; k < n; k++) roots[k] = std::polar(1.0L, sign * 2 * std::acos(-1.0L) * k / n);
     for (size_t start = 0; start < all.size(); start++) {
       if (start / step % n) continue;
       for (size_t k = 0; k < n; k++) line[k] = all[start + k * step];

@@ -1,116 +1,133 @@
-//! Cross-builds `nvcuda.dll` and the launcher, and runs a Windows program with NVIDIA's runtime on
-//! them under wine. `cargo xtask conformance windows` runs it.
+//! Runs the Windows archive under wine. `cargo xtask conformance windows` runs these tests.
 //!
-//! Two parts are stand-ins. `relay.c` forwards HIP's calls to the Linux HIP on the emulator. There
-//! is no Windows build of the compiler, so the kernel comes from a cache that the Linux build fills
-//! first.
+//! Carmine and each program lie in folders with spaces and letters beyond ASCII, and each test starts with an
+//! empty cache.
 
-use std::{
-    fs,
-    os::unix::fs::symlink,
-    path::{Path, PathBuf},
-    process::Command,
-};
+mod launcher;
+mod suites;
+mod wine;
 
-use carmine_tests::{dist, execute, progress, python, source, toolkit, without_our_cargo};
-use toolchain::RUST_FOR_WINDOWS;
+use std::{fs, path::PathBuf, process::Command};
 
-const TARGET: &str = "x86_64-pc-windows-gnu";
-const COMPILERS: [&str; 2] = ["x86_64-w64-mingw32-gcc", "x86_64-w64-mingw32-g++"];
+use carmine_tests::{assert_holds, dist, execute, python, source, toolkit};
+use object::{Object, read::pe::PeFile64};
 
-fn here(file: &str) -> PathBuf {
-    source("tests/windows").join(file)
-}
+use wine::{Folder, ours, package, run};
 
-/// Builds a package for Windows, with Rust's standard library, and returns the output folder.
-fn cross_build(manifest: &Path, package: &str) -> PathBuf {
-    let (target, mut cargo) = (progress().join("windows"), Command::new(env!("CARGO")));
-    let sources = RUST_FOR_WINDOWS.prefix().join("lib/rustlib/src/rust/library");
-    without_our_cargo(&mut cargo).env("RUSTC_BOOTSTRAP", "1");
-    cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", sources).env("CARGO_TARGET_DIR", &target);
-    cargo.args(["build", "-Zbuild-std", "--target", TARGET, "--package", package]);
-    execute(cargo.arg("--manifest-path").arg(manifest)).success();
-    target.join(TARGET).join("debug")
-}
-
-fn build_carmine(folder: &Path) {
-    let built = cross_build(&source("../Cargo.toml"), "zluda_driver");
-    fs::copy(built.join("zluda_driver.dll"), folder.join("nvcuda.dll")).unwrap();
-
-    let ours = fs::read_to_string(source("../cli/Cargo.toml")).unwrap();
-    let (_, for_windows) = ours.split_once("[target.'cfg(windows)'.dependencies]").unwrap();
-    let manifest = format!(
-        "package = {{ name = 'launcher', edition = '2024' }}
-         bin = [{{ name = 'launcher', path = {:?} }}]
-         [dependencies]
-         anyhow = '1'{}",
-        here("launcher.rs"),
-        for_windows.split("\n\n").next().unwrap()
-    );
-    fs::write(folder.join("Cargo.toml"), manifest).unwrap();
-    let built = cross_build(&folder.join("Cargo.toml"), "launcher");
-    fs::copy(built.join("launcher.exe"), folder.join("launcher.exe")).unwrap();
-    // With a warm cache the driver only reads this file's build id.
-    symlink(dist().join("carmine"), folder.join("carmine.exe")).unwrap();
-}
-
-fn build_stand_ins(folder: &Path) {
-    let library = |compiler: &str, file: &str, name: &str, option: &str| {
-        let mut command = Command::new(compiler);
-        command.args(["-shared", "-fPIC"]).arg(here(file)).arg(option);
-        execute(command.arg("-o").arg(folder.join(name))).success();
-    };
-    let bindings = fs::read_to_string(source("../ext/hip-runtime-sys/src/generated.rs")).unwrap();
-    let names = bindings.split(".get(b\"").skip(1).map(|rest| rest.split('\\').next().unwrap());
-    let relays: String = names.map(|name| format!("RELAY({name})")).collect();
-    library(COMPILERS[0], "relay.c", "amdhip64_6.dll", &format!("-DFUNCTIONS={relays}"));
-    library(COMPILERS[0], "random.c", "bcryptprimitives.dll", "-ladvapi32");
-    let hip = dist().join("emulator/libamdhip64.so.6");
-    library("cc", "bridge.c", "bridge.so", &format!("-DHIP={hip:?}"));
+/// A file in one of NVIDIA's wheels for Windows.
+fn from_wheel(requirement: &str, file: &str) -> PathBuf {
+    python::wheel(requirement, &["--only-binary=:all:", "--platform=win_amd64"])
+        .join("nvidia")
+        .join(file)
 }
 
 #[test]
 #[ignore = "part of `cargo xtask conformance`"]
-fn a_program_runs_under_wine() {
-    for tool in COMPILERS.iter().chain(&["wine"]) {
-        let found = Command::new(tool).arg("--version").output().is_ok();
-        assert!(found, "there is no {tool}: install wine, wine64 and g++-mingw-w64-x86-64-win32");
+fn the_archive_is_small_and_needs_only_windows_itself() {
+    const SYSTEM: &str = "advapi32 bcrypt bcryptprimitives dbghelp kernel32 msvcrt ntdll ole32 oleaut32 psapi \
+        shell32 user32 userenv ws2_32 combase";
+    let files = fs::read_dir(ours("")).unwrap().map(|file| file.unwrap().path());
+    for file in files.filter(|it| it.extension().is_some_and(|it| it == "dll" || it == "exe")) {
+        let bytes = fs::read(&file).unwrap();
+        for import in PeFile64::parse(&*bytes).unwrap().imports().unwrap() {
+            let name = String::from_utf8_lossy(import.unwrap().library()).to_lowercase();
+            let is_listed = SYSTEM.split(' ').any(|it| name == format!("{it}.dll"));
+            assert!(is_listed || name.starts_with("api-ms-win-core-"), "{file:?} imports {name}");
+        }
     }
-    let root = tempfile::tempdir().unwrap();
-    let (root, ours) = (root.path(), root.path().join("our folder"));
-    fs::create_dir(&ours).unwrap();
-    build_carmine(&ours);
-    build_stand_ins(root);
-    fs::copy(root.join("bcryptprimitives.dll"), ours.join("bcryptprimitives.dll")).unwrap();
+    assert!(package("windows.zip").metadata().unwrap().len() < 60_000_000);
+}
 
-    let run = |program: &Path, words: &[&str], last: &Path| {
-        let mut command = Command::new(program);
-        command.args(words).arg(last).current_dir(root).env("CARMINE_CACHE_DIR", "cache");
-        execute(command.env_remove("CUDA_CACHE_DISABLE")).success()
-    };
-    let program = source("tests/clients/runtimes.cpp");
-    run(COMPILERS[1].as_ref(), &["-static", "-o", "program.exe"], &program);
-    let unit = source("tests/driver/unit.cu");
-    run(&toolkit("bin/nvcc"), &["-fatbin", "-arch=compute_75", "-o", "unit.fatbin"], &unit);
-    run(&dist().join("carmine"), &["precompile", "--arch=gfx1100"], "unit.fatbin".as_ref());
-    let for_windows = ["--only-binary=:all:", "--platform=win_amd64"];
-    let wheel = python::wheel("nvidia-cuda-runtime-cu12==12.9.79", &for_windows);
-    symlink(wheel.join("nvidia/cuda_runtime/bin/cudart64_12.dll"), root.join("cudart64_12.dll"))
-        .unwrap();
+#[test]
+#[ignore = "part of `cargo xtask conformance`"]
+fn check_gives_what_it_does_on_linux() {
+    let folder = Folder::new();
+    folder.add(&source("../cli/tests/inputs/shared_fault.ptx"));
+    for words in ["check shared_fault.ptx", "check --json shared_fault.ptx"] {
+        let mut linux = Command::new(dist().join("carmine"));
+        let expected = execute(linux.args(words.split(' ')).current_dir(folder.join("")));
+        let found = run(&mut folder.carmine(words));
+        assert_holds(
+            &(found.stdout.clone() + &found.stderr),
+            &["`missing` is called but not defined"],
+        );
+        assert_eq!(
+            (found.code, found.stdout, found.stderr),
+            (Some(1), expected.stdout, expected.stderr)
+        );
+    }
+}
 
-    let wine = |words: &[&str]| {
-        let emulator =
-            ["libstdc++.so.6", "libhsa-runtime64.so.1"].map(|it| dist().join("emulator").join(it));
-        let preloads = emulator.into_iter().chain([root.join("bridge.so")]);
-        let mut wine = Command::new("timeout");
-        wine.args(["5m", "wine"]).args(words).current_dir(root);
-        wine.env("WINEPREFIX", root.join("wine")).env("WINEDLLOVERRIDES", "mscoree=;mshtml=");
-        wine.env("LD_PRELOAD", std::env::join_paths(preloads).unwrap());
-        wine.env("CARMINE_CACHE_DIR", "cache").env_remove("CUDA_CACHE_DISABLE");
-        execute(wine.env("CARMINE_EMULATOR_GPUS", "gfx1100").env("CARMINE_LOG", "info"))
+#[test]
+#[ignore = "part of `cargo xtask conformance`"]
+fn the_doctor_and_its_self_test_find_no_fault() {
+    let report = run(&mut Folder::new().carmine("doctor --self-test")).success().stdout;
+    assert_holds(
+        &report,
+        &["amdhip64_6.dll", "ran, with the right results", "Textures", "Carmine is ready"],
+    );
+}
+
+#[test]
+#[ignore = "part of `cargo xtask conformance`"]
+fn a_worker_compiles_the_kernel_of_a_program_with_nvidias_runtime() {
+    let folder = Folder::new();
+    folder.build("tests/clients/runtimes.cpp", &[], &[]);
+    let mut nvcc = Command::new(toolkit("bin/nvcc"));
+    nvcc.args(["-fatbin", "-arch=compute_75"]).arg(source("tests/driver/unit.cu"));
+    execute(nvcc.arg("-o").arg(folder.join("unit.fatbin"))).success();
+    let with = |requirement: &str, file: &str| {
+        let runtime = "runtime.dll";
+        fs::copy(from_wheel(requirement, file), folder.join(runtime)).unwrap();
+        run(folder
+            .carmine("run -- program")
+            .args([runtime, "unit.fatbin"])
+            .env("CARMINE_LOG", "info"))
     };
-    let command = ["our folder/launcher.exe", "./program.exe", "cudart64_12.dll", "unit.fatbin"];
+
+    let cold =
+        with("nvidia-cuda-runtime-cu12==12.9.79", "cuda_runtime/bin/cudart64_12.dll").success();
+    assert_eq!(cold.stdout, "12.9 gives 50\n");
+    assert_holds(&cold.stderr, &["started compiler worker"]);
     // Without the launcher the runtime finds no driver, which is its error 35.
-    assert_eq!(wine(&command[1..]).code, Some(35));
-    assert_eq!(wine(&command).success().stdout, "12.9 gives 50\r\n");
+    assert_eq!(
+        run(folder.command("program.exe").args(["runtime.dll", "unit.fatbin"])).code,
+        Some(35)
+    );
+    let warm =
+        with("nvidia-cuda-runtime-cu11==11.8.89", "cuda_runtime/bin/cudart64_110.dll").success();
+    assert!(warm.stdout == "11.8 gives 50\n" && !warm.stderr.contains("worker"), "{warm:?}");
+
+    for version in ["13.0.96", "13.2.86"] {
+        let refused =
+            with(&format!("nvidia-cuda-runtime=={version}"), "cu13/bin/x86_64/cudart64_13.dll");
+        assert_ne!(refused.code, Some(0));
+        assert_holds(&refused.stderr, &["nvcudart_hybrid64.dll", "CUDA 12"]);
+    }
+}
+
+#[test]
+#[ignore = "part of `cargo xtask conformance`"]
+fn a_program_survives_the_crash_of_a_worker() {
+    let folder = Folder::new();
+    folder.build("tests/windows/crash.cpp", &[ours("nvcuda.dll")], &[]);
+    let outcome = run(&mut folder.carmine("run -- program.exe")).success();
+    assert_eq!(outcome.stdout, "passed\n");
+    assert_holds(&outcome.stderr, &["the compiler failed on", "slow", "0xc0000005"]);
+}
+
+#[test]
+#[ignore = "part of `cargo xtask conformance`"]
+fn a_kernel_prints_as_c99_does_with_the_long_of_windows() {
+    let folder = Folder::new();
+    folder.build("tests/windows/printing.cpp", &[ours("nvcuda.dll")], &[]);
+    let printed = run(&mut folder.carmine("run -- program.exe")).success().stdout;
+    assert_eq!(printed, "-5 7 -4294967296 1.500000e+00 inf\npassed\n");
+}
+
+#[test]
+#[ignore = "part of `cargo xtask conformance`"]
+fn nvidia_smi_lists_the_gpu() {
+    let listing = run(&mut Folder::new().carmine("run -- cmd /c nvidia-smi -L")).success().stdout;
+    assert_holds(&listing, &["GPU 0: Carmine"]);
 }

@@ -4,6 +4,7 @@
 //! bundles in place never compiles an HTTP client.
 
 use std::{
+    collections::HashMap,
     env,
     fs::{self, File},
     io::{BufReader, Read, Seek, Write},
@@ -37,7 +38,7 @@ fn main() -> Result<()> {
         let mut bundles = BUNDLES.iter().chain(OTHER_BUNDLES);
         let bundle = bundles.find(|bundle| bundle.name == name).context("no such bundle")?;
         announce(bundle);
-        install(&bundle.packages().collect::<Vec<_>>(), &bundle.prefix(), &open)?;
+        install(&resolve(bundle.packages(), &open)?, &bundle.prefix(), &open)?;
     }
     Ok(())
 }
@@ -47,9 +48,49 @@ fn announce(bundle: &Bundle) {
     eprintln!("  Licence: {}", bundle.licence);
 }
 
+/// The part of a channel's index that we read.
+#[derive(serde::Deserialize)]
+struct Index {
+    #[serde(rename = "packages.conda")]
+    packages: HashMap<String, Record>,
+}
+
+#[derive(serde::Deserialize)]
+struct Record {
+    build_number: u64,
+    sha256: Option<String>,
+}
+
+/// The path and the SHA-256 of each package. A pin that ends in `*` stands for the latest build in the index.
+fn resolve<'a, R: Read>(
+    pins: impl Iterator<Item = (&'a str, &'a str)>,
+    open: &impl Fn(&str) -> Result<(u64, R)>,
+) -> Result<Vec<(String, String)>> {
+    let (mut indices, mut packages) = (HashMap::<_, Index>::new(), Vec::new());
+    for (path, sha256) in pins {
+        let Some((platform, start)) = path.strip_suffix('*').and_then(|it| it.split_once('/'))
+        else {
+            packages.push((path.into(), sha256.into()));
+            continue;
+        };
+        if !indices.contains_key(platform) {
+            let text = zstd::decode_all(open(&format!("{platform}/repodata.json.zst"))?.1)?;
+            indices.insert(platform, serde_json::from_slice(&text)?);
+        }
+        let builds = indices[platform].packages.iter().filter(|(name, _)| name.starts_with(start));
+        let latest = builds.max_by_key(|&(name, record)| (record.build_number, name));
+        let found =
+            latest.and_then(|(name, it)| Some((format!("{platform}/{name}"), it.sha256.clone()?)));
+        packages.push(
+            found.with_context(|| format!("cannot fetch {path}: the channel does not list it"))?,
+        );
+    }
+    Ok(packages)
+}
+
 /// `open` gives a package's size and contents. `prefix` appears only when it is complete.
 fn install<R: Read>(
-    packages: &[(&str, &str)],
+    packages: &[(String, String)],
     prefix: &Path,
     open: &(impl Fn(&str) -> Result<(u64, R)> + Sync),
 ) -> Result<()> {
@@ -71,7 +112,7 @@ fn install<R: Read>(
     thread::scope(|scope| {
         let downloads: Vec<_> = packages
             .iter()
-            .map(|&(package, sha256)| {
+            .map(|(package, sha256)| {
                 let bar = ProgressBar::no_length().with_style(style.clone());
                 let bar = progress.add(bar.with_message(package.to_owned()));
                 scope.spawn(move || {
@@ -145,6 +186,27 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_pin_without_a_build_takes_the_latest_of_its_version() {
+        let index = r#"{"packages.conda": {
+            "lld-1.2-b_1.conda": {"build_number": 1, "sha256": "wanted"},
+            "lld-1.2-c_0.conda": {"build_number": 0, "sha256": "older"},
+            "lld-1.20-a_5.conda": {"build_number": 5, "sha256": "other"}}}"#;
+        let index = zstd::encode_all(index.as_bytes(), 0).unwrap();
+        let open = |path: &str| {
+            assert_eq!(path, "win-64/repodata.json.zst");
+            Ok((0, &index[..]))
+        };
+        let pins = [("win-64/lld-1.2-*", "indexed"), ("noarch/a.conda", "pinned")];
+        let expected = [("win-64/lld-1.2-b_1.conda", "wanted"), pins[1]];
+        assert_eq!(
+            resolve(pins.into_iter(), &open).unwrap(),
+            expected.map(|(a, b)| (a.into(), b.into()))
+        );
+        let error = resolve([("win-64/lld-2-*", "indexed")].into_iter(), &open).unwrap_err();
+        assert!(error.to_string().contains("does not list"));
+    }
+
+    #[test]
     fn a_wrong_checksum_leaves_no_bundle() {
         // The SHA-256 of "abc", from FIPS 180.
         let abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
@@ -152,7 +214,8 @@ mod tests {
         assert!(download(&b"abc"[..], abc, folder.path()).is_ok());
 
         let prefix = folder.path().join("bundle");
-        let error = install(&[("a.conda", abc)], &prefix, &|_| Ok((3, &b"abd"[..]))).unwrap_err();
+        let error = install(&[("a.conda".into(), abc.into())], &prefix, &|_| Ok((3, &b"abd"[..])))
+            .unwrap_err();
         assert!(format!("{error:#}").contains("not the pinned ba7816bf"), "{error:#}");
         assert!(!prefix.exists());
     }

@@ -22,16 +22,20 @@ pub struct Bundle {
     pub name: &'static str,
     pub title: &'static str,
     pub licence: &'static str,
-    /// A line for each package: its path in the channel, then its SHA-256.
+    /// A line for each package: its path in the channel, then its SHA-256. If the path ends in `*`, the channel's
+    /// index gives the rest of the name and the SHA-256.
     pins: &'static str,
 }
 
-/// LLVM and lld as static libraries.
+/// LLVM and lld as static libraries, for the system that this runs on.
 pub const LLVM: Bundle = Bundle {
     name: "llvm",
     title: "LLVM 22 and lld",
     licence: "Apache-2.0 with LLVM exceptions",
-    pins: include_str!("../pins/llvm.txt"),
+    pins: match cfg!(windows) {
+        true => include_str!("../pins/llvm-msvc.txt"),
+        false => include_str!("../pins/llvm.txt"),
+    },
 };
 
 /// AMD's HIP and hipRTC, with the libraries that they need.
@@ -123,6 +127,14 @@ pub const RUST_FOR_WINDOWS: Bundle = Bundle {
     pins: include_str!("../pins/windows.txt"),
 };
 
+/// Starts programs under wine as most users do, from a virtual environment.
+pub const PYTHON_FOR_WINDOWS: Bundle = Bundle {
+    name: "python-windows",
+    title: "Python 3.12 for Windows",
+    licence: "Python-2.0, MIT and Zlib",
+    pins: include_str!("../pins/python-windows.txt"),
+};
+
 /// The linter for the tests that are in Python.
 pub const RUFF: Bundle =
     Bundle { name: "ruff", title: "ruff", licence: "MIT", pins: include_str!("../pins/ruff.txt") };
@@ -141,6 +153,7 @@ pub const OTHER_BUNDLES: &[Bundle] = &[
     GROMACS,
     LLAMA_CPP,
     MICROMAMBA,
+    PYTHON_FOR_WINDOWS,
     RUST_FOR_WINDOWS,
 ];
 
@@ -153,13 +166,27 @@ impl Bundle {
     /// Where the bundle is unpacked, in the user's cache folder. Other pins give another folder,
     /// so checkouts of different versions do not disturb each other.
     pub fn prefix(&self) -> PathBuf {
-        let home = directories::BaseDirs::new().expect("this account has no home folder");
-        let pins = blake3::hash(self.pins.as_bytes()).to_hex();
-        home.cache_dir().join("carmine-toolchain").join(format!("{}-{}", self.name, &pins[..12]))
+        cached(self.name, self.pins)
     }
+}
+
+/// The folder for something that `recipe` describes.
+fn cached(name: &str, recipe: &str) -> PathBuf {
+    let home = directories::BaseDirs::new().expect("this account has no home folder");
+    let recipe = blake3::hash(recipe.as_bytes()).to_hex();
+    home.cache_dir().join("carmine-toolchain").join(format!("{name}-{}", &recipe[..12]))
 }
 
 /// The LLVM to link: the one that the user names, or else the pinned one.
 pub fn llvm_prefix() -> PathBuf {
-    env::var_os(LLVM_PREFIX_SETTING).map_or_else(|| LLVM.prefix(), PathBuf::from)
+    let pinned = || if cfg!(windows) { LLVM.prefix().join("Library") } else { LLVM.prefix() };
+    env::var_os(LLVM_PREFIX_SETTING).map_or_else(pinned, PathBuf::from)
+}
+
+/// The version of LLVM that `xtask` cross-builds for MinGW.
+pub const LLVM_FOR_MINGW_VERSION: &str = "22.1.8";
+
+/// Where that build is kept.
+pub fn llvm_for_mingw() -> PathBuf {
+    cached(&format!("llvm-{LLVM_FOR_MINGW_VERSION}-mingw"), include_str!("../llvm-for-mingw.cmake"))
 }

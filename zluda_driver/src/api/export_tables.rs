@@ -77,6 +77,12 @@ pub fn find(identifier: u128) -> Result<&'static [Word]> {
             let what = "NVIDIA's runtime, in a build without the `validation` feature,";
             return Err(Error::unsupported(what));
         }
+        DRIVERS_RUNTIME_IDENTIFIER => {
+            let message = "this program's CUDA runtime cannot start. From CUDA 13 on, the runtime for Windows \
+                hands its work to nvcudart_hybrid64.dll, which only NVIDIA's display driver has. Use a \
+                build of the program for CUDA 12 or 11";
+            return Err(Error::new(CUDA_ERROR_INVALID_VALUE, message));
+        }
         _ if OPTIONAL.contains(&identifier) => return Err(CUDA_ERROR_INVALID_VALUE.into()),
         _ => {
             let message = format!(
@@ -91,6 +97,9 @@ pub fn find(identifier: u128) -> Result<&'static [Word]> {
 /// them, so these are refused in silence.
 const OPTIONAL: [u128; 2] =
     [0xf8cff951_21468b4e_b9e2fb46_9e7c0dd9, 0xda9151d3_3ae6cc41_a5c04f26_d533e328];
+
+/// Through this table, a runtime asks for the copy of itself that comes with NVIDIA's driver.
+const DRIVERS_RUNTIME_IDENTIFIER: u128 = 0xdd9e98a4_f4104844_99b0e2ae_b7b432b5;
 
 const VALIDATION_IDENTIFIER: u128 = 0xd4082055_bde6704b_8d34ba12_3c66e1f2;
 

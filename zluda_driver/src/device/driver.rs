@@ -1,12 +1,9 @@
 //! The driver's process-wide state: what `cuInit` sets up, and how it ends at exit or in a forked
 //! child.
 
-use std::{
-    env::consts::EXE_SUFFIX,
-    sync::{
-        OnceLock,
-        atomic::{AtomicU32, Ordering::Relaxed},
-    },
+use std::sync::{
+    OnceLock,
+    atomic::{AtomicU32, Ordering::Relaxed},
 };
 
 use compile_service::Compiler;
@@ -80,7 +77,7 @@ impl Driver {
 
         Ok(Self {
             settings,
-            compiler: Compiler::new(own_path.with_file_name(format!("carmine{EXE_SUFFIX}"))),
+            compiler: Compiler::new(manifest::layout::executable_for(&own_path)),
             devices: (0..).zip(gpus).map(|(ordinal, gpu)| Device::new(ordinal, gpu)).collect(),
         })
     }

@@ -12,6 +12,10 @@ use std::{
     process::{self, Command, ExitStatus},
 };
 
+use windows_sys::Win32::System::Diagnostics::Debug::{
+    SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
+};
+
 pub type Reader = File;
 pub type Writer = File;
 
@@ -57,6 +61,9 @@ pub fn hang_up(writer: Writer) {
 /// # Safety
 /// There is no requirement on Windows. The function is unsafe to match the one for Linux.
 pub unsafe fn attach() -> io::Result<(Reader, Writer)> {
+    // A dialog box about a crash would keep the worker, and so the program, waiting for the user.
+    // SAFETY: it has no preconditions.
+    unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };
     let input = io::stdin().as_handle().try_clone_to_owned()?;
     Ok((input.into(), io::stdout().as_handle().try_clone_to_owned()?.into()))
 }

@@ -2,12 +2,14 @@
 
 use std::{
     env,
-    ffi::{CStr, c_char, c_int, c_void},
+    ffi::{CStr, OsString, c_char, c_int, c_void},
     io::{self, Write},
+    os::windows::ffi::OsStringExt,
     path::{Path, PathBuf},
 };
 
 use libloading::{Library, os::windows};
+use windows_sys::Win32::Globalization::{CP_ACP, MultiByteToWideChar};
 
 use super::Output;
 
@@ -27,6 +29,8 @@ pub const SHARES_FILE_DESCRIPTORS: bool = false;
 
 #[cfg_attr(target_env = "msvc", link(name = "legacy_stdio_definitions"))]
 unsafe extern "C" {
+    // MinGW's plain `snprintf` is that of `msvcrt.dll`, which is older than C99.
+    #[cfg_attr(target_env = "gnu", link_name = "__mingw_snprintf")]
     pub fn snprintf(to: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
 }
 
@@ -45,8 +49,14 @@ pub fn global_symbol(_: &str) -> Option<*const c_void> {
     None
 }
 
+/// A program's narrow paths are in its code page.
 pub fn path(text: &CStr) -> PathBuf {
-    text.to_string_lossy().into_owned().into()
+    let (text, mut wide) = (text.to_bytes(), vec![0; text.count_bytes()]);
+    let room = i32::try_from(text.len()).unwrap_or(0);
+    // SAFETY: both buffers have that room.
+    let length =
+        unsafe { MultiByteToWideChar(CP_ACP, 0, text.as_ptr(), room, wide.as_mut_ptr(), room) };
+    OsString::from_wide(&wide[..length as usize]).into()
 }
 
 /// A process has no limit on the size of a file, or on its address space.

@@ -11,22 +11,25 @@ use std::{
     sync::LazyLock,
 };
 
-use manifest::{FILES, Injection, Names, NvidiaLibrary};
+use manifest::{FILES, File, Injection, Names, NvidiaLibrary};
 
-use crate::as_path;
+use super::as_path;
 
 /// `LA_SER_ORIG`: the name is the one that was asked for, and not yet a place to try.
 const ASKED_FOR: u32 = 1;
 
 /// Each of our libraries, and its path.
 static OURS: LazyLock<Vec<(Names, CString)>> = LazyLock::new(|| {
-    let folder = own_folder().unwrap_or_default();
     let substitutes = FILES.iter().filter(|file| file.injection == Some(Injection::Substitute));
-    let with_path = |names: Names| {
-        Some((names, CString::new(folder.join(names.installed).as_os_str().as_bytes()).ok()?))
-    };
-    substitutes.filter_map(|file| with_path(file.linux?)).collect()
+    substitutes.filter_map(with_path).collect()
 });
+
+static DRIVER: LazyLock<Option<(Names, CString)>> = LazyLock::new(|| with_path(&manifest::DRIVER));
+
+fn with_path(file: &File) -> Option<(Names, CString)> {
+    let path = own_folder()?.join(file.linux?.installed);
+    Some((file.linux?, CString::new(path.as_os_str().as_bytes()).ok()?))
+}
 
 /// The folder as `LD_AUDIT` names it, which is also how `LD_LIBRARY_PATH` does.
 fn own_folder() -> Option<PathBuf> {
@@ -74,6 +77,13 @@ unsafe extern "C" fn la_objsearch(
         let message =
             "carmine: this program is for OptiX 6 or older, and Carmine serves 7.4 to 9.1\n";
         _ = std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes());
+    }
+    // The driver is preloaded under its soname. A wheel cannot hold the link that gives it its other name.
+    if let Some((names, driver)) = &*DRIVER
+        && stage == ASKED_FOR
+        && names.links.iter().any(|link| path.ends_with(link))
+    {
+        return driver.as_ptr();
     }
     let Some(ours) = replacement(path) else { return name };
     match (replaces, stage) {

@@ -19,7 +19,7 @@ use object::{
     read::elf::{FileHeader, ProgramHeader},
 };
 
-use crate::as_path;
+use super::as_path;
 
 const TUNABLES: &str = "GLIBC_TUNABLES";
 

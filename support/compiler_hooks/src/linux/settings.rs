@@ -10,7 +10,7 @@ use std::{
     sync::{Mutex, OnceLock, PoisonError},
 };
 
-use crate::static_tls;
+use super::static_tls;
 
 type SetEnv =
     unsafe extern "C" fn(name: *const c_char, value: *const c_char, overwrites: i32) -> i32;
