@@ -1,6 +1,13 @@
 //! Builds test programs with nvcc or g++, runs them on the driver under test, and checks how they end.
 
-use std::{env, ffi::OsStr, path::PathBuf, process::Command};
+use std::{
+    env,
+    ffi::OsStr,
+    fs::File,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use tempfile::TempDir;
 
@@ -41,10 +48,35 @@ impl Program {
         program
     }
 
+    /// Like [`Self::build`], for sources that stay the same while the tests run. `cargo xtask test` runs suites
+    /// again on other GPUs, and names a folder in which the first run leaves its executables for those.
+    fn build_once(compiler: &mut Command) -> Self {
+        let Some(folder) = env::var_os("CARMINE_TEST_PROGRAMS") else {
+            return Self::build(compiler);
+        };
+        let key = BuildHasherDefault::<DefaultHasher>::new().hash_one(format!("{compiler:?}"));
+        let kept = Path::new(&folder).join(format!("{key:x}"));
+        // Another process copies, lest a child that this one starts meanwhile inherit the open executable.
+        let copy = |from: &Path, to: &Path| execute(Command::new("cp").args([from, to])).success();
+        let lock = File::create(kept.with_extension("lock")).unwrap();
+        lock.lock().unwrap();
+        let program = if kept.exists() {
+            let program = Self { folder: tempfile::tempdir().unwrap() };
+            copy(&kept, &program.path());
+            program
+        } else {
+            let program = Self::build(compiler);
+            copy(&program.path(), &kept);
+            program
+        };
+        lock.unlock().unwrap();
+        program
+    }
+
     /// Builds files under `tests/` with nvcc.
     pub fn nvcc(sources: &[&str], options: &[&str]) -> Self {
         let mut nvcc = Command::new(toolkit("bin/nvcc"));
-        Self::build(nvcc.args(sources.iter().map(|path| source(path))).args(options))
+        Self::build_once(nvcc.args(sources.iter().map(|path| source(path))).args(options))
     }
 
     /// Builds a C++ file under `tests/` against the toolkit's `cuda.h` and link stub.
@@ -56,7 +88,7 @@ impl Program {
         let mut compiler = Command::new("g++");
         compiler.arg(source(path)).args(["-std=c++17", "-pthread", "-lcuda", "-ldl"]).args(options);
         compiler.arg("-I").arg(toolkit("targets/x86_64-linux/include"));
-        Self::build(compiler.arg("-L").arg(toolkit("targets/x86_64-linux/lib/stubs")))
+        Self::build_once(compiler.arg("-L").arg(toolkit("targets/x86_64-linux/lib/stubs")))
     }
 
     pub fn path(&self) -> PathBuf {
