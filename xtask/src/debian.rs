@@ -37,54 +37,57 @@ impl Package {
     pub fn fetch(&self) -> Result<PathBuf> {
         let folder = target().join("conformance").join(self.name);
         if !folder.exists() {
-            let work = folder.with_extension("partial");
-            self.unpack_in(&work).context(
-                "this needs apt-get, dpkg-deb and the package debian-archive-keyring, and reaches Debian's archive",
-            )?;
-            fs::rename(work.join("root"), &folder)?;
-            fs::remove_dir_all(work)?;
+            let (work, root) = (folder.with_extension("apt"), folder.with_extension("partial"));
+            let download =
+                ["install", "--download-only", "--no-install-recommends", "--target-release"];
+            unpack(&[&download[..], &[self.suite, self.name]].concat(), &work, &root)?;
+            // LLVM ignores the program's search path, and looks for its libraries in `$ORIGIN/../lib`.
+            run(Command::new("ln")
+                .args(["-sfn", "x86_64-linux-gnu"])
+                .arg(root.join("usr/lib/lib")))?;
+            fs::rename(root, &folder)?;
         }
         let hip = folder.join("usr/lib/x86_64-linux-gnu").join(self.hip);
         eprintln!("Testing on {}", hip.canonicalize()?.display());
         Ok(hip)
     }
+}
 
-    fn unpack_in(&self, work: &Path) -> Result<()> {
-        for folder in ["lists/partial", "cache/archives/partial", "none"] {
-            fs::create_dir_all(work.join(folder))?;
-        }
-        fs::write(work.join("status"), "")?;
-        let sources =
-            ["sid", "experimental"].map(|suite| format!("{SOURCE} {ARCHIVE} {suite} main\n"));
-        fs::write(work.join("sources.list"), sources.concat())?;
-        let places = [
-            ("Etc::SourceList", "sources.list"),
-            ("Etc::SourceParts", "none"),
-            ("State", "."),
-            ("State::Status", "status"),
-            ("Cache", "cache"),
-        ];
-        let apt = || {
-            let mut apt = Command::new("apt-get");
-            apt.args(
-                places.map(|(key, path)| format!("-oDir::{key}={}", work.join(path).display())),
-            );
-            apt.args(["-qq", "-oDebug::NoLocking=true"]);
-            apt
-        };
-        run(apt().arg("update"))?;
-        let download =
-            ["install", "--download-only", "--no-install-recommends", "--target-release"];
-        run(apt().args(download).args([self.suite, self.name]))?;
-        for entry in fs::read_dir(work.join("cache/archives"))? {
-            let path = entry?.path();
-            if path.extension().is_some_and(|it| it == "deb") {
-                run(Command::new("dpkg-deb").arg("--extract").arg(path).arg(work.join("root")))?;
-            }
-        }
-        // LLVM ignores the program's search path, and looks for its libraries in `$ORIGIN/../lib`.
-        run(Command::new("ln")
-            .args(["-sfn", "x86_64-linux-gnu"])
-            .arg(work.join("root/usr/lib/lib")))
+/// Unpacks these packages of sid's, without those that they depend on.
+pub fn unpack_alone(names: &[&str], root: &Path) -> Result<()> {
+    let download = [&["download", "--target-release", "sid"], names].concat();
+    unpack(&download, &root.with_extension("apt"), root)
+}
+
+/// Unpacks what `apt-get` downloads when it is given these arguments. It keeps its state in `work` meanwhile.
+fn unpack(arguments: &[&str], work: &Path, root: &Path) -> Result<()> {
+    for folder in ["lists/partial", "cache/archives/partial", "none"] {
+        fs::create_dir_all(work.join(folder))?;
     }
+    fs::write(work.join("status"), "")?;
+    let sources = ["sid", "experimental"].map(|suite| format!("{SOURCE} {ARCHIVE} {suite} main\n"));
+    fs::write(work.join("sources.list"), sources.concat())?;
+    let places = [
+        ("Etc::SourceList", "sources.list"),
+        ("Etc::SourceParts", "none"),
+        ("State", "."),
+        ("State::Status", "status"),
+        ("Cache", "cache"),
+    ];
+    let archives = work.join("cache/archives");
+    for arguments in [&["update"], arguments] {
+        let mut apt = Command::new("apt-get");
+        apt.args(places.map(|(key, path)| format!("-oDir::{key}={}", work.join(path).display())));
+        run(apt.args(["-qq", "-oDebug::NoLocking=true"]).args(arguments).current_dir(&archives))
+            .context(
+                "this needs apt-get and debian-archive-keyring, and reaches Debian's archive",
+            )?;
+    }
+    for entry in fs::read_dir(archives)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|it| it == "deb") {
+            run(Command::new("dpkg-deb").arg("--extract").arg(path).arg(root))?;
+        }
+    }
+    Ok(fs::remove_dir_all(work)?)
 }

@@ -7,6 +7,7 @@ mod debian;
 mod demo;
 mod dist;
 mod fronts;
+mod ggml;
 mod gpus;
 mod package;
 mod platform;
@@ -96,6 +97,7 @@ fn bench(parts: &[String]) -> Result<()> {
     dist::build(Platform::Host)?;
     let mut command = tests();
     command.args(["--bench", "speed", "--"]).args(parts);
+    command.env("CARMINE_TEST_PROGRESS", shell::target().join("conformance"));
     let is_named = |name| parts.iter().any(|part| part == name);
     for (part, package) in [("blas", debian::ROCBLAS), ("fft", debian::ROCFFT)] {
         if is_named(part) {
@@ -109,9 +111,12 @@ fn bench(parts: &[String]) -> Result<()> {
     if is_named("optix") {
         setup::ensure(&[toolchain::EMBREE])?;
     }
+    if is_named("llama") {
+        setup::ensure(&[LLAMA_CPP, toolchain::HIP_CLANG])?;
+        command.env("CARMINE_TEST_GGML", ggml::fetch()?);
+    }
     if is_named("release") {
         setup::ensure(&[LLAMA_CPP])?;
-        command.env("CARMINE_TEST_PROGRESS", shell::target().join("conformance"));
     }
     if is_named("release") || is_named("growth") {
         command.env("CARMINE_TEST_RELEASE", release::build()?);

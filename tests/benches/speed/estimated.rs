@@ -1,5 +1,7 @@
 //! Runs calls of a library on the emulator, which presents the whole card, and reads their estimated times.
 
+use std::{path::Path, process::Command};
+
 use carmine_tests::{Program, execute, on_driver};
 
 /// From AMD's data sheets, for the cards of docs/estimates.md.
@@ -16,55 +18,63 @@ pub const CARDS: [Card; 4] = [
     Card { gpu: "gfx942", f16_teraflops: 1307.44, gigabytes_per_second: 5300.0 },
 ];
 
-/// One call: the sum of its launches, the unit that bounds the longest, and the seconds spent compiling.
+/// One call of a library, or one operation.
+#[derive(Clone)]
 pub struct Outcome {
+    /// The sums over its launches.
     pub microseconds: f64,
+    pub scratch_accesses: u64,
+    /// The kernel that takes longest, and the unit that bounds it.
+    pub kernel: String,
     pub bound: String,
+    /// The seconds spent compiling.
     pub compiling: f64,
     pub log: String,
 }
 
-/// Runs a program that writes a line `done` after each case. What comes before a line `ready` does not count.
-/// Only a `sample` of each launch's workgroups runs.
+/// Runs a program with a first argument and some cases, of which it gives the [`outcomes`].
 pub fn run(
     program: &Program,
     (gpu, sample): (&str, u32),
-    library: &str,
+    first: &str,
     cases: &[String],
-    cache: &std::path::Path,
+    cache: &Path,
 ) -> Vec<Outcome> {
     let mut command = on_driver(gpu, "1h");
+    command.arg(program.path()).arg(first).args(cases).env("CARMINE_CACHE_DIR", cache);
+    outcomes(&mut command, sample)
+}
+
+/// Runs a command that writes a line `done` after each case. What comes before a line `ready` does not count.
+/// Only a `sample` of each launch's workgroups runs.
+pub fn outcomes(command: &mut Command, sample: u32) -> Vec<Outcome> {
     command
-        .arg(program.path())
-        .arg(library)
-        .args(cases)
-        .env("CARMINE_CACHE_DIR", cache)
-        .env("CARMINE_LOG", "debug");
-    command
+        .env("CARMINE_LOG", "debug")
         .env("CARMINE_EMULATOR_ESTIMATES", "-")
         .env("CARMINE_EMULATOR_SAMPLE", sample.to_string())
         .env("CARMINE_EMULATOR_WHOLE_CARD", "1");
-    let log = execute(&mut command).success().stderr;
-    let outcome = |log: &str| {
-        let launches =
-            log.lines().map(|line| Vec::from_iter(line.split('\t'))).filter(|it| it.len() == 5);
-        let launches = Vec::from_iter(launches.map(|it| (it[2].parse::<f64>().unwrap(), it[3])));
-        let seconds = log
-            .lines()
-            .filter(|it| it.contains("compiled "))
-            .filter_map(|it| it.rsplit(' ').next());
-        Outcome {
-            log: log.into(),
-            microseconds: launches.iter().map(|it| it.0).sum(),
-            bound: launches.iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1.into(),
-            compiling: seconds
-                .fold(0.0, |sum, it| sum + it.trim_end_matches('s').parse::<f64>().unwrap()),
-        }
-    };
-    log.split("done\n")
-        .take(cases.len())
-        .map(|it| outcome(it.rsplit("ready\n").next().unwrap()))
-        .collect()
+    let log = execute(command).success().stderr;
+    let cases = log.split("done\n").take(log.matches("done\n").count());
+    cases.map(|it| outcome(it.rsplit("ready\n").next().unwrap())).collect()
+}
+
+fn outcome(log: &str) -> Outcome {
+    let launches = log.lines().map(|line| Vec::from_iter(line.split('\t')));
+    let launches = Vec::from_iter(launches.filter(|fields| fields.len() == 6));
+    let microseconds = |fields: &Vec<&str>| fields[2].parse::<f64>().unwrap();
+    let longest =
+        launches.iter().max_by(|a, b| microseconds(a).total_cmp(&microseconds(b))).unwrap();
+    let seconds =
+        log.lines().filter(|it| it.contains("compiled ")).filter_map(|it| it.rsplit(' ').next());
+    Outcome {
+        microseconds: launches.iter().map(microseconds).sum(),
+        scratch_accesses: launches.iter().map(|it| it[5].parse::<u64>().unwrap()).sum(),
+        kernel: longest[0].into(),
+        bound: longest[3].into(),
+        compiling: seconds
+            .fold(0.0, |sum, it| sum + it.trim_end_matches('s').parse::<f64>().unwrap()),
+        log: log.into(),
+    }
 }
 
 pub fn summarise(ratios: &[f64]) {

@@ -45,7 +45,7 @@ fn measure(route: &Route, case: &Case) -> Measured {
     let arguments: Vec<_> = values.iter().map(ptr::from_ref).collect();
     let run = |launches| {
         // SAFETY: a case holds what its kernel takes.
-        (0..launches).for_each(|_| unsafe { kernel.launch(case.grid, case.block, &arguments) });
+        (0..launches).for_each(|_| unsafe { kernel.launch(case.grid, case.block, 0, &arguments) });
         synchronise();
     };
     run(1);

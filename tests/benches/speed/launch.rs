@@ -22,7 +22,8 @@ pub fn report() {
                 synchronise();
                 let start = Instant::now();
                 // SAFETY: with a count of zero it touches nothing.
-                (0..BATCH).for_each(|_| unsafe { kernel.launch([1; 3], [32, 1, 1], &arguments) });
+                (0..BATCH)
+                    .for_each(|_| unsafe { kernel.launch([1; 3], [32, 1, 1], 0, &arguments) });
                 start.elapsed() / BATCH
             })
         })

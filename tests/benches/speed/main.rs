@@ -13,6 +13,7 @@ mod graphs;
 mod growth;
 mod kernels;
 mod launch;
+mod llama;
 mod math;
 mod rays;
 mod release;
@@ -30,6 +31,7 @@ const ON_ONE_GPU: &str = "--on-one-gpu";
 const EACH_KERNEL: &str = "--each-kernel";
 const LOAD: &str = "--load";
 const RAYS: &str = "--rays";
+const TRITON: &str = "--triton";
 const PEAK: &str = "--peak";
 
 fn main() {
@@ -43,6 +45,7 @@ fn main() {
         [EACH_KERNEL] => kernels::run_each(),
         [LOAD, file, kernel] => compiler::load(file, kernel),
         [RAYS, side] => rays::trace_all(side.parse().unwrap()),
+        [TRITON, ref lines @ ..] => lines.iter().copied().for_each(llama::triton::launch),
         [PEAK, ref command @ ..] => clock::print_peak(command),
         [] => ["kernels", "launch", "compiler"].into_iter().for_each(part),
         ref parts => parts.iter().copied().for_each(part),
@@ -55,6 +58,7 @@ fn part(name: &str) {
             ["gfx1100", "gfx942"].into_iter().for_each(emulate)
         }
         "kernels" => kernels::report(),
+        "llama" => llama::report(),
         "blas" => blas::report(),
         "convolution" => convolution::report(),
         "fft" => math::report_transforms(),
@@ -66,7 +70,7 @@ fn part(name: &str) {
         "release" => release::report(),
         "growth" => growth::report(),
         _ => panic!(
-            "`{name}` is not one of kernels, launch, graphs, compiler, blas, convolution, fft, math, optix, release, growth"
+            "`{name}` is not one of kernels, llama, launch, graphs, compiler, blas, convolution, fft, math, optix, release, growth"
         ),
     }
 }

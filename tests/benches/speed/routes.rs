@@ -61,13 +61,17 @@ pub fn both(name: &str) -> [Route; 2] {
     let mut hiprtc = Command::new(env::current_exe().unwrap());
     let code = hiprtc.arg(crate::HIPRTC).arg(&file).arg(gpu_name()).output().unwrap();
     assert!(code.status.success(), "{}", String::from_utf8_lossy(&code.stderr));
-    let (mut native, image) = (ptr::null_mut(), code.stdout.leak().as_ptr().cast());
-    // SAFETY: the image is a whole code object, and is never freed.
-    assert_eq!(unsafe { HIP.hipModuleLoadData(&mut native, image) }, hipSuccess);
-    [through_carmine(name), Route::Native(native)]
+    [through_carmine(name), Route::native(code.stdout)]
 }
 
 impl Route {
+    pub fn native(code_object: Vec<u8>) -> Self {
+        let (mut module, image) = (ptr::null_mut(), code_object.leak().as_ptr().cast());
+        // SAFETY: the image is a whole code object, and is never freed.
+        assert_eq!(unsafe { HIP.hipModuleLoadData(&mut module, image) }, hipSuccess);
+        Self::Native(module)
+    }
+
     /// The kernel must be used on this thread, whose context this makes current.
     pub fn kernel(&self, name: &str) -> Kernel<'_> {
         match self {
@@ -93,6 +97,7 @@ impl Kernel<'_> {
         &self,
         [a, b, c]: [u32; 3],
         [x, y, z]: [u32; 3],
+        shared: u32,
         arguments: &[*const u64],
     ) {
         let (list, extra) = (arguments.as_ptr().cast_mut().cast(), ptr::null_mut());
@@ -101,13 +106,17 @@ impl Kernel<'_> {
             match *self {
                 Self::Carmine(driver, kernel) => {
                     let (kernel, stream) = (kernel.handle(), ptr::null_mut());
-                    call!(driver, cuLaunchKernel(kernel, a, b, c, x, y, z, 0, stream, list, extra))
-                        .unwrap()
+                    call!(
+                        driver,
+                        cuLaunchKernel(kernel, a, b, c, x, y, z, shared, stream, list, extra)
+                    )
+                    .unwrap()
                 }
                 Self::Native(hip, kernel) => {
                     let stream = ptr::null_mut();
-                    let status =
-                        hip.hipModuleLaunchKernel(kernel, a, b, c, x, y, z, 0, stream, list, extra);
+                    let status = hip.hipModuleLaunchKernel(
+                        kernel, a, b, c, x, y, z, shared, stream, list, extra,
+                    );
                     assert_eq!(status, hipSuccess);
                 }
             }

@@ -111,6 +111,14 @@ pub const LLAMA_CPP: Bundle = Bundle {
     pins: include_str!("../pins/llama.txt"),
 };
 
+/// Compiles ggml's own HIP port, which is the baseline for llama.cpp.
+pub const HIP_CLANG: Bundle = Bundle {
+    name: "hip-clang",
+    title: "clang 22 and AMD's device libraries",
+    licence: "Apache-2.0 with LLVM exceptions, NCSA and other open-source licences",
+    pins: include_str!("../pins/hip-clang.txt"),
+};
+
 /// A package manager that runs `nvidia-smi` to learn the version of CUDA.
 pub const MICROMAMBA: Bundle = Bundle {
     name: "micromamba",
@@ -151,6 +159,7 @@ pub const OTHER_BUNDLES: &[Bundle] = &[
     CORPUS,
     EMBREE,
     GROMACS,
+    HIP_CLANG,
     LLAMA_CPP,
     MICROMAMBA,
     PYTHON_FOR_WINDOWS,

@@ -70,6 +70,8 @@ pub struct Estimate {
     pub microseconds: f64,
     pub bound: Bound,
     pub card: &'static str,
+    /// How many instructions load from scratch or store to it, as those for spilled registers do.
+    pub scratch_accesses: u64,
 }
 
 /// The cycles for which each kind of unit is busy.
@@ -89,6 +91,7 @@ impl AddAssign for Tally {
     fn add_assign(&mut self, other: Tally) {
         self.workgroups += other.workgroups;
         self.alone += other.alone;
+        self.traffic.scratch_accesses += other.traffic.scratch_accesses;
         self.demands.iter_mut().zip(other.demands).for_each(|(sum, it)| *sum += it);
         self.traffic.bytes_from_l2 += other.traffic.bytes_from_l2;
         other.traffic.extents.into_iter().for_each(|(start, it)| self.traffic.cover(start, it));
@@ -135,7 +138,14 @@ impl Tally {
             unit => unit,
         };
         let microseconds = cycles / f64::from(card.megahertz);
-        Estimate { cycles: cycles.round() as u64, microseconds, bound, card: card.name }
+        let scratch_accesses = (self.traffic.scratch_accesses as f64 * all / measured) as u64;
+        Estimate {
+            cycles: cycles.round() as u64,
+            microseconds,
+            bound,
+            card: card.name,
+            scratch_accesses,
+        }
     }
 }
 

@@ -24,6 +24,7 @@ pub(crate) struct Traffic {
     /// Lines and allocations are paired with whether they are written, because reading and writing each move the data.
     recent: FxHashSet<(u64, bool)>,
     pub(super) bytes_from_l2: u64,
+    pub(crate) scratch_accesses: u64,
     /// The addresses that have been used in each allocation, by its start.
     pub(super) extents: FxHashMap<(u64, bool), Range<u64>>,
 }

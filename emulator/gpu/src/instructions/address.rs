@@ -230,6 +230,7 @@ impl Address {
         let others = context.wave.exec() & !pointers.global & !pointers.outside;
         let in_lds = lanes(others).filter(reaches_lds).fold(0, |mask, lane| mask | 1 << lane);
         traffic.in_lds(&pointers.addresses, in_lds, access.bytes);
+        traffic.scratch_accesses += u64::from(others != in_lds);
         if in_lds != context.wave.exec() {
             traffic.moves(access.bytes);
         }

@@ -148,7 +148,10 @@ fn record(settings: &Settings, kernel: &str, outcome: Outcome) {
         log.add(kernel, format_args!("{instructions}\t{scalar}\t{vector}\t{memory}\t{matrix}"));
     }
     if let (Some(log), Some(estimate)) = (&settings.estimates, outcome.estimate) {
-        let Estimate { cycles, microseconds, bound, card, .. } = estimate;
-        log.add(kernel, format_args!("{cycles}\t{microseconds:.3}\t{bound}\t{card}"));
+        let Estimate { cycles, microseconds, bound, card, scratch_accesses, .. } = estimate;
+        log.add(
+            kernel,
+            format_args!("{cycles}\t{microseconds:.3}\t{bound}\t{card}\t{scratch_accesses}"),
+        );
     }
 }
