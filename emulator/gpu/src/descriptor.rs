@@ -113,7 +113,6 @@ impl Descriptor {
         global: &mut Global,
     ) -> Result<()> {
         (wave.mode, wave.is_wave64) = (self.mode, self.gpu.is_wave64());
-        wave.waits.clear();
         wave.sgprs.fill(POISON);
         self.set_user_registers(wave, dispatch, global)?;
         self.set_system_registers(wave, position);

@@ -30,6 +30,7 @@ mod operand;
 mod program;
 mod schedule;
 mod statement;
+mod transitions;
 mod usage;
 mod value;
 mod waits;

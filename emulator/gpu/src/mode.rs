@@ -36,6 +36,10 @@ impl Denormals {
     pub(crate) fn outputs(of: Type) -> Denormals {
         Denormals(Denormals::inputs(of).0 << 1)
     }
+
+    pub(crate) fn or(self, other: Denormals) -> Denormals {
+        Denormals(self.0 | other.0)
+    }
 }
 
 impl Mode {

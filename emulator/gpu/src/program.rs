@@ -13,13 +13,14 @@ use crate::{
     descriptor::Descriptor,
     dialect::Dialect,
     disassembler::Disassembler,
-    hazards::Checked,
+    hazards::Pipeline,
     instructions::{self, Action},
     memory::Global,
     statement::{Site, Statement},
+    transitions::Transitions,
     usage::Usage,
-    waits::{Counter, Footprint},
-    wave::{Context, Flow, vectorised},
+    waits::{Counter, Footprint, Waits},
+    wave::{Context, Flow},
 };
 
 pub(crate) struct Program {
@@ -41,14 +42,17 @@ pub(crate) struct Line {
     pub(crate) offset: i64,
     text: String,
     pub(crate) usage: Usage,
+    pub(crate) footprint: Footprint,
     pub(crate) awaits: Vec<(Counter, u64)>,
 }
 
 #[derive(Default)]
 pub(crate) struct Block {
-    instructions: Vec<(Action, Footprint)>,
+    /// Each instruction that does something, with its index in the listing.
+    actions: Vec<(Action, usize)>,
     pub(crate) listing: Vec<Line>,
-    pub(crate) checked: Checked,
+    pub(crate) pipelines: Transitions<Pipeline>,
+    pub(crate) waits: Transitions<Waits>,
     pub(crate) counts: Counts,
     /// How much of a wave's time slice the block uses.
     pub(crate) duration: u64,
@@ -104,14 +108,14 @@ impl Program {
                 statement.ends_block = true;
                 Box::new(move |_| Err(anyhow!("{cause:#}")))
             });
-            let Statement { footprint, awaits, ends_block, delay, .. } = statement;
+            let Statement { footprint, awaits, ends_block, delay, does_nothing, .. } = statement;
             let usage =
                 Usage::new(&text, &common, site, matches!(footprint.access, Some((_, Some(_)))));
             block.counts += instructions::count(usage.unit);
             block.duration += 1 + u64::from(delay);
-            block.instructions.push((action, footprint));
+            block.actions.extend((!does_nothing).then_some((action, block.listing.len())));
             let offset = block.end.wrapping_sub(self.entry) as i64;
-            block.listing.push(Line { offset, text, usage, awaits });
+            block.listing.push(Line { offset, text, usage, footprint, awaits });
             block.end = site.next;
             if ends_block {
                 return Ok(block);
@@ -138,20 +142,24 @@ impl Block {
     #[inline]
     pub(crate) fn run(&self, context: &mut Context) -> Result<Flow> {
         context.flow = Flow::Next;
-        vectorised(
-            #[inline(always)]
-            || {
-                for (index, (action, footprint)) in self.instructions.iter().enumerate() {
-                    let outcome =
-                        context.wave.waits.issue(footprint).and_then(|()| action(context));
-                    outcome.with_context(|| self.describe(index))?;
-                    if let Some(meter) = &mut context.meter {
-                        meter.issue(&self.listing[index], footprint.access.map(|it| it.0));
-                    }
-                }
-                Ok(context.flow)
-            },
-        )
+        if context.meter.is_some() {
+            return self.run_metered(context);
+        }
+        for (action, index) in &self.actions {
+            action(context).map_err(|fault| fault.context(self.describe(*index)))?;
+        }
+        Ok(context.flow)
+    }
+
+    fn run_metered(&self, context: &mut Context) -> Result<Flow> {
+        let mut actions = self.actions.iter().peekable();
+        for (index, line) in self.listing.iter().enumerate() {
+            if let Some((action, _)) = actions.next_if(|it| it.1 == index) {
+                action(context).with_context(|| self.describe(index))?;
+            }
+            context.meter.iter_mut().for_each(|meter| meter.issue(line));
+        }
+        Ok(context.flow)
     }
 
     /// Names the block's last instruction, for a fault's message.

@@ -38,6 +38,7 @@ pub(crate) struct Statement<'a> {
     /// How many of the remaining words are operands. The words after them are modifiers.
     operands: usize,
     pub(crate) footprint: Footprint,
+    pub(crate) does_nothing: bool,
     /// The counters that it waits for, each with how many instructions may remain on it.
     pub(crate) awaits: Vec<(Counter, u64)>,
     /// Whether the instruction can branch, wait at a barrier, sleep or end the wave.
@@ -57,6 +58,7 @@ impl<'a> Statement<'a> {
             words,
             operands: 0,
             footprint,
+            does_nothing: false,
             awaits,
             ends_block: false,
             delay: 0,

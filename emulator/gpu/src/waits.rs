@@ -6,11 +6,13 @@
 
 use std::collections::VecDeque;
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
+
+use crate::program::Block;
 
 /// Consecutive registers, as bits of a [`RegisterSet`]. The set has a bit for each half of each
 /// VGPR, then a bit for each SGPR.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Registers {
     word: usize,
     /// No operand covers more than 64 bits of the set, so it lies within two words.
@@ -38,7 +40,7 @@ impl Registers {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct RegisterSet([u64; 20]);
 
 impl RegisterSet {
@@ -52,16 +54,6 @@ impl RegisterSet {
     pub(crate) fn insert(&mut self, &Registers { word, bits }: &Registers) {
         self.0[word] |= bits[0];
         self.0[word + 1] |= bits[1];
-    }
-
-    #[inline(always)]
-    fn has_any(&self, &Registers { word, bits }: &Registers) -> bool {
-        self.0[word] & bits[0] | self.0[word + 1] & bits[1] != 0
-    }
-
-    #[inline(always)]
-    fn intersects(&self, other: &RegisterSet) -> bool {
-        self.0.iter().zip(&other.0).fold(0, |common, (a, b)| common | a & b) != 0
     }
 
     /// The name of the first register in both sets.
@@ -136,58 +128,57 @@ pub(crate) struct Footprint {
     pub(crate) access: Option<(Completion, Option<Registers>)>,
 }
 
-/// The instructions that complete in order on one counter.
-#[derive(Default)]
-struct Queue {
-    issued: u64,
-    /// Each unfinished load, with the value of `issued` just after it.
-    loads: VecDeque<(u64, Registers)>,
-}
+/// The unfinished loads that complete in order on one counter, each after the number of instructions that
+/// have been issued on it since.
+type Queue = VecDeque<(u64, Registers)>;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Waits {
     queues: [Queue; Counter::ALL.len()],
     unordered: RegisterSet,
-    /// The destinations of all unfinished loads, if there are any.
-    pending: Option<RegisterSet>,
+}
+
+impl Block {
+    pub(crate) fn check_waits(&self, waits: &mut Waits) -> Result<()> {
+        for (index, line) in self.listing.iter().enumerate() {
+            waits.issue(&line.footprint).with_context(|| self.describe(index))?;
+            line.awaits.iter().for_each(|&(counter, count)| waits.wait(counter, count));
+        }
+        Ok(())
+    }
 }
 
 impl Waits {
-    pub(crate) fn clear(&mut self) {
-        Counter::ALL.into_iter().for_each(|counter| self.wait(counter, 0));
-    }
-
     /// Checks an instruction that is about to run, and notes what it loads.
-    #[inline(always)]
-    pub(crate) fn issue(&mut self, footprint: &Footprint) -> Result<()> {
-        self.check(&footprint.used)?;
-        match &footprint.access {
-            Some((completion, loaded)) => self.start(*completion, loaded.as_ref()),
-            None => Ok(()),
+    fn issue(&mut self, footprint: &Footprint) -> Result<()> {
+        self.check(&footprint.used, None)?;
+        let Some((completion, loaded)) = footprint.access else { return Ok(()) };
+        if let Some(loaded) = &loaded {
+            self.check(&RegisterSet::of(loaded), Some(completion))?;
         }
-    }
-
-    #[inline(always)]
-    pub(crate) fn check(&self, used: &RegisterSet) -> Result<()> {
-        match &self.pending {
-            Some(pending) if pending.intersects(used) => self.check_pending_loads(used, None),
-            _ => Ok(()),
+        let Completion::InOrder(counters) = completion else {
+            loaded.inspect(|loaded| self.unordered.insert(loaded));
+            return Ok(());
+        };
+        for &counter in counters {
+            let queue = &mut self.queues[counter as usize];
+            queue.iter_mut().for_each(|(later, _)| *later = Counter::LIMIT.min(*later + 1));
+            queue.extend(loaded.map(|loaded| (0, loaded)));
+            if queue.len() as u64 > Counter::LIMIT {
+                self.wait(counter, Counter::LIMIT);
+            }
         }
+        Ok(())
     }
 
     /// Fails if `used` holds the destination of a pending load, unless that load is certain to
     /// complete before an access with this `completion`.
-    #[cold]
-    fn check_pending_loads(
-        &self,
-        used: &RegisterSet,
-        completion: Option<Completion>,
-    ) -> Result<()> {
+    pub(crate) fn check(&self, used: &RegisterSet, completion: Option<Completion>) -> Result<()> {
         for (counter, queue) in Counter::ALL.into_iter().zip(&self.queues) {
             let mut pending =
                 if counter == Counter::Lgkm { self.unordered } else { Default::default() };
             if !matches!(completion, Some(Completion::InOrder(&[only])) if only == counter) {
-                queue.loads.iter().for_each(|(_, loaded)| pending.insert(loaded));
+                queue.iter().for_each(|(_, loaded)| pending.insert(loaded));
             }
             if let Some(register) = pending.common(used) {
                 bail!("{register} is used before an s_waitcnt {} covers its load", counter.name());
@@ -196,44 +187,11 @@ impl Waits {
         Ok(())
     }
 
-    #[inline(always)]
-    fn start(&mut self, completion: Completion, loaded: Option<&Registers>) -> Result<()> {
-        if let Some(loaded) = loaded {
-            if self.pending.as_ref().is_some_and(|pending| pending.has_any(loaded)) {
-                self.check_pending_loads(&RegisterSet::of(loaded), Some(completion))?;
-            }
-            self.pending.get_or_insert_default().insert(loaded);
-        }
-        let Completion::InOrder(counters) = completion else {
-            loaded.inspect(|loaded| self.unordered.insert(loaded));
-            return Ok(());
-        };
-        for &counter in counters {
-            let queue = &mut self.queues[counter as usize];
-            queue.issued += 1;
-            loaded.inspect(|&loaded| queue.loads.push_back((queue.issued, *loaded)));
-            if queue.loads.len() as u64 > Counter::LIMIT {
-                self.wait(counter, Counter::LIMIT);
-            }
-        }
-        Ok(())
-    }
-
     /// Waits until at most `outstanding` instructions are left on `counter`.
-    pub(crate) fn wait(&mut self, counter: Counter, outstanding: u64) {
-        let Some(pending) = &mut self.pending else { return };
-        let queue = &mut self.queues[counter as usize];
-        let complete = queue.issued.saturating_sub(outstanding);
-        while queue.loads.pop_front_if(|(number, _)| *number <= complete).is_some() {}
+    fn wait(&mut self, counter: Counter, outstanding: u64) {
+        self.queues[counter as usize].retain(|&(later, _)| later < outstanding);
         if counter == Counter::Km && outstanding == 0 {
             self.unordered = RegisterSet::default();
-        }
-        *pending = self.unordered;
-        for queue in &self.queues {
-            queue.loads.iter().for_each(|(_, loaded)| pending.insert(loaded));
-        }
-        if !pending.intersects(pending) {
-            self.pending = None;
         }
     }
 }

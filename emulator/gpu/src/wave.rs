@@ -16,7 +16,7 @@ use crate::{
     mode::Mode,
     operand::Scalar,
     value::join,
-    waits::Waits,
+    waits::RegisterSet,
 };
 
 /// The lanes in a wave32, or in one half of a wave64.
@@ -103,7 +103,6 @@ pub(crate) struct Wave {
     pub(crate) vgprs: Vec<Vector>,
     pub(crate) mode: Mode,
     pub(crate) scratch: Segment,
-    pub(crate) waits: Waits,
     pub(crate) is_wave64: bool,
     /// The first lane of the half that `vgprs` and `scratch` hold. It is 0 between instructions.
     pub(crate) first_lane: u32,
@@ -120,7 +119,6 @@ impl Default for Wave {
             vgprs: Vec::new(),
             mode: Mode::default(),
             scratch: Segment::default(),
-            waits: Waits::default(),
             is_wave64: false,
             first_lane: 0,
             other_half: Default::default(),
@@ -184,6 +182,26 @@ impl Wave {
             [lane % LANES]
     }
 
+    /// A VGPR of both halves. It must not be called while they are swapped, and nor must the next.
+    #[inline(always)]
+    pub(crate) fn in_all_lanes(&self, register: usize) -> [u32; 2 * LANES] {
+        let mut values = [0; 2 * LANES];
+        values[..LANES].copy_from_slice(&*self.vgprs[register]);
+        if self.is_wave64 {
+            values[LANES..].copy_from_slice(&*self.other_half.0[register]);
+        }
+        values
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_lanes(&mut self, register: usize, values: &[u32; 2 * LANES], mask: u64) {
+        self.vgprs[register].merge(&Vector::from_fn(|lane| values[lane]), mask as Mask, u32::MAX);
+        if self.is_wave64 {
+            let upper = Vector::from_fn(|lane| values[LANES + lane]);
+            self.other_half.0[register].merge(&upper, (mask >> LANES) as Mask, u32::MAX);
+        }
+    }
+
     /// Reads 64 bits. A narrower operand is in the low bits.
     #[inline(always)]
     pub(crate) fn read(&self, source: Scalar) -> u64 {
@@ -231,4 +249,6 @@ pub(crate) struct Context<'a, 'kernel, 'memory> {
     pub(crate) meter: Option<&'a mut Meter<'kernel>>,
     pub(crate) buffers: &'a mut Buffers,
     pub(crate) flow: Flow,
+    /// The registers that the block's last instruction has chosen by an index. Their loads must be complete.
+    pub(crate) indexed: Option<RegisterSet>,
 }

@@ -13,6 +13,8 @@ use crate::{
     hazards::Pipeline,
     memory::{Global, Segment},
     program::{Block, Link},
+    transitions,
+    waits::Waits,
     wave::{Buffers, Context, Flow, Wave},
 };
 
@@ -54,13 +56,20 @@ enum State<'a> {
     Ended,
 }
 
+/// The results of a wave that may not be ready yet on a card.
+#[derive(Default)]
+struct Outstanding<'a> {
+    pipeline: transitions::State<'a, Pipeline>,
+    loads: transitions::State<'a, Waits>,
+}
+
 #[derive(Default)]
 pub(crate) struct Workgroup<'a> {
     id: [u32; 3],
     lds: Segment,
     caches: Caches,
     meter: Option<Meter<'a>>,
-    waves: Vec<(State<'a>, Option<&'a Pipeline>, Wave)>,
+    waves: Vec<(State<'a>, Outstanding<'a>, Wave)>,
     /// The index of the wave that runs next.
     next_wave: usize,
 }
@@ -88,10 +97,10 @@ impl<'a> Workgroup<'a> {
         self.caches.configure(kernel.descriptor.gpu.generation, !host.options.without_caches);
         self.meter =
             host.options.estimate.then(|| Meter::new(&kernel.descriptor, self.waves.len()));
-        for (index, (state, pipeline, wave)) in (0..).zip(&mut self.waves) {
+        for (index, (state, outstanding, wave)) in (0..).zip(&mut self.waves) {
             let position = Position { workgroup: id, size, wave: index };
             kernel.descriptor.start(wave, dispatch, &position, &mut host.global)?;
-            (*state, *pipeline) = (State::Ready(first), None);
+            (*state, *outstanding) = (State::Ready(first), Outstanding::default());
         }
         Ok(())
     }
@@ -152,19 +161,37 @@ impl<'a> Workgroup<'a> {
     }
 
     fn run_wave(&mut self, index: usize, kernel: &'a Kernel, host: &mut HostThread) -> Result<()> {
-        let ((state, pipeline, wave), descriptor) = (&mut self.waves[index], &kernel.descriptor);
+        let ((state, outstanding, wave), descriptor) = (&mut self.waves[index], &kernel.descriptor);
         let HostThread { global, scalar_cache, buffers, counts, clock, .. } = host;
         let (lds, caches, meter) = (&mut self.lds, &mut self.caches, self.meter.as_mut());
-        let mut context =
-            Context { wave, lds, global, caches, scalar_cache, meter, buffers, flow: Flow::Next };
+        let mut context = Context {
+            wave,
+            lds,
+            global,
+            caches,
+            scalar_cache,
+            meter,
+            buffers,
+            flow: Flow::Next,
+            indexed: None,
+        };
         context.caches.run_on(index % descriptor.compute_units as usize);
         context.meter.iter_mut().for_each(|meter| meter.running = index);
         let deadline = *clock + TIME_SLICE;
         while let State::Ready(block) = *state
             && *clock < deadline
         {
-            *pipeline = block.check_hazards(kernel.checks, *pipeline)?;
+            let Outstanding { pipeline, loads } = outstanding;
+            block.pipelines.follow(pipeline, |it| block.check_hazards(kernel.checks, it))?;
+            block.waits.follow(loads, |it| block.check_waits(it))?;
             let flow = block.run(&mut context)?;
+            if let Some(used) = &context.indexed {
+                loads
+                    .get()
+                    .map_or(Ok(()), |it| it.check(used, None))
+                    .with_context(|| block.describe_exit())?;
+                context.indexed = None;
+            }
             if let (Flow::Jump(_), Some(meter)) = (flow, &mut context.meter) {
                 meter.take_branch();
             }

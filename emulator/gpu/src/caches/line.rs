@@ -1,5 +1,7 @@
 //! A cache line, and a set of them.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use crate::memory::Global;
@@ -23,8 +25,12 @@ impl Location {
         self.host.wrapping_sub(self.offset())
     }
 
+    #[inline(always)]
     pub(crate) fn after(self, bytes: usize) -> Location {
-        Location { address: self.address + bytes as u64, host: self.host + bytes }
+        Location {
+            address: self.address.wrapping_add(bytes as u64),
+            host: self.host.wrapping_add(bytes),
+        }
     }
 }
 
@@ -109,14 +115,24 @@ impl Line {
         });
     }
 
+    #[inline(always)]
     pub(super) fn holds(&self, at: Location) -> bool {
-        self.known >> at.offset() & 1 == 1
+        self.known == u128::MAX || self.known >> at.offset() & 1 == 1
     }
 
     /// Fills as much of `into` as it has bytes for from `at`, and returns how much that is.
+    #[inline(always)]
     pub(super) fn get(&self, at: Location, into: &mut [u8]) -> usize {
-        let count = into.len().min((self.known >> at.offset()).trailing_ones() as usize);
-        into[..count].copy_from_slice(&self.bytes[at.offset()..][..count]);
+        let held = match self.known {
+            u128::MAX => LINE - at.offset(),
+            known => (known >> at.offset()).trailing_ones() as usize,
+        };
+        let (count, from) = (into.len().min(held), &self.bytes[at.offset()..]);
+        // A call of `memcpy` would take longer than one lane's word.
+        match count {
+            4 => into[..4].copy_from_slice(&from[..4]),
+            _ => into[..count].copy_from_slice(&from[..count]),
+        }
         count
     }
 
@@ -129,6 +145,9 @@ impl Line {
     }
 
     pub(super) fn overlay(&mut self, newer: &Line) {
+        if newer.known == u128::MAX {
+            return self.clone_from(newer);
+        }
         pieces(newer.known, |offset, width| {
             self.bytes[offset..][..width].copy_from_slice(&newer.bytes[offset..][..width]);
         });
@@ -148,17 +167,19 @@ pub(super) type Lines = FxHashMap<usize, Line>;
 pub(super) struct Cache<const CAPACITY: usize>(pub(super) Lines);
 
 impl<const CAPACITY: usize> Cache<CAPACITY> {
+    #[inline(always)]
     pub(super) fn find(&self, at: Location) -> Option<&Line> {
         self.0.get(&at.line()).filter(|line| line.holds(at))
     }
 
-    pub(super) fn read(&mut self, at: Location, fetch: impl FnOnce() -> Line) -> Line {
-        if let Some(line) = self.find(at) {
-            return line.clone();
-        }
-        if self.0.len() == CAPACITY {
+    #[inline(always)]
+    pub(super) fn read(&mut self, at: Location, fetch: impl FnOnce() -> Line) -> &Line {
+        if self.0.len() == CAPACITY && self.find(at).is_none() {
             self.0.clear();
         }
-        self.0.entry(at.line()).insert_entry(fetch()).get().clone()
+        match self.0.entry(at.line()) {
+            Entry::Occupied(entry) if entry.get().holds(at) => entry.into_mut(),
+            entry => entry.insert_entry(fetch()).into_mut(),
+        }
     }
 }

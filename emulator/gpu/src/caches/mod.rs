@@ -86,6 +86,7 @@ impl Caches {
     }
 
     /// Copies each run of bytes into its buffer. A run must lie in regions that have been checked.
+    #[inline(always)]
     pub(crate) fn load<'a>(
         &mut self,
         level: Level,
@@ -93,11 +94,12 @@ impl Caches {
         global: &mut Global,
     ) {
         let level = if self.is_on { level } else { Level::Memory };
-        let (mut current, mut line) = (0, Line::EMPTY);
+        let mut spare = Line::EMPTY;
+        let (mut current, mut line) = (0, &Line::EMPTY);
         for (mut at, mut into) in runs {
             while !into.is_empty() {
                 if current != at.line() || !line.holds(at) {
-                    (current, line) = (at.line(), self.read(level, at, global));
+                    (current, line) = (at.line(), self.read(level, at, global, &mut spare));
                 }
                 let count = line.get(at, into);
                 (at, into) = (at.after(count), &mut into[count..]);
@@ -105,19 +107,29 @@ impl Caches {
         }
     }
 
-    fn read(&mut self, level: Level, at: Location, global: &mut Global) -> Line {
+    /// The line as this compute unit sees it. That is in a cache, or else in `spare`.
+    #[inline(always)]
+    fn read<'a>(
+        &'a mut self,
+        level: Level,
+        at: Location,
+        global: &mut Global,
+        spare: &'a mut Line,
+    ) -> &'a Line {
         self.evict_before(level, at);
         let (unit, mut from_memory) = (&mut self.units[self.running], || Line::fetch(at, global));
         let mut from_outer = || match self.has_outer && level < Level::Memory {
-            true => self.outer.read(at, &mut from_memory),
+            true => self.outer.read(at, &mut from_memory).clone(),
             false => from_memory(),
         };
-        let mut line =
-            if level == Level::Near { unit.cache.read(at, from_outer) } else { from_outer() };
-        for stores in [&self.dirty, &unit.in_flight] {
-            stores.get(&at.line()).inspect(|newer| line.overlay(newer));
-        }
-        line
+        let newer = [&self.dirty, &unit.in_flight].map(|stores| stores.get(&at.line()));
+        *spare = match level {
+            Level::Near if matches!(newer, [None, None]) => return unit.cache.read(at, from_outer),
+            Level::Near => unit.cache.read(at, from_outer).clone(),
+            _ => from_outer(),
+        };
+        newer.into_iter().flatten().for_each(|newer| spare.overlay(newer));
+        spare
     }
 
     /// An access that passes a cache takes the line out of it, so that no later load sees an older value.

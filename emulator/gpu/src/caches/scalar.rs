@@ -22,7 +22,10 @@ impl ScalarCache {
             let hit = self.lines.read().find(at).map(|line| line.get(at, into));
             let count = hit.unwrap_or_else(|| {
                 let mut fetch = || Line::fetch(at, global);
-                if self.is_on { self.lines.write().read(at, fetch) } else { fetch() }.get(at, into)
+                match self.is_on {
+                    true => self.lines.write().read(at, fetch).get(at, into),
+                    false => fetch().get(at, into),
+                }
             });
             (at, into) = (at.after(count), &mut into[count..]);
         }

@@ -40,7 +40,8 @@ impl<'a> Meter<'a> {
     }
 
     /// Accounts for an instruction that has just run.
-    pub(crate) fn issue(&mut self, line: &Line, completion: Option<Completion>) {
+    pub(crate) fn issue(&mut self, line: &Line) {
+        let completion = line.footprint.access.map(|it| it.0);
         let (gpu, usage, wave) = (self.descriptor.gpu, &line.usage, &mut self.waves[self.running]);
         for &(counter, count) in &line.awaits {
             let queue = &mut wave.outstanding[counter as usize];

@@ -2,12 +2,10 @@
 //! A card gives the second a stale operand, and the emulator reports a fault.
 //!
 //! The outcome depends only on the path through the code. So a block is checked once for each [`Pipeline`]
-//! with which a wave enters it, and later waves look the result up.
+//! with which a wave enters it.
 
 mod rules;
 mod scalar_reads;
-
-use std::ptr;
 
 use anyhow::{Context as _, Result, ensure};
 
@@ -18,10 +16,6 @@ use crate::{
     program::Block,
     usage::{Unit, Usage},
 };
-
-/// A block remembers this many pipelines in which it can end. Any more are taken to be empty, which can
-/// only hide a hazard.
-const MOST_ENDINGS: usize = 16;
 
 /// A call or a return must fetch its target, which takes this long in LLVM's scheduling model. AMD's compiler
 /// relies on that, since it puts no waits between functions.
@@ -132,44 +126,10 @@ impl Pipeline {
     }
 }
 
-/// What the checks of one block have found.
-#[derive(Default)]
-pub(crate) struct Checked {
-    endings: boxcar::Vec<Pipeline>,
-    /// The address of a pipeline with which a wave has entered, and the index of its ending.
-    paths: boxcar::Vec<(usize, Option<usize>)>,
-}
-
 impl Block {
-    /// Returns the pipeline after the block. An empty one is `None`.
-    #[inline]
-    pub(crate) fn check_hazards(
-        &self,
-        checks: Checks,
-        before: Option<&Pipeline>,
-    ) -> Result<Option<&Pipeline>> {
-        let key = before.map_or(0, |it| ptr::from_ref(it).addr());
-        let ending = match self.checked.paths.iter().find(|(_, path)| path.0 == key) {
-            Some((_, path)) => path.1,
-            None => {
-                let ending = self.follow_pipeline(checks, before.cloned().unwrap_or_default())?;
-                self.checked.paths.push((key, ending));
-                ending
-            }
-        };
-        Ok(ending.map(|index| &self.checked.endings[index]))
-    }
-
-    #[cold]
-    fn follow_pipeline(&self, checks: Checks, mut pipeline: Pipeline) -> Result<Option<usize>> {
-        for (index, line) in self.listing.iter().enumerate() {
-            pipeline
-                .issue(checks, &line.usage, line.offset)
-                .with_context(|| self.describe(index))?;
-        }
-        let endings = &self.checked.endings;
-        let known = endings.iter().find(|(_, it)| **it == pipeline).map(|(index, _)| index);
-        let is_kept = pipeline != Pipeline::default() && endings.count() < MOST_ENDINGS;
-        Ok(known.or_else(|| is_kept.then(|| endings.push(pipeline))))
+    pub(crate) fn check_hazards(&self, checks: Checks, pipeline: &mut Pipeline) -> Result<()> {
+        self.listing.iter().enumerate().try_for_each(|(index, line)| {
+            pipeline.issue(checks, &line.usage, line.offset).with_context(|| self.describe(index))
+        })
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     statement::Statement,
     value::{Type, join, ones},
     waits::{Completion, Counter},
-    wave::{Context, LANES, Mask, Vector, Wave, lanes, vectorised},
+    wave::{Context, LANES, Mask, Vector, Wave, lanes},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -170,6 +170,7 @@ impl Address {
     }
 
     /// Faults unless every active lane's access lies in one region that allows it.
+    #[inline(always)]
     pub(super) fn resolve(
         &self,
         context: &mut Context,
@@ -179,10 +180,7 @@ impl Address {
         let base = self.descriptor.map(|it| context.wave.read(Scalar::Register(it)));
         if base.is_some_and(|it| it != SCRATCH_BASE + u64::from(SCRATCH_OFFSET)) {
             self.resolve_in_buffer(context, access, pointers)?;
-        } else if !vectorised(
-            #[inline(always)]
-            || self.resolve_together(context, access, pointers),
-        ) {
+        } else if !self.resolve_together(context, access, pointers) {
             self.resolve_each(context, access, pointers)?;
         }
         if context.meter.is_some() {
@@ -193,6 +191,7 @@ impl Address {
 
     /// A word that lies beyond the buffer's size reads as zero, and is not written. The scalar offset counts
     /// towards that, but is added without wrapping.
+    #[inline(never)]
     fn resolve_in_buffer(
         &self,
         context: &mut Context,

@@ -131,8 +131,8 @@ struct Atomic {
     words: usize,
     operands: usize,
     rule: Rule,
-    /// Whether the instruction works only on device memory. PCIe has no atomic float addition, so
-    /// on host memory a card drops the update.
+    /// Whether the instruction works only on device memory. PCIe has only exchanges and integer
+    /// additions, so on host memory a card drops any other update.
     needs_device_memory: bool,
 }
 
@@ -165,14 +165,15 @@ fn add(
     operands: usize,
     rule: Rule,
 ) {
-    let is_float_sum = flat_name == "add" && suffix.starts_with('f');
+    let crosses_pcie =
+        ["swap", "cmpswap", "add", "sub"].contains(&flat_name) && suffix.starts_with(['b', 'u']);
     for (prefix, space) in
         [("global", Space::Global), ("flat", Space::Flat), ("buffer", Space::Buffer)]
     {
         table.add(format!("{prefix}_atomic_{flat_name}_{suffix}"), move |statement| {
             let returns = statement.flag("glc");
-            let needs_device_memory =
-                is_float_sum && statement.site.gpu.generation == Generation::Rdna3;
+            let needs_device_memory = !crosses_pcie
+                && !matches!(statement.site.gpu.generation, Generation::Cdna3 | Generation::Rdna4);
             Atomic { space, words, operands, rule, needs_device_memory }.decode(returns, statement)
         });
     }

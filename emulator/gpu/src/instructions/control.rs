@@ -4,7 +4,7 @@ use std::{sync::LazyLock, time::Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use super::{Action, Table, action, effect};
+use super::{Action, Table, action, effect, nothing};
 use crate::{
     mode::Mode,
     operand::{Operand, Place, Scalar, call, integer},
@@ -42,7 +42,7 @@ pub(super) fn define(table: &mut Table) {
     for name in HINTS {
         table.add(name, |statement| {
             statement.ignore_rest();
-            effect(|_| {})
+            nothing(statement)
         });
     }
     // HIP initialises the global wave sync (GWS) barrier before a cooperative launch. Only
@@ -50,7 +50,7 @@ pub(super) fn define(table: &mut Table) {
     table.add("ds_gws_init", |statement| {
         statement.used()?;
         statement.ignore_rest();
-        effect(|_| {})
+        nothing(statement)
     });
     table.add("s_sleep", |statement| {
         statement.ignore_rest();
@@ -70,7 +70,7 @@ pub(super) fn define(table: &mut Table) {
     table.add("s_code_end", |_| bail!("the kernel ran past the end of its code"));
     table.add("s_sendmsg", |statement| {
         ensure!(statement.flag("sendmsg(MSG_DEALLOC_VGPRS)"), "this message is not emulated");
-        effect(|_| {})
+        nothing(statement)
     });
 }
 
@@ -159,13 +159,8 @@ fn wait_for(
     let counts: Vec<_> = counts.collect();
     let of_stores = if statement.site.gpu.is_wave64() { Counter::Vm } else { Counter::Vs };
     let awaits_stores = counts.iter().any(|it| it.0 == of_stores);
-    statement.awaits.clone_from(&counts);
-    effect(move |context| {
-        counts.iter().for_each(|&(counter, count)| context.wave.waits.wait(counter, count));
-        if awaits_stores {
-            context.caches.await_stores();
-        }
-    })
+    statement.awaits = counts;
+    if awaits_stores { effect(|context| context.caches.await_stores()) } else { nothing(statement) }
 }
 
 /// Before RDNA4, `lgkmcnt` covers both LDS and scalar loads, which are separate counters here.
@@ -234,7 +229,7 @@ fn hardware_registers(table: &mut Table) {
             ("HW_REG_MODE" | "HW_REG_WAVE_MODE", first, count) => set_mode(statement, first, count),
             // The emulator finds a wave's scratch without these registers.
             ("HW_REG_FLAT_SCR_LO" | "HW_REG_FLAT_SCR_HI", ..) => {
-                statement.used().and(effect(|_| {}))
+                statement.used().and(nothing(statement))
             }
             (name, ..) => bail!("writing {name} is not emulated"),
         });

@@ -11,7 +11,7 @@ use crate::{
     operand::{Operand, Place},
     statement::Statement,
     value::{Type, field, join},
-    waits::{Completion, Counter, RegisterSet, Registers},
+    waits::{Completion, Counter, Registers},
     wave::{EXEC, LANES, M0, Mask, Vector, has, lanes},
 };
 
@@ -98,6 +98,11 @@ impl Shuffle {
     }
 
     pub(super) fn gather(&self, values: &Vector, exec: Mask) -> Vector {
+        if exec == Mask::MAX {
+            return Vector::from_fn(|lane| {
+                self.from[lane].map_or(0, |it| values[usize::from(it) % LANES])
+            });
+        }
         Vector::from_fn(|lane| self.source(lane, exec).map_or(0, |source| values[source]))
     }
 
@@ -203,17 +208,20 @@ fn crossbar(table: &mut Table) {
             statement.spans_wave = true;
             effect(move |context| {
                 let wave = &mut *context.wave;
-                let (exec, count) = (wave.whole_mask(EXEC), wave.lanes());
-                let is_active = |lane: &usize| exec >> lane & 1 != 0;
+                let (exec, last) = (wave.whole_mask(EXEC), wave.lanes() - 1);
+                let [addresses, mut given] = [addresses, source].map(|it| wave.in_all_lanes(it));
+                let other = |lane: usize| ((addresses[lane] as usize + offset) / 4) & last;
                 let mut values = [0; 2 * LANES];
-                for lane in (0..count).filter(is_active) {
-                    let other = (*wave.lane(addresses, lane) as usize + offset) / 4 % count;
-                    let (from, to) = if backward { (other, lane) } else { (lane, other) };
-                    values[to] = if is_active(&from) { *wave.lane(source, from) } else { 0 };
+                for lane in (0..=last).filter(|lane| exec >> lane & 1 == 0) {
+                    given[lane] = 0;
                 }
-                (0..count)
-                    .filter(is_active)
-                    .for_each(|lane| *wave.lane(destination, lane) = values[lane]);
+                match backward {
+                    true => (0..=last).for_each(|lane| values[lane] = given[other(lane)]),
+                    false => (0..=last)
+                        .filter(|it| exec >> it & 1 != 0)
+                        .for_each(|it| values[other(it)] = given[it]),
+                }
+                wave.set_lanes(destination, &values, exec);
             })
         });
     }
@@ -249,13 +257,15 @@ fn move_relative(statement: &mut Statement, fields: [(u32, u32); 2]) -> Result<A
     if let Place::Sgprs { .. } = source {
         statement.note(Operand::plain(source), Type::B32);
     }
+    statement.ends_block = true;
     action(move |context| {
         let wave = &mut *context.wave;
-        let register = |base: usize, (first, count)| {
+        let mut register = |base: usize, (first, count)| {
             let (index, vgprs) =
                 (base + field(wave.sgpr(M0), first, count) as usize, wave.vgprs.len());
             ensure!(index < vgprs, "v{index} is beyond the kernel's {vgprs} vector registers");
-            wave.waits.check(&RegisterSet::of(&Registers::vector(index, 1))).map(|()| index)
+            context.indexed.get_or_insert_default().insert(&Registers::vector(index, 1));
+            Ok(index)
         };
         let values = match source {
             Place::Vgprs { first, .. } => wave.vgprs[register(first, fields[1])?],

@@ -8,6 +8,7 @@ use super::{
     Action, Table, action,
     address::{Access, Address, Pointers, Space},
     staging::Staging,
+    vector_action,
 };
 use crate::{
     POISON,
@@ -193,33 +194,38 @@ fn load(space: Space, shape: Shape, statement: &mut Statement) -> Result<Action>
     statement.accesses(space.completion(statement), Some(loaded));
     let access = shape.access(false);
     let (bytes, [level, _]) = (access.bytes as usize, addresses[0].levels);
-    action(move |context| {
-        // The first element may overwrite the register that the second's address is in.
-        let mut pointers: [Pointers; 2] = Default::default();
-        for (address, pointers) in addresses.iter().zip(&mut pointers) {
-            address.resolve(context, access, pointers)?;
-        }
-        for (index, pointers) in pointers[..addresses.len()].iter().enumerate() {
-            let first = first + index * shape.words();
-            // SAFETY: `resolve` has checked the pointers for this shape, and the buffer has room for it.
-            let read = |context: &mut Context, from| unsafe {
-                read(context, shape, keeps_half, from, first)
-            };
-            if pointers.global | pointers.outside == 0 {
-                read(context, &pointers.hosts);
-            } else {
-                let mut staging = Staging::ZERO;
-                staging.load(context, pointers, bytes, level);
-                read(context, &staging.redirect(pointers, bytes));
+    vector_action(
+        #[inline(always)]
+        move |context| {
+            // The first element may overwrite the register that the second's address is in.
+            let (mut only, mut second) = (Pointers::default(), None);
+            addresses[0].resolve(context, access, &mut only)?;
+            if let Some(address) = addresses.get(1) {
+                address.resolve(context, access, second.insert(Pointers::default()))?;
             }
-        }
-        Ok(())
-    })
+            for (index, pointers) in [&only].into_iter().chain(&second).enumerate() {
+                let first = first + index * shape.words();
+                let (mut staging, staged);
+                let hosts = if pointers.global | pointers.outside == 0 {
+                    &pointers.hosts
+                } else {
+                    staging = Staging::ZERO;
+                    staging.load(context, pointers, bytes, level);
+                    staged = staging.redirect(pointers, bytes);
+                    &staged
+                };
+                // SAFETY: `resolve` has checked the pointers for this shape, and the buffer has room for it.
+                unsafe { read(context, shape, keeps_half, hosts, first) };
+            }
+            Ok(())
+        },
+    )
 }
 
 /// # Safety
 ///
 /// The pointer of each active lane is valid for an element of `shape`.
+#[inline(always)]
 unsafe fn read(context: &mut Context, shape: Shape, keeps_half: bool, from: &Hosts, first: usize) {
     let exec = context.wave.exec();
     let registers = &mut context.wave.vgprs[first..first + shape.words()];
@@ -267,28 +273,32 @@ fn store(space: Space, shape: Shape, statement: &mut Statement) -> Result<Action
     space.note_store(statement);
     let access = shape.access(true);
     let (bytes, [_, level]) = (access.bytes as usize, elements[0].0.levels);
-    action(move |context| {
-        for (address, first) in &elements {
-            let mut pointers = Pointers::default();
-            address.resolve(context, access, &mut pointers)?;
-            // SAFETY: `resolve` has checked the pointers for writing this shape, and the buffer has room for it.
-            unsafe {
-                if pointers.global | pointers.outside == 0 {
-                    write(context, shape, &pointers.hosts, *first);
-                } else {
-                    let mut staging = Staging::ZERO;
-                    write(context, shape, &staging.redirect(&pointers, bytes), *first);
-                    staging.store(context, &pointers, bytes, level);
+    vector_action(
+        #[inline(always)]
+        move |context| {
+            for (address, first) in &elements {
+                let mut pointers = Pointers::default();
+                address.resolve(context, access, &mut pointers)?;
+                // SAFETY: `resolve` has checked the pointers for writing this shape, and the buffer has room for it.
+                unsafe {
+                    if pointers.global | pointers.outside == 0 {
+                        write(context, shape, &pointers.hosts, *first);
+                    } else {
+                        let mut staging = Staging::ZERO;
+                        write(context, shape, &staging.redirect(&pointers, bytes), *first);
+                        staging.store(context, &pointers, bytes, level);
+                    }
                 }
             }
-        }
-        Ok(())
-    })
+            Ok(())
+        },
+    )
 }
 
 /// # Safety
 ///
 /// The pointer of each active lane is valid for writing an element of `shape`.
+#[inline(always)]
 unsafe fn write(context: &Context, shape: Shape, to: &Hosts, first: usize) {
     let exec = context.wave.exec();
     let registers = &context.wave.vgprs[first..first + shape.words()];

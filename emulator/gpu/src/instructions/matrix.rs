@@ -7,8 +7,6 @@
 //! The fragment layouts are those of "Wave Matrix Multiply Accumulate" in AMD's RDNA3 manual (7.9)
 //! and RDNA4 manual (7.12), and of "Matrix fused-multiply-add" in its CDNA3 manual (7.1).
 
-use std::ops::Range;
-
 use anyhow::{Result, ensure};
 
 use super::{Action, Table, action};
@@ -17,8 +15,8 @@ use crate::{
     gpu::Generation,
     operand::Place,
     statement::Statement,
-    value::{Type, field, signed},
-    wave::{EXEC, LANES, Vector, Wave},
+    value::{Type, join},
+    wave::{EXEC, LANES, Vector, Wave, vectorised},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,6 +85,7 @@ struct Product {
     length: u32,
     /// Whether C and D are `f16`s, in the lower halves of their registers.
     has_half_sums: bool,
+    saturates: bool,
 }
 
 pub(super) fn define(table: &mut Table) {
@@ -94,7 +93,8 @@ pub(super) fn define(table: &mut Table) {
         let is_rdna3 = statement.site.gpu.generation == Generation::Rdna3;
         ensure!(is_rdna3 || !has_half_sums, "this instruction is not emulated");
         let (layout, length) = if is_rdna3 { (Layout::Rdna3, 16) } else { (Layout::Rdna4, 8) };
-        decode(Product { element, layout, length, has_half_sums }, statement)
+        let saturates = matches!(element, Element::Byte(_)) && statement.flag("clamp");
+        decode(Product { element, layout, length, has_half_sums, saturates }, statement)
     };
     for (name, element, has_half_sums) in [
         ("f32_16x16x16_f16", Element::Half, false),
@@ -110,7 +110,7 @@ pub(super) fn define(table: &mut Table) {
         wmma(Element::Byte([a, b]), false, statement)
     });
     for (name, element, layout, length, _) in MFMAS {
-        let product = Product { element, layout, length, has_half_sums: false };
+        let product = Product { element, layout, length, has_half_sums: false, saturates: false };
         table.add(format!("v_mfma_{name}"), move |statement| decode(product, statement));
     }
 }
@@ -125,28 +125,74 @@ impl Element {
         }
     }
 
-    /// `side` is 0 for A and 1 for B.
-    fn value(self, side: usize, bits: u64) -> f64 {
+    /// One element of each lane's word or pair of words. `side` is 0 for A and 1 for B.
+    #[inline(always)]
+    fn values(self, side: usize, [low, high]: [&Lanes<u32>; 2], index: u32) -> Lanes<f64> {
+        let (bits, mut values) = (self.bits(), [0.0; 2 * LANES]);
+        macro_rules! each {
+            ($word:ident => $value:expr) => {
+                for (value, word) in values.iter_mut().zip(low) {
+                    let $word = word.wrapping_shr(index * bits);
+                    *value = $value;
+                }
+            };
+        }
         match self {
-            Element::Half => Half(bits as u16).widen(),
-            Element::BFloat16 => f32::from_bits((bits as u32) << 16).into(),
-            Element::Single => f32::from_bits(bits as u32).into(),
-            Element::Double => f64::from_bits(bits),
-            Element::Byte(signs) if signs[side] => signed(bits, 8) as f64,
-            Element::Byte(_) => bits as f64,
+            Element::Half => each!(word => Half(word as u16).widen()),
+            Element::BFloat16 => each!(word => f32::from_bits(word << 16).into()),
+            Element::Single => each!(word => f32::from_bits(word).into()),
+            Element::Byte(signs) if signs[side] => each!(word => (word as i8).into()),
+            Element::Byte(_) => each!(word => (word as u8).into()),
+            Element::Double => {
+                values = std::array::from_fn(|it| f64::from_bits(join(low[it], high[it])))
+            }
+        }
+        values
+    }
+}
+
+/// A value for each lane of a wave.
+type Lanes<T> = [T; 2 * LANES];
+
+/// The lanes that hold the same row of the result, in each of their registers.
+const RUN: usize = 4;
+
+impl Layout {
+    /// The size of the square, and how many groups of that many lanes hold different parts of the factors.
+    fn groups(self) -> (usize, usize) {
+        match self {
+            Layout::Rdna3 => (16, 1),
+            Layout::Rdna4 => (16, 2),
+            Layout::Square(size) => (size, 64 / size),
+            Layout::Doubles => (16, 4),
+            Layout::Blocks => (4, 1),
+        }
+    }
+
+    /// For one of a lane's sums, the lanes of the first group that hold its row of A and its column of B.
+    #[inline(always)]
+    fn sources(self, sum: usize, lane: usize) -> [usize; 2] {
+        match self {
+            Layout::Rdna3 => [2 * sum + lane / 16, lane % 16],
+            Layout::Rdna4 => [sum + 8 * (lane / 16), lane % 16],
+            Layout::Square(size) => {
+                [sum % 4 + 4 * (lane / size + sum / 4 * (64 / size)), lane % size]
+            }
+            Layout::Doubles => [4 * sum + lane / 16, lane % 16],
+            Layout::Blocks => [lane & !3 | sum, lane],
         }
     }
 }
 
 fn decode(product: Product, statement: &mut Statement) -> Result<Action> {
     statement.spans_wave = true;
-    let Product { element, layout, length: elements, has_half_sums } = product;
+    let Product { element, layout, length, .. } = product;
     let sums = match layout {
         Layout::Rdna3 | Layout::Rdna4 | Layout::Doubles => 8,
         Layout::Square(size) => size * size / 64,
         Layout::Blocks => 4,
     };
-    let words = (elements * element.bits() / 32) as usize;
+    let words = (length * element.bits() / 32) as usize;
     let (destination, a, b) =
         (statement.vgprs(sums)?, statement.vgprs(words)?, statement.vgprs(words)?);
     let addend = statement.used()?;
@@ -155,114 +201,89 @@ fn decode(product: Product, statement: &mut Statement) -> Result<Action> {
         let is_whole = wave.is_wave64 || wave.whole_mask(EXEC).count_ones() == 32;
         ensure!(is_whole, "some lanes are inactive");
         // RDNA3's upper half only repeats the lower.
-        let count = if layout == Layout::Rdna3 { 16 } else { wave.lanes() };
         let mut factors = wave.vgprs[a..a + words].iter().chain(&wave.vgprs[b..b + words]);
         let repeats = |register: &Vector| register[..16] == register[16..];
         ensure!(layout != Layout::Rdna3 || factors.all(repeats), "the halves of the wave differ");
-        let [a, b] = [(0, a), (1, b)]
-            .map(|(side, first)| unpack_fragment(wave, first..first + words, count, element, side));
-        if layout == Layout::Doubles {
-            return add_doubles(wave, [&a, &b], addend, destination);
+        let mut registers = Vec::with_capacity(sums);
+        for index in 0..sums {
+            registers.push(match addend {
+                Place::Vgprs { .. } => wave.in_all_lanes(addend.vgprs(sums)? + index),
+                constant if element == Element::Double => {
+                    [(wave.read(constant.scalar(Type::F64)?) >> (index % 2 * 32)) as u32; _]
+                }
+                constant => [wave.read(constant.scalar(Type::F32)?) as u32; _],
+            });
         }
-        let length = elements as usize;
-        let dot = |row: usize, column: usize| {
-            let [a, b] = [&a[row * length..], &b[column * length..]].map(|it| &it[..length]);
-            if length == 1 {
-                return a[0] * b[0];
-            }
-            let mut sums = [-0.0; 4];
-            for (a, b) in a.as_chunks::<4>().0.iter().zip(b.as_chunks::<4>().0) {
-                (0..4).for_each(|at| sums[at] += a[at] * b[at]);
-            }
-            sums.iter().sum::<f64>()
-        };
-        for lane in 0..wave.lanes() {
-            let (half, column) = (lane / 16, lane % 16);
-            let mut old = [0; 16];
-            for (register, old) in old[..sums].iter_mut().enumerate() {
-                *old = match addend {
-                    Place::Vgprs { .. } => *wave.lane(addend.vgprs(sums)? + register, lane),
-                    constant => wave.read(constant.scalar(Type::F32)?) as u32,
-                };
-            }
-            for (register, &old) in old[..sums].iter().enumerate() {
-                let products = match layout {
-                    Layout::Rdna3 => dot(2 * register + half, column),
-                    Layout::Rdna4 => {
-                        dot(register + 8 * half, column)
-                            + dot(register + 8 * half + 16, column + 16)
-                    }
-                    Layout::Square(size) => {
-                        let row = register % 4 + 4 * (lane / size + register / 4 * (64 / size));
-                        (0..64).step_by(size).map(|it| dot(it + row, it + lane % size)).sum()
-                    }
-                    Layout::Blocks | Layout::Doubles => dot(lane & !3 | register, lane),
-                };
-                *wave.lane(destination + register, lane) = match element {
-                    Element::Byte(_) => old.wrapping_add_signed(products as i32),
-                    _ if has_half_sums => {
-                        old & !0xffff
-                            | u32::from(Half::nearest(products + Half(old as u16).widen()).0)
-                    }
-                    _ => ((products + f64::from(f32::from_bits(old))) as f32).to_bits(),
-                };
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || product.add_to(&mut registers, wave, [a, b]),
+        );
+        (destination..)
+            .zip(&registers)
+            .for_each(|(at, values)| wave.set_lanes(at, values, u64::MAX));
         Ok(())
     })
 }
 
-/// Each product is fused with its addition, in the order of K.
-fn add_doubles(
-    wave: &mut Wave,
-    [a, b]: [&[f64]; 2],
-    addend: Place,
-    destination: usize,
-) -> Result<()> {
-    for lane in 0..wave.lanes() {
-        let mut sums = [0.0; 4];
-        for (index, sum) in sums.iter_mut().enumerate() {
-            let old = match addend {
-                Place::Vgprs { .. } => pair(wave, addend.vgprs(8)? + 2 * index, lane),
-                constant => wave.read(constant.scalar(Type::F64)?),
+impl Product {
+    /// Each element of a factor that starts at this register, in all lanes.
+    #[inline(always)]
+    fn factor(self, wave: &Wave, side: usize, first: usize) -> Vec<Lanes<f64>> {
+        let (bits, mut elements) = (self.element.bits(), Vec::with_capacity(self.length as usize));
+        for index in 0..self.length {
+            let register = first + (index * bits / 32) as usize;
+            let words = [0, usize::from(bits == 64)].map(|it| wave.in_all_lanes(register + it));
+            elements.push(self.element.values(side, words.each_ref(), index % (32 / bits).max(1)));
+        }
+        elements
+    }
+
+    #[inline(always)]
+    fn add_to(self, registers: &mut [Lanes<u32>], wave: &Wave, [a, b]: [usize; 2]) {
+        let (a, b, (size, groups)) =
+            (self.factor(wave, 0, a), self.factor(wave, 1, b), self.layout.groups());
+        let is_double = self.element == Element::Double;
+        for (sum, words) in registers.chunks_mut(1 + usize::from(is_double)).enumerate() {
+            // Each product of `f64`s is fused with its addition, in the order of K.
+            let mut totals = match words {
+                [low, high] => self.element.values(0, [low, high], 0),
+                _ => [-0.0; _],
             };
-            let (row, column) = (4 * index + lane / 16, lane % 16);
-            let add = |sum, group| f64::mul_add(a[group + row], b[group + column], sum);
-            *sum = (0..64).step_by(16).fold(f64::from_bits(old), add);
-        }
-        for (register, bits) in (destination..).step_by(2).zip(sums.map(f64::to_bits)) {
-            *wave.lane(register, lane) = bits as u32;
-            *wave.lane(register + 1, lane) = (bits >> 32) as u32;
-        }
-    }
-    Ok(())
-}
-
-fn pair(wave: &mut Wave, register: usize, lane: usize) -> u64 {
-    u64::from(*wave.lane(register, lane)) | u64::from(*wave.lane(register + 1, lane)) << 32
-}
-
-/// Unpacks a fragment of A or B: the elements of each of the first `lanes` lanes, lane after lane.
-fn unpack_fragment(
-    wave: &mut Wave,
-    registers: Range<usize>,
-    lanes: usize,
-    element: Element,
-    side: usize,
-) -> Vec<f64> {
-    let bits = element.bits();
-    let mut values = Vec::with_capacity(16 * LANES);
-    for lane in 0..lanes {
-        if element == Element::Double {
-            values.push(element.value(side, pair(wave, registers.start, lane)));
-            continue;
-        }
-        for register in registers.clone() {
-            let word = *wave.lane(register, lane);
-            values.extend(
-                (0..32 / bits).map(|at| element.value(side, field(word, at * bits, bits).into())),
-            );
+            for (run, totals) in
+                totals[..wave.lanes()].as_chunks_mut::<RUN>().0.iter_mut().enumerate()
+            {
+                let ([row, column], mut running) = (self.layout.sources(sum, RUN * run), *totals);
+                for group in (0..groups).map(|it| it * size) {
+                    for (a, b) in a.iter().zip(&b) {
+                        let (a, b) = (a[group + row], &b[group + column..][..RUN]);
+                        running = std::array::from_fn(|lane| a.mul_add(b[lane], running[lane]));
+                    }
+                }
+                *totals = running;
+            }
+            for (lane, total) in totals.into_iter().enumerate() {
+                match words {
+                    [low, high] => {
+                        (low[lane], high[lane]) =
+                            (total.to_bits() as u32, (total.to_bits() >> 32) as u32)
+                    }
+                    _ => words[0][lane] = self.finish(words[0][lane], total),
+                }
+            }
         }
     }
-    values
+
+    #[inline(always)]
+    fn finish(self, old: u32, products: f64) -> u32 {
+        match self.element {
+            Element::Byte(_) if self.saturates => {
+                (old as i32).saturating_add(products as i32) as u32
+            }
+            Element::Byte(_) => old.wrapping_add_signed(products as i32),
+            _ if self.has_half_sums => {
+                old & !0xffff | u32::from(Half::nearest(products + Half(old as u16).widen()).0)
+            }
+            _ => ((products + f64::from(f32::from_bits(old))) as f32).to_bits(),
+        }
+    }
 }

@@ -33,7 +33,12 @@ use rustc_hash::FxHashMap;
 
 use self::lanewise::{Lanewise, Semantics};
 pub(crate) use self::matrix::cycles as matrix_cycles;
-use crate::{Counts, statement::Statement, usage::Unit, wave::Context};
+use crate::{
+    Counts,
+    statement::Statement,
+    usage::Unit,
+    wave::{Context, vectorised},
+};
 
 /// An instruction with its operands bound.
 pub(crate) type Action = Box<dyn Fn(&mut Context) -> Result<()> + Send + Sync>;
@@ -111,12 +116,30 @@ fn action(run: impl Fn(&mut Context) -> Result<()> + Send + Sync + 'static) -> R
     Ok(Box::new(run))
 }
 
+/// An action with loops over the lanes. It must be inlined, as must all that it calls for those.
+fn vector_action(
+    run: impl Fn(&mut Context) -> Result<()> + Send + Sync + 'static,
+) -> Result<Action> {
+    action(move |context| {
+        vectorised(
+            #[inline(always)]
+            || run(context),
+        )
+    })
+}
+
 /// An action that cannot fault.
 fn effect(run: impl Fn(&mut Context) + Send + Sync + 'static) -> Result<Action> {
     action(move |context| {
         run(context);
         Ok(())
     })
+}
+
+/// The action of an instruction that matters only to the checks and the estimate.
+fn nothing(statement: &mut Statement) -> Result<Action> {
+    statement.does_nothing = true;
+    effect(|_| {})
 }
 
 /// The lanewise instruction `name`, in its saturating form if it has one and `clamp` is given.

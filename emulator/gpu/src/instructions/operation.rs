@@ -12,6 +12,7 @@ use super::{
     effect,
     lanewise::{Environment, Lanewise, Parameter, Sources},
     sdwa::Selection,
+    vector_action,
 };
 use crate::{
     float::{self, Float, Half},
@@ -19,7 +20,7 @@ use crate::{
     operand::{Operand, Place, Scalar},
     statement::Statement,
     value::{Type, Value, join, ones},
-    wave::{Buffers, EXEC, LANES, Mask, SCC, VCC, Vector, Wave, has, vectorised},
+    wave::{Buffers, EXEC, LANES, Mask, SCC, VCC, Vector, Wave, has},
 };
 
 /// Calls `function::<F>` for the float type `F` that `of` names.
@@ -32,6 +33,8 @@ macro_rules! for_float {
         }
     };
 }
+
+static UNUSED: Vector = Vector([0; LANES]);
 
 #[derive(Clone, Copy)]
 enum Origin {
@@ -204,6 +207,41 @@ impl Operation {
         self.sources[index].modified = true;
     }
 
+    /// Whether it takes its operands as they are, and gives one word.
+    fn is_simple(&self) -> bool {
+        let is_word = |of| matches!(of, Type::B32 | Type::F32);
+        self.sources.iter().all(|it| !it.modified && is_word(it.of))
+            && self.lanewise.value.is_some_and(is_word)
+            && !(self.lanewise.flag || self.clamp || self.selection.is_some())
+    }
+
+    /// Does what [`Self::compute`] and [`Self::commit`] do, if no denormal needs flushing either.
+    #[inline(always)]
+    fn run_simple(
+        &self,
+        wave: &mut Wave,
+        Buffers { sources: buffers, results: [results, _] }: &mut Buffers,
+    ) {
+        let mut sources: Sources = [[&UNUSED; 2]; 5];
+        for ((words, source), [buffer, _]) in sources.iter_mut().zip(&self.sources).zip(buffers) {
+            words[0] = match source.origin {
+                Origin::Vgpr(register) => &wave.vgprs[register],
+                Origin::Uniform(scalar) => {
+                    *buffer = Vector([wave.read(scalar) as u32; LANES]);
+                    buffer
+                }
+            };
+        }
+        (self.lanewise.evaluate)(&sources, self.environment(wave), results);
+        let exec = wave.exec();
+        wave.vgprs[self.destination.0].merge(&results[0], exec, u32::MAX);
+    }
+
+    #[inline(always)]
+    fn environment(&self, &Wave { mode, first_lane, .. }: &Wave) -> Environment {
+        Environment { mode, rounding: mode.rounding(self.rounds_as), first_lane }
+    }
+
     /// Leaves the results in `results`, and returns the lanes that take them.
     #[inline(always)]
     fn compute(
@@ -212,18 +250,12 @@ impl Operation {
         buffers: &mut [[Vector; 2]; 5],
         results: &mut [Vector; 3],
     ) -> Mask {
-        static UNUSED: Vector = Vector([0; LANES]);
         let mut sources: Sources = [[&UNUSED; 2]; 5];
         for ((words, source), buffer) in sources.iter_mut().zip(&self.sources).zip(buffers) {
             *words = source.read(wave, buffer);
         }
         let mode = wave.mode;
-        let environment = Environment {
-            mode,
-            rounding: mode.rounding(self.rounds_as),
-            first_lane: wave.first_lane,
-        };
-        (self.lanewise.evaluate)(&sources, environment, results);
+        (self.lanewise.evaluate)(&sources, self.environment(wave), results);
         let flushes = mode.flushes(self.denormals);
         if let Some(of) = self.lanewise.value.filter(|_| flushes || self.clamp) {
             let [words @ .., _] = results;
@@ -279,22 +311,30 @@ impl Operation {
 /// Issues operations together, as dual issue and packed instructions do: all read their sources
 /// before any writes its result.
 pub(super) fn issue_together<const N: usize>(operations: [Operation; N]) -> Result<Action> {
-    effect(move |context| {
-        vectorised(
-            #[inline(always)]
-            || {
-                let (wave, buffers) = (&mut *context.wave, &mut *context.buffers);
-                let mut masks = [0; N];
-                for (index, operation) in operations.iter().enumerate() {
-                    let results = &mut buffers.results[index];
-                    masks[index] = operation.compute(wave, &mut buffers.sources, results);
-                }
-                for (index, operation) in operations.iter().enumerate() {
-                    operation.commit(wave, &buffers.results[index], masks[index]);
-                }
-            },
-        )
-    })
+    let is_simple = N == 1 && operations[0].is_simple();
+    let denormals = operations
+        .iter()
+        .flat_map(|it| it.sources.iter().map(|it| it.denormals).chain([it.denormals]));
+    let denormals = denormals.fold(Denormals::default(), Denormals::or);
+    vector_action(
+        #[inline(always)]
+        move |context| {
+            let (wave, buffers) = (&mut *context.wave, &mut *context.buffers);
+            if N == 1 && is_simple && !wave.mode.flushes(denormals) {
+                operations[0].run_simple(wave, buffers);
+                return Ok(());
+            }
+            let mut masks = [0; N];
+            for (index, operation) in operations.iter().enumerate() {
+                let results = &mut buffers.results[index];
+                masks[index] = operation.compute(wave, &mut buffers.sources, results);
+            }
+            for (index, operation) in operations.iter().enumerate() {
+                operation.commit(wave, &buffers.results[index], masks[index]);
+            }
+            Ok(())
+        },
+    )
 }
 
 /// Decodes operands in the order `value, mask, sources...`. On RDNA a comparison into EXEC has no

@@ -10,7 +10,7 @@ use crate::{
     operand::Scalar,
     statement::Statement,
     value::{Outcome, Type, Value, field, found, ones, pack, signed},
-    waits::{RegisterSet, Registers},
+    waits::Registers,
     wave::{DISCARD, EXEC, M0, SCC, VCC},
 };
 
@@ -230,13 +230,14 @@ fn move_relative(statement: &mut Statement, of: Type, to_indexed: bool) -> Resul
     let (destination, source) = (statement.used()?, statement.used()?);
     let base = if to_indexed { destination } else { source }.sgpr()?;
     let (destination, source) = (destination.sgpr()?, source.scalar(of)?);
+    statement.ends_block = true;
     action(move |context| {
         let wave = &mut *context.wave;
         let index = usize::from(base) + wave.sgpr(M0) as usize;
         let index = (index + of.words() <= VCC.into())
             .then_some(index as u8)
             .with_context(|| format!("s{index} is beyond the scalar registers"))?;
-        wave.waits.check(&RegisterSet::of(&Registers::scalar(index, of.words())))?;
+        context.indexed.get_or_insert_default().insert(&Registers::scalar(index, of.words()));
         let bits = wave.read(if to_indexed { source } else { Scalar::Register(index) });
         wave.write(if to_indexed { index } else { destination }, of.words(), bits);
         Ok(())

@@ -7,7 +7,7 @@ use std::iter;
 use super::address::Pointers;
 use crate::{
     caches::{Level, Location},
-    wave::{Context, LANES},
+    wave::{Context, LANES, Mask, has},
 };
 
 /// Room for the widest access of each lane.
@@ -21,23 +21,28 @@ struct Run {
 }
 
 impl Pointers {
+    #[inline(always)]
     fn runs(&self, bytes: usize) -> impl Iterator<Item = Run> {
+        // The lanes whose bytes come right after those of the lane before.
+        let mut follows = 0;
+        for lane in 1..LANES {
+            let (at, next) = (self.location(lane), self.location(lane - 1).after(bytes));
+            let is_next = (at.address == next.address)
+                & (at.host == next.host)
+                & (self.missing[lane - 1] == 0);
+            follows |= Mask::from(is_next) << lane;
+        }
         let mut left = self.global;
-        iter::from_fn(move || {
-            let first = (left != 0).then(|| left.trailing_zeros() as usize)?;
-            let mut run = Run { at: self.location(first), start: first * bytes, len: 0 };
-            for lane in first..LANES {
-                let (at, next) = (self.location(lane), run.at.after(run.len));
-                let follows = (at.address, at.host, lane * bytes)
-                    == (next.address, next.host, run.start + run.len);
-                if left >> lane & 1 == 0 || !follows {
-                    break;
-                }
-                run.len += bytes - usize::from(self.missing[lane]);
-                left &= !(1 << lane);
-            }
-            Some(run)
-        })
+        iter::from_fn(
+            #[inline(always)]
+            move || {
+                let first = (left != 0).then(|| left.trailing_zeros() as usize)?;
+                let last = first + ((follows & left) >> first >> 1).trailing_ones() as usize;
+                left &= Mask::MAX << last << 1;
+                let len = (last + 1 - first) * bytes - usize::from(self.missing[last]);
+                Some(Run { at: self.location(first), start: first * bytes, len })
+            },
+        )
     }
 }
 
@@ -46,14 +51,22 @@ impl Staging {
     pub(super) const ZERO: Staging = Staging([0; 16 * LANES]);
 
     /// The pointers of each lane's data: in this buffer for global memory, and otherwise where it is.
+    #[inline(always)]
     pub(super) fn redirect(&mut self, pointers: &Pointers, bytes: usize) -> [usize; LANES] {
         let (start, staged) =
             (self.0.as_mut_ptr().expose_provenance(), pointers.global | pointers.outside);
-        std::array::from_fn(|lane| {
-            if staged >> lane & 1 == 1 { start + lane * bytes } else { pointers.hosts[lane] }
-        })
+        let mut hosts = pointers.hosts;
+        for (lane, host) in hosts.iter_mut().enumerate() {
+            *host = if has(staged, lane) {
+                start.wrapping_add(lane.wrapping_mul(bytes))
+            } else {
+                *host
+            };
+        }
+        hosts
     }
 
+    #[inline(always)]
     pub(super) fn load(
         &mut self,
         context: &mut Context,
@@ -74,6 +87,7 @@ impl Staging {
     /// # Safety
     ///
     /// The pointers have been resolved for writing `bytes`.
+    #[inline(always)]
     pub(super) unsafe fn store(
         &self,
         context: &mut Context,
