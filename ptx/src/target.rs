@@ -29,6 +29,8 @@ pub struct Target {
     /// Whether it has atomic float additions that work only on device memory, not on host or
     /// managed memory.
     pub(crate) has_device_memory_float_atomics: bool,
+    /// Whether its integer atomics all work on host and managed memory too, at the device's scope.
+    pub(crate) has_atomics_everywhere: bool,
     /// Whether the vector registers and those of the matrix cores are one file. LLVM then doubles a
     /// limit on their number.
     pub(crate) has_one_register_file: bool,
@@ -58,7 +60,12 @@ pub(crate) enum Cores {
     /// CDNA's MFMA. CDNA 1 lacks the `bf16` form that Carmine uses.
     Mfma {
         has_bf16: bool,
+        /// How many bytes of a factor each lane gives to one instruction.
+        bytes: u8,
     },
+    /// RDNA 2 has none, but its dot products can read another lane of their row of 16. That gives the
+    /// layouts of RDNA 3.
+    RowDots,
     /// RDNA 3's WMMA, in which each lane holds a whole row of a factor.
     WmmaWholeRows,
     /// RDNA 4's WMMA, in which two lanes share a row.
@@ -95,6 +102,7 @@ const GCN: Target = Target {
     has_add_without_carry: true,
     takes_any_angle: true,
     has_device_memory_float_atomics: false,
+    has_atomics_everywhere: false,
     has_one_register_file: false,
     dot_products: DotProducts::None,
     flushes_halves: false,
@@ -107,13 +115,13 @@ const GCN: Target = Target {
 fn families() -> [(&'static str, Target); 11] {
     let vega = Target { dot_products: DotProducts::SameSign, ..GCN };
     let cdna = Target {
-        cores: Cores::Mfma { has_bf16: true },
+        cores: Cores::Mfma { has_bf16: true, bytes: 4 },
         hazard: Hazard::Matrix,
         has_device_memory_float_atomics: true,
         ..vega.clone()
     };
     let cdna2 = Target { writes_back: true, has_one_register_file: true, ..cdna.clone() };
-    let rdna2 = Target { is_wave64: false, ..vega.clone() };
+    let rdna2 = Target { is_wave64: false, cores: Cores::RowDots, ..vega.clone() };
     let rdna3 = Target {
         dot_products: DotProducts::AnySign,
         cores: Cores::WmmaWholeRows,
@@ -133,14 +141,16 @@ fn families() -> [(&'static str, Target); 11] {
         ),
         ("gfx900 gfx902 gfx909 gfx90c", GCN),
         ("gfx906", vega),
-        ("gfx908", Target { cores: Cores::Mfma { has_bf16: false }, ..cdna }),
+        ("gfx908", Target { cores: Cores::Mfma { has_bf16: false, bytes: 4 }, ..cdna }),
         ("gfx90a", Target { images: Images::Basic, flushes_halves: true, ..cdna2.clone() }),
         (
             "gfx942 gfx950",
             Target {
+                cores: Cores::Mfma { has_bf16: true, bytes: 8 },
                 images: Images::None,
                 has_flat_scratch: true,
                 has_device_memory_float_atomics: false,
+                has_atomics_everywhere: true,
                 ..cdna2
             },
         ),
@@ -153,7 +163,12 @@ fn families() -> [(&'static str, Target); 11] {
         ("gfx1150 gfx1151 gfx1152 gfx1153", rdna3.clone()),
         (
             "gfx1200 gfx1201",
-            Target { cores: Cores::WmmaHalfRows, has_device_memory_float_atomics: false, ..rdna3 },
+            Target {
+                cores: Cores::WmmaHalfRows,
+                has_device_memory_float_atomics: false,
+                has_atomics_everywhere: true,
+                ..rdna3
+            },
         ),
     ]
 }

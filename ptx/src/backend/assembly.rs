@@ -7,7 +7,7 @@ use llvm_link::{LLVMInlineAsmDialect::LLVMInlineAsmDialectATT, core::*, prelude:
 
 use crate::{
     Target,
-    ir::{FloatOp, Rounding, Type},
+    ir::{Factors, FloatOp, Rounding, Type},
     target::Hazard,
 };
 
@@ -32,6 +32,21 @@ pub unsafe fn clobber_memory(context: LLVMContextRef, builder: LLVMBuilderRef) {
         let callee = LLVMGetInlineAsm(ty, empty, 0, text, length, 1, 0, dialect, 0);
         LLVMBuildCall2(builder, ty, callee, std::ptr::null_mut(), 0, empty);
     }
+}
+
+/// The sixteen instructions of [`Op::RowDots`](crate::ir::Op::RowDots), as the callee of an LLVM `call` that takes
+/// the sums, the words of `a`, and `b`.
+///
+/// LLVM folds a DPP move into its user only if that is near and is the only one. But the tiles that share a B
+/// would share these moves. RDNA 2 has no hazard between these instructions.
+pub fn row_dots(factors: Factors) -> String {
+    let name = if factors == Factors::F16 { "v_dot2c_f32_f16_dpp" } else { "v_dot4c_i32_i8_dpp" };
+    let line = |(word, sum)| {
+        let (a, lane) = (8 + word, 4 * sum + word);
+        format!("{name} ${sum}, $12, ${a} row_share:{lane} row_mask:0xf bank_mask:0xf")
+    };
+    let lines: Vec<_> = (0..16).map(|it| line((it / 4, it % 4))).collect();
+    format!(r#"asm "{}", "=&v,=&v,=&v,=&v,0,1,2,3,v,v,v,v,v""#, lines.join(r"\0A"))
 }
 
 /// One operation in another rounding mode, as the callee of an LLVM `call`.
@@ -60,8 +75,8 @@ pub fn directed(target: &Target, op: FloatOp, rounding: Rounding, ty: Type) -> S
         // This waits for all vector results (va_vdst = 0).
         Hazard::Transcendental => r"s_waitcnt_depctr 0xfff\0A",
         // Together with the change of mode, this outlasts the slowest instruction that Carmine
-        // emits, which is a 4x4 MFMA.
-        Hazard::Matrix => r"s_nop 4\0A",
+        // emits, which is a 16x16 MFMA.
+        Hazard::Matrix => r"s_nop 7\0A",
     };
     let set = |mode| match target.is_wave64 {
         // Two writes of a hardware register must be two cycles apart. That also lets the

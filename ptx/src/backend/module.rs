@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{instruction::Emitter, syntax};
-use crate::{ir::*, text::separated};
+use crate::{Target, ir::*, text::separated};
 
 /// The vector registers that the code for suspended threads may use. A kernel is given as many as the
 /// greediest of its functions needs, and code that seldom runs must not lower its occupancy.
@@ -47,6 +47,14 @@ impl Display for Module<'_> {
                 f,
                 "@{name} = hidden addrspace(4) externally_initialized constant i64 -1, align 8"
             )?;
+        }
+        writeln!(
+            f,
+            "@constant.zeros = internal addrspace(1) constant [16 x i8] zeroinitializer, align 16"
+        )?;
+        if let Some(lanes) = self.program.regular_blocks {
+            let name = abi::symbols::REGULAR_BLOCKS;
+            writeln!(f, "@{name} = hidden addrspace(4) constant i64 {lanes}, align 8")?;
         }
         for (id, &Layout { size, alignment }) in &self.program.shared {
             let (linkage, value) =
@@ -145,6 +153,15 @@ impl Module<'_> {
             limited => limited.max_threads(),
         };
         write!(f, r#" "amdgpu-flat-work-group-size"="1,{threads}""#)?;
+        // Four SIMDs stand for a multiprocessor. With as many threads on them, each thread still has twice
+        // NVIDIA's registers. On GCN it would have no more, and spill.
+        let Target { is_wave64, has_one_register_file, .. } = self.program.target;
+        let waves = |warps: u32| warps.div_ceil(4 << u32::from(is_wave64));
+        if (has_one_register_file || !is_wave64)
+            && waves(kernel.resident_warps) > waves(threads.div_ceil(32))
+        {
+            write!(f, r#" "amdgpu-waves-per-eu"="{}""#, waves(kernel.resident_warps))?;
+        }
         match kernel.block {
             abi::BlockSize::Exactly([x, y, z]) => {
                 write!(f, " !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}")

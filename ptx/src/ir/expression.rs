@@ -331,7 +331,11 @@ impl<'a> Expr<'a> {
     }
 
     pub fn atomic(self, op: AtomicOp, ordering: Ordering, scope: Scope, value: Self) -> Self {
-        self.builder.emit(Op::Atomic(op, ordering, scope), &[self, value], value.ty)
+        self.builder.emit(
+            Op::Atomic(op, ordering, scope, Reach::Anywhere),
+            &[self, value],
+            value.ty,
+        )
     }
 
     /// Stores `new` if the memory holds `expected`. The result is the value that it held.
@@ -342,7 +346,7 @@ impl<'a> Expr<'a> {
         expected: Self,
         new: Self,
     ) -> Self {
-        let op = Op::Atomic(AtomicOp::CompareExchange, ordering, scope);
+        let op = Op::Atomic(AtomicOp::CompareExchange, ordering, scope, Reach::Anywhere);
         self.builder.emit(op, &[self, expected, new], new.ty)
     }
 }

@@ -51,6 +51,11 @@ impl Flow {
         self.parent[block].is_some()
     }
 
+    /// A block's immediate dominator.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.parent[block].expand().filter(|&it| it != block)
+    }
+
     /// Whether every path to `block` passes `dominator`. A block dominates itself.
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         let (start, end) = self.subtree[dominator];

@@ -73,10 +73,14 @@ pub struct Program {
     pub lanes_are_independent: bool,
     /// Whether a thread may trap or fail an assertion.
     pub can_fail: bool,
-    /// Whether its float atomics must also work on host, managed or another GPU's memory.
-    pub may_leave_device_memory: bool,
+    /// Whether it may assume nothing that the driver must check at a launch, as the next two fields say.
+    pub is_cautious: bool,
+    /// The lanes for which the code assumes its blocks to be [regular](abi::is_regular_block).
+    pub regular_blocks: Option<u32>,
     /// The offsets of the kernel arguments that the code assumes to point into device memory.
     pub device_memory_arguments: Vec<u32>,
+    /// The variables in use that are in managed memory, by their numbers in the module's summary.
+    pub managed_variables: Vec<u32>,
 }
 
 impl Program {
@@ -119,6 +123,8 @@ pub struct Function {
     pub kernel: Option<Kernel>,
     pub signature: Signature,
     pub role: Role,
+    /// Whether a loop goes on while the loads of its `cp.async` are in flight.
+    pub overlaps_copies: bool,
     pub registers: PrimaryMap<Register, Type>,
     pub slots: PrimaryMap<Slot, Layout>,
     /// The first block is the entry, and nothing jumps to it.
@@ -155,6 +161,8 @@ pub struct Kernel {
     /// constant pointer to those bytes, or their value after the arguments pass.
     pub parameters: Vec<Layout>,
     pub block: abi::BlockSize,
+    /// How many warps NVIDIA's compiler must let a multiprocessor hold, by `.minnctapersm` or `.maxnreg`.
+    pub resident_warps: u32,
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, Hash)]
@@ -266,6 +274,24 @@ impl Function {
             value = self.values[value].operands[0];
         }
         value
+    }
+
+    /// Splits a value into an integer or a pointer, and a constant, whose sum has the same low 32 bits.
+    pub fn without_constants(&self, mut value: Value) -> (Value, u32) {
+        let mut sum = 0u32;
+        loop {
+            let Instruction { op, operands, .. } = &self.values[value];
+            let constant = match op {
+                Op::Integer(IntegerOp::Add) | Op::Offset => self.constant(operands[1]),
+                Op::Cast(Cast::Truncate | Cast::Extend(_)) => {
+                    (self.ty(operands[0]).bits() >= 32).then_some(0)
+                }
+                Op::Cast(Cast::ToAddress | Cast::ToPointer) => Some(0),
+                _ => None,
+            };
+            let Some(constant) = constant else { return (self.without_casts(value), sum) };
+            (value, sum) = (operands[0], sum.wrapping_add(constant as u32));
+        }
     }
 
     /// Updates the phis of a block for edges that have moved from `old` to `new`.

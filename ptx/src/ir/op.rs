@@ -40,14 +40,18 @@ pub enum Op {
     DotBytes(Sign, Sign),
     /// `(a, b, sum)` for two `f16`s and an `f32`, on a GPU that has dot products.
     DotHalves,
-    /// Converts an accumulator fragment between NVIDIA's layout and that of AMD's matrix cores.
-    Relayout(Direction),
-    /// `(sums, a, b)`: the product of a 16x8 tile, with the accumulator in AMD's layout and the
-    /// factors in NVIDIA's. The tiles pass expands it.
-    Tile(Factors),
-    /// This lane's register of the 8x8 matrix with this index in an `ldmatrix`. The operand is the
-    /// row address that each lane gives. The tiles pass expands it.
-    LoadMatrix(u8),
+    /// `(sums..., a..., b...)`: the product of a 16x8 tile, from and to the words of `mma`'s registers. The
+    /// matrix pass expands it.
+    Tile(Tile),
+    /// This lane's register of one 8x8 matrix of an `ldmatrix`. The operand is the row address that each
+    /// lane gives. The matrix pass expands it.
+    LoadMatrix {
+        index: u8,
+        is_transposed: bool,
+    },
+    /// `(a, b, sums)`: adds to each of four sums the dot products of the four words of `a` with the `b` of
+    /// four lanes. Those are the quads of this lane's row of 16, in order.
+    RowDots(Factors),
     /// `(a, b, sums)`: one instruction of the GPU's matrix cores.
     Matrix(Factors),
     /// `(a, b, sums)`: the GPU's instruction for 16x16 sums, which all lanes of the wave must run together.
@@ -78,8 +82,16 @@ pub enum Op {
     /// `(pointer, value)`.
     Store(Access),
     /// `(pointer, value)`, or `(pointer, expected, value)`. Yields the old value.
-    Atomic(AtomicOp, Ordering, Scope),
+    Atomic(AtomicOp, Ordering, Scope, Reach),
     Fence(Ordering, Scope),
+    /// A fence among the threads of a block, for shared memory alone.
+    SharedFence(Ordering),
+    /// `(to, from, available)`: `cp.async` of this many bytes. Those that the source does not have are zero.
+    /// The copies pass expands this and the next two.
+    Copy(u8),
+    CommitCopies,
+    /// Waits for all copies, or for all but those of this many latest groups.
+    AwaitCopies(Option<u32>),
     /// An image instruction. Its first two operands are AMD's descriptor of the image, and a vector
     /// of coordinates.
     Image(ImageOp, Shape),
@@ -87,6 +99,8 @@ pub enum Op {
     Query(Query),
     /// `(value, lane)`: that lane's value. The lane must be below 32.
     Shuffle,
+    /// The same for any lane of the wave.
+    WaveShuffle,
     /// The operand's value in this lane of the quad: the four lanes that start at a multiple of
     /// four. It is much cheaper than `Shuffle`, which goes through the LDS crossbar.
     ShuffleQuad(u8),
@@ -119,9 +133,9 @@ pub enum Op {
     /// Marks the start of a round of a loop that may wait for another thread. The suspension pass
     /// removes it.
     Yield,
-    /// Marks a place that all lanes of the warp must pass together, because a matrix operation
+    /// Marks a place that all lanes of a group must pass together, because a matrix operation
     /// follows. The suspension pass removes it.
-    Gather,
+    Gather(Group),
 
     /// One of PTX's `.sync` instructions or barriers. Its first operand is the member mask.
     Sync(SyncOp),
@@ -139,11 +153,17 @@ impl Op {
     /// Whether it must run even if its result is unused.
     pub fn has_effect(&self) -> bool {
         match self {
-            Self::Load(access) => !matches!(access.kind, AccessKind::Plain | AccessKind::ReadOnly),
+            Self::Load(access) => {
+                !matches!(access.kind, AccessKind::Plain | AccessKind::ReadOnly | AccessKind::Copy)
+            }
             Self::Set(_)
             | Self::Store(_)
             | Self::Atomic(..)
             | Self::Fence(..)
+            | Self::SharedFence(_)
+            | Self::Copy(_)
+            | Self::CommitCopies
+            | Self::AwaitCopies(_)
             | Self::Image(ImageOp::Store | ImageOp::Atomic(_), _)
             | Self::Barrier(_)
             | Self::Reconverge
@@ -152,13 +172,39 @@ impl Op {
             | Self::KeepRolled
             | Self::Sleep
             | Self::Yield
-            | Self::Gather
+            | Self::Gather(_)
             | Self::RestoreStack
             | Self::RaiseStack
             | Self::Sync(_)
             | Self::Call(_) => true,
             _ => false,
         }
+    }
+
+    /// Whether each lane computes its result from its own operands alone.
+    pub fn is_lanewise(&self) -> bool {
+        matches!(
+            self,
+            Self::Integer(_)
+                | Self::Compare(_)
+                | Self::Float(..)
+                | Self::FloatCompare(..)
+                | Self::Class(_)
+                | Self::Cast(_)
+                | Self::Select
+                | Self::Vector
+                | Self::Extract(_)
+                | Self::PermuteBytes
+                | Self::DotBytes(..)
+                | Self::DotHalves
+                | Self::Offset
+        )
+    }
+
+    /// Whether it waits for all lanes of the wave.
+    pub fn needs_wave(&self) -> bool {
+        matches!(self, Self::Sync(op) if op.is_block_barrier())
+            || *self == Self::Gather(Group::Wave)
     }
 
     pub fn uses_stack_top(&self) -> bool {
@@ -404,6 +450,8 @@ pub enum AccessKind {
     Plain,
     /// An access to memory that nothing writes while the kernel runs.
     ReadOnly,
+    /// The load of a `cp.async`, which no barrier needs to wait for.
+    Copy,
     Volatile,
     /// An atomic access, which must be to a scalar of at most 64 bits.
     #[strum(to_string = "{0}.{1}")]
@@ -448,18 +496,42 @@ pub enum AtomicOp {
     /// Counts down to zero, then starts again at the operand.
     Decrement,
     FloatAdd,
-    /// The hardware's float addition, which works only on device memory and may flush subnormals.
-    DeviceMemoryFloatAdd,
     FloatMin,
     FloatMax,
 }
 
-/// The layout that an [`Op::Relayout`] converts to.
+/// The memory on which an atomic must work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Anywhere,
+    /// A float addition there may flush subnormals.
+    DeviceMemory,
+}
+
+/// The lanes that work together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-pub enum Direction {
-    ToAmd,
-    ToNvidia,
+pub enum Group {
+    Warp,
+    /// Both warps of a 64-lane wave.
+    Wave,
+}
+
+/// The form of an [`Op::Tile`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Tile {
+    pub factors: Factors,
+    /// How many words of B each lane has, which is one or two. It has twice as many of A.
+    pub depth: u8,
+    /// Whether the sums are `f16`s, two to a word.
+    pub has_half_sums: bool,
+}
+
+impl Tile {
+    /// How many words hold a lane's sums.
+    pub fn sums(self) -> usize {
+        if self.has_half_sums { 2 } else { 4 }
+    }
 }
 
 /// The element types of the two factors of a matrix product.
@@ -517,13 +589,14 @@ pub enum Query {
     #[strum(to_string = "grid_size.{0}")]
     GridSize(Axis),
     Lane,
+    /// The same, but from 32 on in the second warp of a 64-lane wave.
+    LaneInWave,
     /// The mask of the warp's lanes that run this instruction together.
     ActiveLanes,
     /// A constant pointer to the arguments of the running kernel.
     Arguments,
-    /// Whether neither warp of a 64-lane wave is in another branch. The operand says that the wave
-    /// holds only one warp. LLVM knows that the result is uniform.
-    WaveIsConverged,
+    /// A global pointer to 16 bytes of zeros.
+    Zeros,
     /// A number below [`Query::PROCESSORS`] that identifies the compute unit on which the block
     /// runs.
     Processor,

@@ -97,8 +97,8 @@ impl Printer<'_> {
             Op::PermuteBytes => write!(f, "permute_bytes"),
             Op::DotBytes(a, b) => write!(f, "dot_bytes.{a}{b}"),
             Op::DotHalves => write!(f, "dot_halves"),
-            Op::Relayout(direction) => write!(f, "relayout.{direction}"),
-            Op::Tile(factors) => write!(f, "tile.{factors}"),
+            Op::Tile(Tile { factors, .. }) => write!(f, "tile.{factors}"),
+            Op::RowDots(factors) => write!(f, "row_dots.{factors}"),
             Op::WaveMatrix(factor) => write!(f, "wave_matrix.{}", factor.name()),
             Op::Matrix(factors) => write!(f, "matrix.{factors}"),
             Op::ThreadVariable { number, bytes } => write!(f, "thread_variable {number}, {bytes}"),
@@ -112,12 +112,23 @@ impl Printer<'_> {
             Op::Offset => write!(f, "offset"),
             Op::Load(how) => access(f, "load", how),
             Op::Store(how) => access(f, "store", how),
-            Op::Atomic(op, ordering, scope) => write!(f, "atomic.{op}.{ordering}.{scope}"),
+            Op::Atomic(op, ordering, scope, reach) => {
+                let reach = if reach == Reach::DeviceMemory { ".device_memory" } else { "" };
+                write!(f, "atomic.{op}.{ordering}.{scope}{reach}")
+            }
             Op::Fence(ordering, scope) => write!(f, "fence.{ordering}.{scope}"),
+            Op::SharedFence(ordering) => write!(f, "shared_fence.{ordering}"),
+            Op::Copy(bytes) => write!(f, "copy.{bytes}"),
+            Op::CommitCopies => write!(f, "commit_copies"),
+            Op::AwaitCopies(Some(groups)) => write!(f, "await_copies.{groups}"),
+            Op::AwaitCopies(None) => write!(f, "await_copies"),
             Op::Image(op, shape) => write!(f, "image.{op}.{shape}"),
             Op::Query(query) => write!(f, "{query}"),
             Op::ShuffleXor(bits) => write!(f, "shuffle_xor.{bits}"),
-            Op::LoadMatrix(index) => write!(f, "load_matrix.{index}"),
+            Op::LoadMatrix { index, is_transposed } => {
+                write!(f, "load_matrix.{index}{}", if is_transposed { ".transposed" } else { "" })
+            }
+            Op::WaveShuffle => write!(f, "wave_shuffle"),
             Op::Shuffle => write!(f, "shuffle"),
             Op::ShuffleQuad(lane) => write!(f, "shuffle_quad.{lane}"),
             Op::Ballot => write!(f, "ballot"),
@@ -131,7 +142,7 @@ impl Printer<'_> {
             Op::Reconverge => write!(f, "reconverge"),
             Op::Sleep => write!(f, "sleep"),
             Op::Yield => write!(f, "yield"),
-            Op::Gather => write!(f, "gather"),
+            Op::Gather(group) => write!(f, "gather.{group}"),
             Op::Sync(op) => write!(f, "sync.{op}"),
             Op::Call(callee) => write!(f, "call {}", self.0.functions[callee].name),
             Op::Result(index) => write!(f, "result.{index}"),

@@ -158,8 +158,10 @@ impl Verifier<'_> {
             (Op::DotHalves, &[a, b, Type::F32]) => {
                 a == Type::F16.times(2) && a == b && ty == Type::F32
             }
-            (Op::Relayout(_), _) => all(1, ty) && [I32.times(2), I32.times(4)].contains(&ty),
-            (Op::Tile(_), _) => types == [ty, ty, I32.times(2)] && ty == I32.times(4),
+            (Op::Tile(kind), _) => {
+                all(kind.sums() + 3 * usize::from(kind.depth), I32) && ty == I32.times(kind.sums())
+            }
+            (Op::RowDots(_), _) => types == [ty, I32, ty] && ty == I32.times(4),
             (Op::Matrix(_) | Op::WaveMatrix(_), &[a, b, sums]) => a == b && sums == ty,
             (Op::IntersectBoxes, &[Type::I64, Type::F32, ref ray @ ..]) => {
                 ray == [Type::F32.times(3); 3] && ty == I32.times(4)
@@ -175,16 +177,15 @@ impl Verifier<'_> {
                 is_pointer(pointer) && ty.is_integer() && expected == ty && value == ty
             }
             (Op::Atomic(op, ..), &[pointer, value]) => {
-                let float = matches!(
-                    op,
-                    AtomicOp::FloatAdd
-                        | AtomicOp::DeviceMemoryFloatAdd
-                        | AtomicOp::FloatMin
-                        | AtomicOp::FloatMax
-                );
+                let float =
+                    matches!(op, AtomicOp::FloatAdd | AtomicOp::FloatMin | AtomicOp::FloatMax);
                 is_pointer(pointer) && value == ty && ty.is_float() == float
             }
-            (Op::Fence(ordering, _), []) => *ordering != Ordering::Relaxed,
+            (Op::Copy(4 | 8 | 16), &[to, from, I32]) => is_pointer(to) && is_pointer(from),
+            (Op::Query(Query::Zeros), []) => ty == Type::pointer(Space::Global),
+            (Op::Fence(ordering, _) | Op::SharedFence(ordering), []) => {
+                *ordering != Ordering::Relaxed
+            }
             (&Op::Image(op, shape), &[image, at, ref rest @ ..]) => {
                 let coordinate = if op == ImageOp::Sample { Type::F32 } else { I32 };
                 let fits = match (op, rest) {
@@ -201,14 +202,14 @@ impl Verifier<'_> {
             (Op::Query(Query::IsShared | Query::IsLocal | Query::IsArgument), _) => {
                 all(1, Type::pointer(Space::Generic)) && ty == Type::BOOL
             }
-            (Op::Query(Query::WaveIsConverged), [Type::BOOL]) => ty == Type::BOOL,
             (Op::Query(Query::Ticks | Query::Launch | Query::Import(_)), [])
             | (Op::WaveBallot, [Type::BOOL]) => ty == Type::I64,
             (Op::Query(Query::Arguments), []) => ty == Type::pointer(Space::Constant),
             (Op::ReadLane, &[value @ (I32 | Type::I64), I32]) => ty == value,
             (Op::Query(_), [])
-            | (Op::Shuffle, [I32, I32])
-            | (Op::ShuffleQuad(0..4) | Op::ShuffleXor(0..32) | Op::LoadMatrix(0..4), [I32])
+            | (Op::Shuffle | Op::WaveShuffle, [I32, I32])
+            | (Op::ShuffleQuad(0..4) | Op::ShuffleXor(0..32), [I32])
+            | (Op::LoadMatrix { index: 0..4, .. }, [I32])
             | (Op::Hide, [I32])
             | (Op::Ballot, [Type::BOOL]) => ty == I32,
             (
@@ -219,7 +220,7 @@ impl Verifier<'_> {
                 | Op::Sleep,
                 [],
             )
-            | (Op::Yield | Op::Gather, [])
+            | (Op::Yield | Op::Gather(_) | Op::CommitCopies | Op::AwaitCopies(_), [])
             | (Op::Materialise, [_]) => true,
 
             (&Op::Call(callee), _) => {

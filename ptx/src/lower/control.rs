@@ -1,8 +1,8 @@
 //! Branches, returns and `nanosleep`.
 
-use ptx_parser::tree::{Modifier, Operand, OperandKind};
+use ptx_parser::tree::{Modifier, Operand, OperandKind, SpecialRegister};
 
-use super::{call, site::Site};
+use super::{call, site::Site, special};
 use crate::ir::*;
 
 fn target(site: &Site, operand: &Operand) -> Block {
@@ -36,10 +36,21 @@ pub fn leave_function(site: &Site) {
     call::leave_function(site.context);
 }
 
-/// The manual allows a sleep of any length from zero to twice the time asked for.
+/// The manual allows a sleep of any length from zero to twice the time asked for, and at most a millisecond.
+/// The hardware's own sleep takes a constant, so a longer one watches the clock.
 pub fn sleep(site: &Site) {
-    const SLEEP_NANOSECONDS: u32 = 32;
-    site.builder.when(site.read(0).at_least(SLEEP_NANOSECONDS), || {
-        site.builder.emit(Op::Sleep, &[], Type::VOID);
+    const SHORTEST: u32 = 32;
+    const WATCHED: u32 = 256;
+    const LONGEST: u32 = 1_000_000;
+    let (builder, wanted) = (site.builder, site.read(0));
+    let pause = || _ = builder.emit(Op::Sleep, &[], Type::VOID);
+    let now = || special::read(site, SpecialRegister::Globaltimer).low(32);
+    builder.when(wanted.at_least(SHORTEST), pause);
+    builder.when(wanted.at_least(WATCHED), || {
+        let start = now();
+        builder.repeat(|done| {
+            pause();
+            builder.jump_if((now() - start).at_least(wanted.min(Sign::Unsigned, LONGEST)), done);
+        });
     });
 }

@@ -70,6 +70,10 @@ pub fn sign_of(ty: tree::Type) -> Sign {
     if ty.kind() == tree::Kind::Signed { Sign::Signed } else { Sign::Unsigned }
 }
 
+/// The registers for whole warps in a multiprocessor of compute capability 8.6, and the warps that it can hold.
+const NVIDIA_REGISTERS: u32 = 2048;
+const MOST_NVIDIA_WARPS: u32 = 48;
+
 impl Context<'_> {
     fn enter_kernel(&self) {
         let (ids, parameters): (Vec<_>, Vec<_>) =
@@ -79,8 +83,15 @@ impl Context<'_> {
         if self.source.attributes.required_cluster.is_some_and(|blocks| blocks != [1; 3]) {
             self.unit.refuse(self.source.span, "a kernel that needs clusters of several blocks");
         }
-        self.builder.function_mut().kernel =
-            Some(Kernel { parameters, block: summary::block_size(self.source) });
+        let (block, hints) = (summary::block_size(self.source), &self.source.attributes);
+        // `ptxas` ignores a number of blocks unless it knows their size.
+        let of_blocks = hints
+            .min_blocks
+            .filter(|_| block != abi::BlockSize::Any)
+            .map(|it| it.saturating_mul(block.max_threads().div_ceil(32)));
+        let of_registers = hints.max_registers.and_then(|it| NVIDIA_REGISTERS.checked_div(it));
+        let resident_warps = of_blocks.max(of_registers).unwrap_or(0).min(MOST_NVIDIA_WARPS);
+        self.builder.function_mut().kernel = Some(Kernel { parameters, block, resident_warps });
     }
 
     fn statement(&self, statement: &Statement) {

@@ -107,12 +107,17 @@ fn access(site: &Site, ty: Type) -> (AccessKind, Option<(Ordering, Scope)>) {
     site.ignore_cache_hints(2);
     let is_load = site.instruction.opcode != Opcode::St;
     // Code older than the memory model uses these to see what other blocks wrote.
-    let bypasses_cache = site.has(Cv) | site.has(Wt) | (site.has(Cg) && is_load);
+    let bypasses_cache = site.has(Cv) | site.has(Wt);
+    let reads_l2 =
+        site.has(Cg) && is_load && matches!(site.space(), Space::Global | Space::Generic);
     let Some(ordering) = site.choose(&ORDERINGS) else {
         let kind = if site.has(Nc) || site.instruction.opcode == Opcode::Ldu {
             AccessKind::ReadOnly
         } else if site.has(Volatile) || bypasses_cache {
             AccessKind::Volatile
+        } else if reads_l2 {
+            // That too passes the nearer caches, but the wave need not wait for it at once.
+            AccessKind::Atomic(Ordering::Relaxed, Scope::Device)
         } else {
             AccessKind::Plain
         };
@@ -129,7 +134,18 @@ fn access(site: &Site, ty: Type) -> (AccessKind, Option<(Ordering, Scope)>) {
 pub fn load(site: &Site) {
     let ty = site.operand_type(0);
     let (kind, fence) = access(site, ty);
-    site.write(0, site.pointer(1, site.space()).load(kind, ty));
+    let pointer = site.pointer(1, site.space());
+    let value = match kind {
+        // An atomic access is to a scalar of at most 64 bits.
+        AccessKind::Atomic(..) if ty.elements > 1 || ty.bits() > 64 => {
+            let part = Type::integer(ty.total_bits().min(64));
+            let parts = (0..ty.total_bits() / part.bits())
+                .map(|it| pointer.offset(8 * i64::from(it)).load(kind, part));
+            site.builder.vector(&parts.collect::<Vec<_>>()).reinterpret(ty)
+        }
+        _ => pointer.load(kind, ty),
+    };
+    site.write(0, value);
     if let Some((ordering, scope)) = fence {
         site.builder.fence(ordering, scope);
     }

@@ -42,7 +42,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::{
     call::{UNDEFINED, has_undefined_symbols},
-    matrix::{cores, load_8x8},
+    matrix::portable_tile,
+    rounding::{narrow, widen},
     runtime::{abort, guard},
     special::{block_threads, thread_in_block},
 };
@@ -103,7 +104,7 @@ pub fn lower(
         max_threads,
         can_fail,
         lanes_are_independent,
-        may_leave_device_memory: variant.far,
+        is_cautious: variant.far,
         ..program
     })
 }

@@ -76,6 +76,9 @@ pub fn pointer<'a>(site: &Site<'a>, id: VariableId) -> Expr<'a> {
                 );
                 0
             });
+            if variable.managed {
+                unit.program.borrow_mut().managed_variables.push(index as u32);
+            }
             let pointer = builder.import(abi::Address::Variable(index as u32));
             let is_constant = variable.space == tree::Space::Const;
             pointer.in_space(if is_constant { Space::Constant } else { Space::Global })

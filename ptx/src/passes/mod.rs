@@ -2,6 +2,7 @@
 
 mod analyses;
 mod convergence;
+mod copies;
 mod matrix;
 mod optimisation;
 mod restructure;
@@ -11,11 +12,10 @@ mod stack_checks;
 mod thread_variables;
 
 use self::{
-    convergence::{exits, suspension, waits},
-    matrix::{accumulators, shuffle_offsets, tiles},
+    convergence::{barriers, exits, suspension, waits},
     optimisation::{
-        arguments, butterflies, dead_code, float_atomics, materialise, nesting, pointers, ssa,
-        subnormals,
+        addresses, arguments, atomics, butterflies, dead_code, materialise, nesting, pointers,
+        shared_barriers, ssa, subnormals,
     },
 };
 use crate::ir::{self, Function, Program};
@@ -38,26 +38,29 @@ impl Pass {
 }
 
 /// All passes in order, each under the name of its section in `docs/compiler.md`.
-pub fn pipeline() -> [(&'static str, Pass); 20] {
+pub fn pipeline() -> [(&'static str, Pass); 23] {
     use Pass::{Global, Local};
     [
         ("Thread variables", Global(thread_variables::run)),
         ("Stack checks", Global(stack_checks::run)),
         ("SSA", Local(ssa::run)),
         ("Dead code", Local(dead_code::run)),
-        ("Accumulators", Local(accumulators::run)),
-        ("Tiles", Global(tiles::run)),
-        ("Shuffle offsets", Local(shuffle_offsets::run)),
+        ("Copies", Global(copies::run)),
         ("Pointers", Local(pointers::run)),
-        ("Float atomics", Global(float_atomics::run)),
+        ("Atomics", Global(atomics::run)),
         ("Subnormals", Global(subnormals::run)),
         ("Dead code", Local(dead_code::run)),
+        ("Barriers", Global(barriers::run)),
+        ("Yields", Global(waits::mark_yields)),
+        ("Matrices", Global(matrix::run)),
+        ("Addresses", Global(addresses::run)),
         ("Materialise", Local(materialise::run)),
-        ("Waits", Global(waits::run)),
+        ("Gathers", Global(waits::mark_gathers)),
         ("Suspension", Global(suspension::run)),
         ("Exits", Global(exits::run)),
         ("Stack allocation", Local(stack_allocation::run)),
         ("Slabs", Global(slabs::run)),
+        ("Shared barriers", Local(shared_barriers::run)),
         ("Butterflies", Local(butterflies::run)),
         ("Arguments", Local(arguments::run)),
         ("Nesting", Local(nesting::run)),

@@ -54,10 +54,16 @@ fn a_shuffle_in_both_arms_matters_only_if_a_warp_can_split() {
 }
 
 #[test]
-fn a_barrier_in_both_arms_matters_only_if_a_wave_can_split() {
-    assert_needs(Always, &both_arms("%p0", "barrier.sync 0;", "barrier.sync 0;"));
-    assert_needs(On64Lanes, &both_arms("%p1", "barrier.sync 0;", "barrier.sync 0;"));
-    assert_needs(Never, &both_arms("%p2", "barrier.sync 0;", "barrier.sync 0;"));
+fn barriers_in_both_arms_matter_only_if_a_wave_can_split() {
+    let barriers = "barrier.sync 0; barrier.sync 0;";
+    assert_needs(Always, &both_arms("%p0", barriers, barriers));
+    assert_needs(On64Lanes, &both_arms("%p1", barriers, barriers));
+    assert_needs(Never, &both_arms("%p2", barriers, barriers));
+}
+
+#[test]
+fn a_single_barrier_in_each_arm_is_merged() {
+    assert_needs(Never, &both_arms("%p0", "barrier.sync 0;", "barrier.sync 0;"));
 }
 
 #[test]

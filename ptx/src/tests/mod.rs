@@ -5,17 +5,14 @@ mod growth;
 mod lockstep;
 mod native;
 mod opcodes;
+mod speed;
 
 use std::fs;
 
 use abi::Variant;
 use ptx_parser::tree::Module;
 
-use crate::{
-    Error, Program, Resource, Target,
-    ir::{Flow, Loops, Op},
-    kernels, summarise, translate,
-};
+use crate::{Error, Program, Resource, Target, kernels, summarise, translate};
 
 fn parse(text: &str) -> Module {
     let (module, diagnostics) = ptx_parser::parse(text);
@@ -188,8 +185,12 @@ fn matrix_loads_that_differ_by_constants_share_their_shuffles() {
         )
     };
     let loads = [0, 32, 4096].map(load).concat();
-    let body = format!("mov.u32 %r0, %tid.x; mad.wide.u32 %rd1, %r0, 16, %rd0; {loads}");
-    assert_eq!(assembly(&body, "gfx1100").matches("ds_bpermute").count(), 2);
+    // An address that follows from the thread's number needs none.
+    for (source, shuffles) in [("", 0), ("ld.global.u64 %rd1, [%rd1];", 2)] {
+        let body =
+            format!("mov.u32 %r0, %tid.x; mad.wide.u32 %rd1, %r0, 16, %rd0; {source} {loads}");
+        assert_eq!(assembly(&body, "gfx1100").matches("ds_bpermute").count(), shuffles);
+    }
 }
 
 /// AMD's RDNA3 manual wants a wait between a transcendental instruction and a use of its result.
@@ -257,44 +258,6 @@ fn hundreds_of_spilled_scalars_stay_in_registers() {
     assert_eq!(count(".vgpr_spill_count:"), 0);
 }
 
-/// Two tiles that share A, in a loop, where only the factors are to be shuffled.
-#[test]
-fn a_loop_of_tiles_is_one_instruction_that_keeps_its_sums() {
-    let tile = |sums: &str, b| {
-        format!(
-            "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {sums}, {{%r0, %r1, %r2, %r3}}, {b}, {sums};"
-        )
-    };
-    let [left, right] = ["{%s0, %s1, %s2, %s3}", "{%s4, %s5, %s6, %s7}"];
-    let body = format!(
-        ".reg .f32 %s<8>; .reg .u32 %k; mov.u32 %k, %tid.x; mad.wide.u32 %rd0, %k, 32, %rd0; mov.u32 %k, %ctaid.x;
-         ld.global.v4.f32 {left}, [%rd0]; ld.global.v4.f32 {right}, [%rd0 + 16];
-         again: add.u64 %rd0, %rd0, 1024;
-         ld.global.v4.b32 {{%r0, %r1, %r2, %r3}}, [%rd0]; ld.global.v2.b32 {{%r4, %r5}}, [%rd0 + 16]; {}
-         ld.global.v2.b32 {{%r6, %r7}}, [%rd0 + 24]; {}
-         sub.u32 %k, %k, 1; setp.ne.u32 %p0, %k, 0; @%p0 bra again;
-         st.global.v4.f32 [%rd0], {left}; st.global.v4.f32 [%rd0 + 16], {right};",
-        tile(left, "{%r4, %r5}"),
-        tile(right, "{%r6, %r7}"),
-    );
-    // A register of a factor takes two shuffles. CDNA's B takes one, and its A is fetched twice
-    // here.
-    for (gpu, instruction, count, shuffles) in
-        [("gfx1100", "v_wmma", 1, 32), ("gfx1201", "v_wmma", 1, 16), ("gfx942", "v_mfma", 8, 48)]
-    {
-        let program = translate_for(&kernel(&body), gpu, 256).unwrap();
-        let kernel = program.0.functions.values().next().unwrap();
-        let blocks = &Loops::new(&Flow::new(kernel)).all[0].blocks;
-        let in_loop = blocks.iter().flat_map(|&block| &kernel.blocks[block].body);
-        assert_eq!(
-            in_loop.filter(|&&it| kernel.values[it].op == Op::Shuffle).count(),
-            shuffles,
-            "{gpu}"
-        );
-        assert_eq!(program.assembly().unwrap().matches(instruction).count(), count, "{gpu}");
-    }
-}
-
 #[test]
 fn the_page_of_gpus_lists_the_targets() {
     let cells = include_str!("../../../docs/gpus.md").lines().filter_map(|it| it.split('|').nth(1));
@@ -336,20 +299,4 @@ fn a_shuffle_by_fixed_bits_needs_no_address() {
     let body = "mov.u32 %r0, %tid.x; mov.u32 %r1, 4; shfl.sync.bfly.b32 %r2, %r0, %r1, 31, -1; st.global.u32 [%rd0], %r2;";
     assert!(assembly(body, "gfx1100").contains("row_xmask:4"));
     assert!(assembly(body, "gfx942").contains("ds_swizzle"));
-}
-
-#[test]
-fn a_float_atomic_is_native_only_where_the_driver_can_check_its_memory() {
-    let sum = "red.global.add.f32 [%rd0 + 4], 1.0;";
-    for (body, gpu, checked) in [
-        (sum, "gfx1100", &[0][..]),
-        (sum, "gfx90a", &[0]),
-        (sum, "gfx1030", &[]),
-        (&format!("ld.global.u64 %rd0, [%rd0]; {sum}"), "gfx1100", &[]),
-        (&sum.replace("red", "red.sys"), "gfx1100", &[]),
-    ] {
-        let program = translate_for(&kernel(body), gpu, 256).unwrap();
-        assert_eq!(program.code_object().unwrap().near_arguments, checked, "{body}");
-        assert_eq!(program.assembly().unwrap().contains("cmpswap"), checked.is_empty(), "{body}");
-    }
 }

@@ -77,6 +77,12 @@ impl BlockSize {
     }
 }
 
+/// Whether a block of this size is regular: each warp lies within one row of it, and its threads fill their
+/// groups of `lanes`.
+pub fn is_regular_block([x, y, z]: [u32; 3], lanes: u32) -> bool {
+    x.is_multiple_of(32) && x.wrapping_mul(y).wrapping_mul(z).is_multiple_of(lanes)
+}
+
 /// One of the ways in which a kernel can be compiled for a GPU. The driver chooses it at launch,
 /// and each variant has its own entry in the cache.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,8 +96,9 @@ pub struct Variant {
     /// Whether the kernel runs one slice of a grid that is too wide for one dispatch. It then
     /// imports [`Address::FirstBlock`] and [`Address::GridWidth`].
     pub piece: bool,
-    /// Whether one of the [`near_arguments`](CodeObject::near_arguments) points to something other
-    /// than this GPU's device memory. Float atomics then use compare-and-swap.
+    /// Whether the code makes no assumption that the driver must check at a launch. It is needed if one of the
+    /// [`near_arguments`](CodeObject::near_arguments) points to something other than this GPU's device
+    /// memory, or if the block is not [regular](symbols::REGULAR_BLOCKS).
     pub far: bool,
 }
 
@@ -148,8 +155,8 @@ pub struct CodeObject {
     pub can_fail: bool,
     /// Always false. The two warps of a 64-lane wave take turns where they wait for each other.
     pub spreads_warps: bool,
-    /// The offsets of the pointer arguments that the code uses with the hardware's float atomics,
-    /// which work only on the GPU's device memory. If one points elsewhere, the launch needs the
+    /// The offsets of the pointer arguments that the code uses with those of the hardware's atomics
+    /// that work only on the GPU's device memory. If one points elsewhere, the launch needs the
     /// [`far`](Variant::far) variant.
     pub near_arguments: Vec<u32>,
 }

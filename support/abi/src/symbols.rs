@@ -31,6 +31,10 @@ pub const LAUNCHES: &str = "import.launches";
 /// The size of a record in that buffer, which has room for the arguments of any kernel of the module.
 pub const LAUNCH_RECORD_BYTES: &str = "import.launch_record_bytes";
 
+/// No import, but a number for the driver: the code is right only for blocks that are
+/// [regular](crate::is_regular_block) for this many lanes.
+pub const REGULAR_BLOCKS: &str = "export.regular_blocks";
+
 /// Where in a code object's image each of its symbols lies, unless the image is no ELF file.
 pub fn offsets(image: &[u8]) -> Option<HashMap<&str, usize>> {
     let file = object::File::parse(image).ok()?;

@@ -1,8 +1,8 @@
 //! Compiles, on idle cores, the kernels that the program is likely to launch.
 //!
-//! There are two sources of guesses: the kernels that the program has just looked up, and the
-//! module's [`history`]. The work starts only once the program has had to wait for the compiler, so
-//! a start with a warm cache runs no worker.
+//! The guesses are the kernels that the program has just looked up, the module's [`history`], and the
+//! rest of a module that the program is going through. The work starts only once the program has had to
+//! wait for the compiler, so a start with a warm cache runs no worker.
 
 use std::{
     collections::VecDeque,
@@ -37,7 +37,7 @@ impl Service {
     /// Queues a guess about a kernel that the program has looked up.
     pub(crate) fn looked_up(self: &Arc<Self>, module: &Module, kernel: KernelVariant) {
         if self.ahead.as_ref().is_some_and(|ahead| ahead.lock().guesses.len() < MAX_LOOKED_UP) {
-            self.enqueue(module, [kernel]);
+            self.enqueue(module, [kernel], spare_workers());
         }
     }
 
@@ -56,22 +56,23 @@ impl Service {
         ahead.lock().is_cold = true;
         // The module's code is then missing too, most likely because of an upgrade.
         if matches!(job, Job::Summary) {
-            self.enqueue(module, history::read(cache, module));
+            self.enqueue(module, history::read(cache, module), spare_workers());
         }
     }
 
-    fn enqueue(
+    /// Queues guesses, for at most this many workers at once.
+    pub(crate) fn enqueue(
         self: &Arc<Self>,
         module: &Module,
         kernels: impl IntoIterator<Item = KernelVariant>,
+        workers: usize,
     ) {
         let Some(mut ahead) = self.ahead.as_ref().map(|it| it.lock()).filter(|it| it.is_cold)
         else {
             return;
         };
         ahead.guesses.extend(kernels.into_iter().map(|kernel| (module.clone(), kernel)));
-        // One worker stays free for what the program waits for.
-        while ahead.threads < ahead.guesses.len().min(pool::size() - 1) {
+        while ahead.threads < ahead.guesses.len().min(workers) {
             let service = Arc::downgrade(self);
             if thread::Builder::new().spawn(move || compile_guesses(&service)).is_err() {
                 break;
@@ -79,6 +80,11 @@ impl Service {
             ahead.threads += 1;
         }
     }
+}
+
+/// One worker stays free for what the program waits for.
+fn spare_workers() -> usize {
+    pool::size() - 1
 }
 
 /// Returns when no guess is left, or when the compiler has been dropped.

@@ -130,6 +130,21 @@ impl Compiler {
         self.0.looked_up(module, KernelVariant { name: name.into(), gpu: gpu.into(), variant });
     }
 
+    /// Hints that the program will wait for each of these kernels in turn, so that all cores may work on them.
+    pub fn expect_all<'a>(
+        &self,
+        module: &Module,
+        gpu: &str,
+        kernels: impl IntoIterator<Item = (&'a str, Variant)>,
+    ) {
+        let variant = |(name, variant): (&str, _)| KernelVariant {
+            name: name.into(),
+            gpu: gpu.into(),
+            variant,
+        };
+        self.0.enqueue(module, kernels.into_iter().map(variant), pool::size());
+    }
+
     /// The name, GPU and variant of each of the module's kernels that programs have asked for, from
     /// this build or another.
     pub fn used(&self, module: &Module) -> Vec<(String, String, Variant)> {

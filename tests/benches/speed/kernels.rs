@@ -121,8 +121,5 @@ pub fn report() {
     println!(
         "\nOver the {count} kernels that use no matrix instructions, the ratio has a geometric"
     );
-    println!(
-        "mean of {mean:.2} and a maximum of {worst:.2}. That says nothing of kernels that use"
-    );
-    println!("the matrix cores, which can cost several times more: see docs/performance.md.");
+    println!("mean of {mean:.2} and a maximum of {worst:.2}.");
 }

@@ -175,6 +175,9 @@ impl Kernel<'_> {
 
 /// Waits for the kernels of both routes.
 pub fn synchronise() {
-    // SAFETY: the function has no parameters.
-    unsafe { call!(Gpu::get().driver(), cuCtxSynchronize()) }.unwrap();
+    // SAFETY: the functions have no parameters.
+    unsafe {
+        call!(Gpu::get().driver(), cuCtxSynchronize()).unwrap();
+        assert_eq!(HIP.hipDeviceSynchronize(), hipSuccess);
+    }
 }

@@ -173,8 +173,34 @@ struct Totals { char tag; float *even, *odd; };
 
 __global__ void float_sums(int, Totals totals) { atomicAdd((threadIdx.x % 2 ? totals.odd : totals.even) + threadIdx.x / 32, 0.5f); }
 
+__global__ void greatest(unsigned *word, unsigned *unused) {
+  atomicMax(word, threadIdx.x);
+  if (unused) atomicOr(unused, 1);
+}
+
+__device__ unsigned in_device_memory;
+__managed__ unsigned in_managed_memory;
+
+__global__ void into_variables(unsigned *out) {
+  atomicOr(&in_device_memory, 1 << threadIdx.x), atomicOr(&in_managed_memory, 4 << threadIdx.x);
+  __syncthreads();
+  *out = atomicMin(&in_device_memory, ~0u) + atomicMin(&in_managed_memory, ~0u);
+}
+
+// It must last about as long as it is asked to. No upper bound can be tested, since a wave may be held up.
+__global__ void sleeps(unsigned *out, unsigned nanoseconds) {
+  auto now = [] {
+    unsigned long long time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+  };
+  unsigned long long start = now();
+  __nanosleep(nanoseconds);
+  *out = now() - start >= min(nanoseconds, 1000000);
+}
+
 // One kernel, with each pair of the kinds of memory.
-void float_sums_anywhere() {
+void atomics_anywhere() {
   static float own[2];
   float *places[4], got[2];
   cudaMalloc(&places[0], 8), cudaMemset(places[0], 0, 8);
@@ -184,10 +210,15 @@ void float_sums_anywhere() {
   for (float *even : places)
     for (float *odd : places) float_sums<<<1, 64>>>(0, {0, even, odd});
   for (float *place : places) EXPECT(!cudaMemcpy(got, place, 8, cudaMemcpyDefault) && got[0] == 64 && got[1] == 64);
+  for (float *place : places) {
+    unsigned word;
+    cudaMemset(place, 0, 4), greatest<<<1, 64>>>(reinterpret_cast<unsigned *>(place), nullptr);
+    EXPECT(!cudaMemcpy(&word, place, 4, cudaMemcpyDefault) && word == 63);
+  }
 }
 
 int main() {
-  float_sums_anywhere();
+  atomics_anywhere();
   CHECK(coordinates, grid({2, 3, 2}, {5, 4, 3}), 720, i / 60 << 16 | i % 60 << 8 | i % 60 % 32);
   const int host_squares[] = {0, 1, 4, 9, 16, 25, 36, -49}, host_primes[] = {2, 3, 5, 7, 11};
   CHECK(variables, block(8), 8, host_squares[i] + host_primes[2 + i % 3] + (i & 1 ? 'd' + 200 : 'b' + 100));
@@ -205,6 +236,8 @@ int main() {
 
   CHECK(global_atomics, grid(4, 64), 24, updated[i]);
   CHECK(shared_atomics, block(256), 24, updated[i]);
+  CHECK(into_variables, block(2), 1, 15);
+  for (unsigned nanoseconds : {900000u, ~0u}) CHECK(sleeps, block(1), 1, 1, nanoseconds);
   CHECK(hand_over, grid(2, 1), 1, 42);
   CHECK(identities, grid(8, 1), 8, 1);
   return report();

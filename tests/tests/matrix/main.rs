@@ -1,5 +1,5 @@
 //! Tests the matrix instructions, `cp.async` and `mbarrier` against models written from the PTX
-//! manual. Most tests generate small PTX kernels, and two build CUDA programs.
+//! manual. Most tests generate small PTX kernels, and some build CUDA programs.
 
 mod barriers;
 mod case;
@@ -58,4 +58,9 @@ fn a_tiled_product_in_cuda() {
 #[test]
 fn accumulators_through_loops_and_branches() {
     Program::nvcc(&["tests/matrix/chains.cu"], &["-arch=compute_80", "-w"]).run().passed();
+}
+
+#[test]
+fn copies_in_flight_through_loops() {
+    Program::nvcc(&["tests/matrix/pipelines.cu"], &["-arch=compute_80"]).run().passed();
 }

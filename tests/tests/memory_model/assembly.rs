@@ -52,7 +52,7 @@ fn directed_rounding_is_one_padded_sequence() {
     for (gpu, is_padded) in GPUS.into_iter().zip(paddings) {
         let code = code::of_ptx(&module, gpu);
         // AMD's manuals for Vega and CDNA want two cycles between writes of a hardware register, and
-        // up to five after a 4 x 4 matrix instruction.
+        // up to eleven after a 16 x 16 matrix instruction. The write and its waits are five of those.
         let set = |mode: &str| match is_wave64(gpu) {
             true => {
                 let mode = u32::from_str_radix(&mode[2..], 16).unwrap();
@@ -66,7 +66,7 @@ fn directed_rounding_is_one_padded_sequence() {
             assert!(rest.split_once('\n').unwrap().1.starts_with(&set("0x0")), "{gpu}: {text}");
             assert_eq!(before.trim_end().ends_with(PADDING), is_padded, "{gpu}: {text}");
             assert_eq!(
-                before.ends_with("s_nop 4\n"),
+                before.ends_with("s_nop 7\n"),
                 ["gfx90a", "gfx942"].contains(&gpu),
                 "{gpu}: {text}"
             );

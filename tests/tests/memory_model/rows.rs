@@ -18,7 +18,7 @@ const TABLE: &[(&str, &str)] = &[
     // On gfx12, hipRTC waits before any volatile store. The memory model asks for that only before a
     // store of the system's scope, and one to shared memory has no scope.
     ("st.volatile.shared.u32 [%at], %x", "__atomic_store_n(at, x, __ATOMIC_RELAXED)"),
-    ("ld.cg.global.u32 %y, [%at]", "y = *volatile_at"),
+    ("ld.cg.global.u32 %y, [%at]", "y = __hip_atomic_load(at, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)"),
     ("ld.cv.global.u32 %y, [%at]", "y = *volatile_at"),
     ("st.wt.global.u32 [%at], %x", "*volatile_at = x"),
 

@@ -3,6 +3,7 @@
 //! driver API alone.
 
 mod cases;
+mod cold_start;
 mod commands;
 mod exports;
 mod other_programs;

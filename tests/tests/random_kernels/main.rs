@@ -1,9 +1,10 @@
 //! Generates random kernels with arbitrary control flow, including irreducible loops. Each runs on
 //! the driver under test, and its results must equal those of an interpreter on the host.
 //!
-//! The threads do not communicate here. Those in `waits` do.
+//! The threads do not communicate here. Those in `waits` and `layouts` do.
 
 mod branch_trees;
+mod layouts;
 mod random;
 mod waits;
 

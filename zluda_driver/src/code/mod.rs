@@ -14,7 +14,7 @@ mod linker;
 mod module;
 mod occupancy;
 mod program;
-mod slow_compile_notice;
+mod progress;
 mod variables;
 mod variants;
 

@@ -1,18 +1,30 @@
 //! A loaded image, which belongs to no context: its PTX, and the compiler's summary of its kernels
 //! and variables.
 
-use std::{ffi::CString, sync::Arc};
+use std::{
+    ffi::CString,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
 use abi::{CodeObject, Variable, VariableKind, Variant, launches::Record};
 use cuda_types::*;
 use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{function_attributes::Preferences, slow_compile_notice, variables::Variables};
+use super::{function_attributes::Preferences, progress, variables::Variables};
 use crate::{
     base::Result,
     device::{Context, Device, Driver},
 };
+
+/// A program that prepares this many kernels of a module before it launches any is taken to prepare them all,
+/// as Blender does, unless the module is too large for that to be likely.
+const PREPARED_IN_A_ROW: usize = 3;
+const MOST_KERNELS_TO_PREPARE: usize = 128;
 
 pub struct Program {
     source: compile_service::Module,
@@ -22,6 +34,9 @@ pub struct Program {
     pub variables: Vec<Variable>,
     kernel_indices: FxHashMap<String, usize>,
     managed: OnceCell<Variables>,
+    has_launched: AtomicBool,
+    /// The first few kernels whose code was asked for.
+    prepared: Mutex<Vec<String>>,
 }
 
 /// One kernel of a program, with the attributes that have been set for it on each device.
@@ -37,9 +52,7 @@ impl Program {
         let ptx = image.select(driver.settings.compute_capability)?;
         let source = compile_service::Module::new(ptx.into_owned());
         let abi::ModuleSummary { architecture, kernels, variables } =
-            slow_compile_notice::announce("reading a module", || {
-                driver.compiler.summarise(&source)
-            })?;
+            progress::announce("reading a module", || driver.compiler.summarise(&source))?;
         let kernel_indices = kernels.iter().map(|kernel| kernel.name.clone()).zip(0..).collect();
         let kernels = kernels.into_iter().map(|kernel| Entry {
             name: CString::new(&*kernel.name).expect("PTX ends at its first zero byte"),
@@ -47,7 +60,17 @@ impl Program {
             preferences: driver.devices.iter().map(|_| Preferences::default()).collect(),
         });
         let (kernels, managed) = (kernels.collect(), OnceCell::new());
-        Ok(Arc::new(Self { source, architecture, kernels, variables, kernel_indices, managed }))
+        let (has_launched, prepared) = Default::default();
+        Ok(Arc::new(Self {
+            source,
+            architecture,
+            kernels,
+            variables,
+            kernel_indices,
+            managed,
+            has_launched,
+            prepared,
+        }))
     }
 
     pub fn check_symbols(&self) -> Result {
@@ -90,9 +113,31 @@ impl Program {
     pub fn compile(&self, entry: &Entry, gpu: &str, variant: Variant) -> Result<CodeObject> {
         let name = &entry.kernel.name;
         let (compiler, what) = (&Driver::get()?.compiler, format!("compiling kernel {name}"));
-        Ok(slow_compile_notice::announce(&what, || {
-            compiler.compile(&self.source, name, gpu, variant)
-        })?)
+        if self.starts_to_prepare_all(name) {
+            let others = self.kernels.iter().map(|it| &it.kernel).filter(|it| it.name != *name);
+            let like_this = |it: &abi::Kernel| Variant {
+                guarded: variant.guarded,
+                ..Variant::plain(it.block.class(variant.max_threads))
+            };
+            compiler.expect_all(&self.source, gpu, others.map(|it| (&*it.name, like_this(it))));
+        }
+        Ok(progress::announce(&what, || compiler.compile(&self.source, name, gpu, variant))?)
+    }
+
+    fn starts_to_prepare_all(&self, name: &str) -> bool {
+        let mut prepared = self.prepared.lock();
+        let is_new = prepared.len() < PREPARED_IN_A_ROW && !prepared.iter().any(|it| it == name);
+        prepared.extend(is_new.then(|| name.to_owned()));
+        is_new
+            && prepared.len() == PREPARED_IN_A_ROW
+            && !self.has_launched.load(Relaxed)
+            && self.kernels.len() <= MOST_KERNELS_TO_PREPARE
+    }
+
+    pub fn note_launch(&self) {
+        if !self.has_launched.load(Relaxed) {
+            self.has_launched.store(true, Relaxed);
+        }
     }
 
     /// Finds a kernel's index by name. The program is likely to launch it soon, so the compiler may

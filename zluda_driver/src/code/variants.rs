@@ -38,8 +38,16 @@ pub struct LoadedVariants {
 
 impl Function {
     /// The variant for an ordinary launch with blocks of `threads`.
+    ///
+    /// The code for the largest blocks runs smaller ones too. If a query has compiled that already, it is worth a
+    /// second wait only if it had too few registers.
     pub fn variant(&self, threads: u32) -> Variant {
-        let max_threads = self.entry().kernel.block.class(threads);
+        let mut max_threads = self.entry().kernel.block.class(threads);
+        let loaded = |class| self.ordinary(class).iter().find_map(OnceCell::get);
+        if loaded(max_threads).is_none() && loaded(self.max_threads()).is_some_and(|it| !it.spills)
+        {
+            max_threads = self.max_threads();
+        }
         let [unguarded, _] = self.ordinary(max_threads);
         // The compiler guards code that can fail itself, even in the unguarded variant.
         let guarded = self.instance.runtime.may_have_failed()
@@ -71,7 +79,7 @@ impl Function {
 
     /// Loads the code for every block-size class.
     pub fn load_all(&self) -> Result {
-        self.code(1).and_then(|_| self.code(self.max_threads())).map(drop)
+        self.code(self.max_threads()).and_then(|_| self.code(1)).map(drop)
     }
 
     /// The unguarded and the guarded code for a block-size class.

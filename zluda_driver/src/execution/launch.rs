@@ -4,8 +4,8 @@
 //! [`Queue`](super::Queue) has dealt with.
 //!
 //! Once its kernel is loaded, an ordinary launch allocates nothing and takes no global lock. A kernel
-//! with native float atomics takes a read lock on the address map, and so does one that may be given managed
-//! memory to prefetch. A recursive kernel locks HIP's stack limit.
+//! whose atomics need device memory takes a read lock on the address map, and so does one that may be given
+//! managed memory to prefetch. A recursive kernel locks HIP's stack limit.
 
 use abi::{BlockSize, Variant};
 use cuda_types::*;
@@ -59,6 +59,7 @@ impl Launch {
             let varies =
                 code.stack.is_some() || code.is_parent || !code.device_memory_arguments.is_empty();
             !varies
+                && code.allows_block(self.block)
                 && !self.cooperative
                 && self.grid[0] <= u32::MAX / self.block[0]
                 && !function.needs_slab(code, self.shared_bytes)
@@ -77,18 +78,22 @@ impl Launch {
         let function = call.function();
         let (device, runtime) = (function.device(), &function.instance.runtime);
         runtime.flush();
+        function.instance.program.note_launch();
         if managed::may_need_prefetch(device) {
             call.words().for_each(|address| managed::prefetch_for_kernel(device, address));
         }
         let limit = ordinary.stack.map(|_| function.instance.context.limit(CU_LIMIT_STACK_SIZE));
         let limit = limit.transpose()?;
 
-        // The hardware's float atomics work only on device memory. If an argument points anywhere
+        // Most of the hardware's atomics work only on device memory. If an argument points anywhere
         // else, the launch needs the variant that uses compare-and-swap.
-        let far = !ordinary.device_memory_arguments.iter().all(|&offset| {
-            let pointer = Pointer::find(call.pointer_at(offset));
-            pointer.is_some_and(|it| it.allocation.is_device_memory_of(device))
+        let is_near = ordinary.device_memory_arguments.iter().all(|&offset| {
+            let address = call.pointer_at(offset);
+            address == 0
+                || Pointer::find(address)
+                    .is_some_and(|it| it.allocation.is_device_memory_of(device))
         });
+        let far = !is_near || !ordinary.allows_block(self.block);
 
         // An AMD dispatch counts threads, not blocks, in 32 bits. A wider grid runs in slices.
         let (width, most) = (self.grid[0], u32::MAX / self.block[0]);

@@ -11,6 +11,9 @@ use hip_runtime_sys::*;
 use super::{Stream, output, report};
 use crate::base::Result;
 
+/// The entry of a kernel's metadata, which is in MessagePack, if the count is zero. HIP does not report it.
+const NO_SPILLS: &[u8] = b"\xb1.vgpr_spill_count\0";
+
 pub struct Code {
     pub(super) function: hipFunction_t,
     pub registers: u32,
@@ -19,9 +22,13 @@ pub struct Code {
     /// What recursion or `alloca` may use, if the kernel has either.
     pub stack: Option<Stack>,
     pub can_fail: bool,
+    /// Whether it keeps vector registers on the stack.
+    pub spills: bool,
     /// Whether it launches work from the device.
     pub is_parent: bool,
     pub device_memory_arguments: Vec<u32>,
+    /// The lanes for which its blocks must be regular, if it assumes that they are.
+    regular_for: Option<u32>,
     _module: Module,
 }
 
@@ -57,8 +64,10 @@ impl Code {
     /// Loads a code object from our compiler on the current GPU.
     pub fn load(object: CodeObject, kernel: &CStr, stack: Option<Stack>) -> Result<Self> {
         let CodeObject { image, can_fail, near_arguments, .. } = object;
-        let is_parent =
-            symbols::offsets(&image).is_some_and(|it| it.contains_key(symbols::LAUNCHES));
+        let offsets = symbols::offsets(&image).unwrap_or_default();
+        let is_parent = offsets.contains_key(symbols::LAUNCHES);
+        let regular_for = offsets.get(symbols::REGULAR_BLOCKS).map(|&at| image[at].into());
+        let spills = !image.windows(NO_SPILLS.len()).any(|it| it == NO_SPILLS);
         // SAFETY: the image is a whole ELF file, and is kept until it is unloaded.
         let handle = output(|to| unsafe { call!(hipModuleLoadData(to, image.as_ptr().cast())) })?;
         let module = Module { handle, _image: image };
@@ -77,10 +86,16 @@ impl Code {
             local_bytes: attribute(HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
             stack,
             can_fail,
+            spills,
             is_parent,
             device_memory_arguments: near_arguments,
+            regular_for,
             _module: module,
         })
+    }
+
+    pub fn allows_block(&self, block: [u32; 3]) -> bool {
+        self.regular_for.is_none_or(|lanes| abi::is_regular_block(block, lanes))
     }
 
     /// How many such blocks a multiprocessor holds at once.

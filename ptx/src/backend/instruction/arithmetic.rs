@@ -119,27 +119,45 @@ impl Emitter<'_, '_> {
         }
     }
 
+    pub(super) fn row_dots(&mut self, factors: Factors, it: Operands) -> String {
+        let mut word = |operand, index| {
+            format!("i32 {}", step!(self, "extractelement {}, i32 {index}", it.typed(operand)))
+        };
+        let words = [2, 0]
+            .map(|operand| [0, 1, 2, 3].map(|index| word(operand, index)))
+            .concat()
+            .join(", ");
+        let (four, callee) = ("{ i32, i32, i32, i32 }", assembly::row_dots(factors));
+        let sums = step!(
+            self,
+            "call {four} {callee}({words}, {}) convergent nounwind memory(none) willreturn",
+            it.typed(1)
+        );
+        let vector = (0..4).fold("poison".to_owned(), |vector, index| {
+            let sum = step!(self, "extractvalue {four} {sums}, {index}");
+            step!(self, "insertelement {} {vector}, i32 {sum}, i32 {index}", it.ty())
+        });
+        format!("bitcast {0} {vector} to {0}", it.ty())
+    }
+
     pub(super) fn wave_matrix(&self, factor: Factor, it: Operands) -> String {
-        let mfma = |shape| it.call_with(&format!("amdgcn.mfma.{shape}"), "i32 0, i32 0, i32 0");
-        match (self.is_wave64(), factor) {
-            (false, Factor::I8) => self.matrix(Factors::Bytes(Sign::Signed, Sign::Signed), it),
-            (false, Factor::F16) => self.matrix(Factors::F16, it),
-            (false, _) => self.matrix(Factors::Bf16, it),
-            (true, Factor::I8) => mfma("i32.16x16x32.i8"),
-            (true, Factor::F16) => mfma("f32.16x16x16f16"),
-            (true, Factor::Bf16) => mfma("f32.16x16x16bf16.1k"),
-            (true, Factor::F32) => mfma("f32.16x16x4f32"),
-            (true, _) => mfma("f64.16x16x4f64"),
-        }
+        let factors = match factor {
+            Factor::I8 => Factors::Bytes(Sign::Signed, Sign::Signed),
+            Factor::F16 => Factors::F16,
+            Factor::Bf16 => Factors::Bf16,
+            Factor::F32 => Factors::F32,
+            _ => return mfma("f64.16x16x4f64", it),
+        };
+        self.matrix(factors, it)
     }
 
     pub(super) fn matrix(&self, factors: Factors, it: Operands) -> String {
-        let blocks = |name| it.call_with(name, "i32 0, i32 0, i32 0");
         match (self.is_wave64(), factors) {
-            (true, Factors::F16) => blocks("amdgcn.mfma.f32.4x4x4f16"),
-            (true, Factors::Bf16) => blocks("amdgcn.mfma.f32.4x4x4bf16.1k"),
-            (_, Factors::F32) => blocks("amdgcn.mfma.f32.4x4x1f32"),
-            (true, Factors::Bytes(..)) => blocks("amdgcn.mfma.i32.4x4x4i8"),
+            (true, Factors::F16) => mfma("f32.16x16x16f16", it),
+            (true, Factors::Bf16) => mfma("f32.16x16x16bf16.1k", it),
+            (_, Factors::F32) => mfma("f32.16x16x4f32", it),
+            (true, Factors::Bytes(..)) if it.source() == Type::I64 => mfma("i32.16x16x32.i8", it),
+            (true, Factors::Bytes(..)) => mfma("i32.16x16x16i8", it),
             (false, Factors::F16 | Factors::Bf16) => {
                 it.call(format_args!("amdgcn.wmma.f32.16x16x16.{factors}"))
             }
@@ -154,4 +172,8 @@ impl Emitter<'_, '_> {
             }
         }
     }
+}
+
+fn mfma(shape: &str, it: Operands) -> String {
+    it.call_with(&format!("amdgcn.mfma.{shape}"), "i32 0, i32 0, i32 0")
 }

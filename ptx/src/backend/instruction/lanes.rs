@@ -33,7 +33,13 @@ impl Emitter<'_, '_> {
 
     pub(super) fn shuffle(&mut self, it: Operands) -> String {
         let first = self.first_lane();
-        let address = step!(self, "shl i32 {}, 2", step!(self, "or {}, {first}", it.typed(1)));
+        let lane = step!(self, "or {}, {first}", it.typed(1));
+        self.permute(it, lane)
+    }
+
+    /// Reads the first operand in this lane of the wave.
+    pub(super) fn permute(&mut self, it: Operands, lane: impl Display) -> String {
+        let address = step!(self, "shl i32 {lane}, 2");
         format!("call i32 @llvm.amdgcn.ds.bpermute(i32 {address}, {})", it.typed(0))
     }
 

@@ -39,6 +39,7 @@ impl Emitter<'_, '_> {
         op: AtomicOp,
         ordering: Ordering,
         scope: Scope,
+        reach: Reach,
         it: Operands,
     ) -> String {
         let ordering = self.release_first(ordering, scope);
@@ -63,16 +64,17 @@ impl Emitter<'_, '_> {
             AtomicOp::Increment => "uinc_wrap",
             AtomicOp::Decrement => "udec_wrap",
             AtomicOp::FloatAdd => "fadd",
-            AtomicOp::DeviceMemoryFloatAdd => {
-                let promises =
-                    ["no.fine.grained.memory", "no.remote.memory", "ignore.denormal.mode"];
-                let promises = promises.map(|it| format!(", !amdgpu.{it} !{{}}")).concat();
-                return format!("atomicrmw fadd {how}{promises}");
-            }
             AtomicOp::FloatMin => "fmin",
             AtomicOp::FloatMax => "fmax",
         };
-        format!("atomicrmw {name} {how}")
+        let promises = match reach {
+            Reach::Anywhere => &[][..],
+            Reach::DeviceMemory => {
+                &["no.fine.grained.memory", "no.remote.memory", "ignore.denormal.mode"]
+            }
+        };
+        let promises: String = promises.iter().flat_map(|it| [", !amdgpu.", it, " !{}"]).collect();
+        format!("atomicrmw {name} {how}{promises}")
     }
 
     /// The constant operands of the intrinsics are the mask of channels, and flags that are all
@@ -126,7 +128,7 @@ pub(super) fn memory(
     operands: Arguments,
 ) -> String {
     match kind {
-        AccessKind::Plain => format!("{name} {operands}, align {alignment}"),
+        AccessKind::Plain | AccessKind::Copy => format!("{name} {operands}, align {alignment}"),
         AccessKind::ReadOnly => {
             format!("{name} {operands}, align {alignment}, !invariant.load !{{}}")
         }

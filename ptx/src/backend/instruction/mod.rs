@@ -118,14 +118,17 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Op::DotBytes(a, b) => self.dot_bytes([a, b], it),
             Op::DotHalves => it.call_with("amdgcn.fdot2", "i1 false"),
             Op::Matrix(factors) => self.matrix(factors, it),
+            Op::RowDots(factors) => self.row_dots(factors, it),
             Op::WaveMatrix(factor) => self.wave_matrix(factor, it),
             Op::IntersectBoxes => intersect_boxes(it),
             Op::Tile(_)
             | Op::ThreadVariable { .. }
-            | Op::Relayout(_)
-            | Op::LoadMatrix(_)
+            | Op::LoadMatrix { .. }
+            | Op::Copy(_)
+            | Op::CommitCopies
+            | Op::AwaitCopies(_)
             | Op::Yield
-            | Op::Gather
+            | Op::Gather(_)
             | Op::Allocate(_)
             | Op::SaveStack
             | Op::RestoreStack => {
@@ -148,7 +151,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
                 }
                 memory("store", access, format_args!("{}, {}", it.typed(1), it.typed(0)))
             }
-            Op::Atomic(op, ordering, scope) => self.atomic(op, ordering, scope, it),
+            Op::Atomic(op, ordering, scope, reach) => self.atomic(op, ordering, scope, reach, it),
             Op::Fence(ordering, scope) => {
                 let fence =
                     format!("fence {} {}", syntax::scope(scope), syntax::ordering(ordering));
@@ -158,10 +161,17 @@ impl<'a, 'f> Emitter<'a, 'f> {
                 self.line(format_args!("{fence}"));
                 AWAIT_WRITE_BACK.into()
             }
+            Op::SharedFence(ordering) => {
+                let (scope, ordering) = (syntax::scope(Scope::Block), syntax::ordering(ordering));
+                format!(
+                    r#"fence {scope} {ordering}, !mmra !{{!"amdgpu-synchronize-as", !"local"}}"#
+                )
+            }
             Op::Image(op, shape) => self.image(op, shape, it),
 
             Op::Query(query) => self.query(query, it),
             Op::Shuffle => self.shuffle(it),
+            Op::WaveShuffle => self.permute(it, it.value(1)),
             Op::ShuffleQuad(lane) => lanes::within_quad(it, |_| lane),
             Op::ShuffleXor(bits) => self.shuffle_xor(bits, it),
             Op::Ballot => self.ballot(it.typed(0)),

@@ -21,6 +21,7 @@ const HARDWARE_IDS: [(u32, [(u32, u32); 3]); 2] =
 impl Emitter<'_, '_> {
     pub(super) fn query(&mut self, query: Query, it: Operands) -> String {
         let has_hidden_sizes = self.module.program.target.has_apertures;
+        let rows_are_waves = !self.is_wave64() && self.module.program.regular_blocks.is_some();
         let mut field = |table: &str, offset: u32, ty: &str| {
             let table = step!(self, "call ptr addrspace(4) @llvm.amdgcn.{table}.ptr()");
             let field =
@@ -28,6 +29,12 @@ impl Emitter<'_, '_> {
             format!("load {ty}, ptr addrspace(4) {field}, !invariant.load !{{}}, !noundef !{{}}")
         };
         match query {
+            // LLVM then keeps what follows from it in scalar registers.
+            Query::Thread(axis @ (Axis::Y | Axis::Z)) if rows_are_waves => {
+                let own = step!(self, "{}", it.call(format_args!("amdgcn.workitem.id.{axis}")));
+                let limit = abi::MAX_BLOCK_THREADS;
+                format!("call range(i32 0, {limit}) i32 @llvm.amdgcn.readfirstlane(i32 {own})")
+            }
             Query::Thread(axis) => it.call(format_args!("amdgcn.workitem.id.{axis}")),
             Query::Block(axis) => it.call(format_args!("amdgcn.workgroup.id.{axis}")),
             Query::GridSize(axis) if !has_hidden_sizes => {
@@ -52,15 +59,8 @@ impl Emitter<'_, '_> {
             Query::Lane => format!("and i32 {}, 31", self.lane_in_wave()),
             Query::ActiveLanes => self.ballot("i1 true"),
             Query::Arguments => field("dispatch", PACKET_ARGUMENTS, "ptr addrspace(4)"),
-            Query::WaveIsConverged => {
-                let running = step!(self, "call i64 @llvm.amdgcn.ballot(i1 true)");
-                let alone = step!(self, "call i64 @llvm.amdgcn.ballot({})", it.typed(0));
-                format!(
-                    "or i1 {}, {}",
-                    step!(self, "icmp eq i64 {running}, -1"),
-                    step!(self, "icmp ne i64 {alone}, 0")
-                )
-            }
+            Query::LaneInWave => format!("add i32 {}, 0", self.lane_in_wave()),
+            Query::Zeros => "getelementptr i8, ptr addrspace(1) @constant.zeros, i64 0".into(),
             Query::Launch => it.call("amdgcn.dispatch.id"),
             Query::Processor => {
                 let (register, fields) = HARDWARE_IDS[usize::from(self.is_wave64())];

@@ -6,6 +6,7 @@ use ptx_parser::tree::{self, Kind, Modifier, Type::*};
 
 use super::fragment::split;
 use crate::{
+    Target,
     ir::*,
     lower::{
         float::ROUNDINGS,
@@ -40,7 +41,6 @@ impl Arithmetic {
             _ => return None,
         };
         site.ignore(&[Modifier::Popc]);
-        let target = &site.context.unit.target;
         let known = [F16, Bf16, Tf32, F64, E4m3, E5m2, S8, U8, S4, U4, B1];
         (known.contains(&a) && known.contains(&b)).then(|| Self {
             a,
@@ -51,16 +51,33 @@ impl Arithmetic {
                 .choose(&[(Modifier::And, IntegerOp::And), (Modifier::Xor, IntegerOp::Xor)]),
             rounding: site.choose(&ROUNDINGS).unwrap_or(Rounding::Nearest),
             saturates: site.has(Modifier::Satfinite),
-            has_dot_halves: target.dot_products != DotProducts::None && !target.flushes_halves,
+            has_dot_halves: has_dot_halves(&site.context.unit.target),
         })
+    }
+
+    pub fn of_tile(kind: Tile, target: &Target) -> Self {
+        let byte = |sign| if sign == Sign::Signed { S8 } else { U8 };
+        let (a, b, c) = match kind.factors {
+            Factors::Bytes(a, b) => (byte(a), byte(b), S32),
+            Factors::Bf16 => (Bf16, Bf16, F32),
+            _ => (F16, F16, if kind.has_half_sums { F16 } else { F32 }),
+        };
+        let (rounding, has_dot_halves) = (Rounding::Nearest, has_dot_halves(target));
+        Self { a, b, c, d: c, bit_op: None, rounding, saturates: false, has_dot_halves }
+    }
+
+    /// Whether it adds to `f16`s and gives `f16`s, with nothing else to do.
+    pub fn has_half_sums(&self) -> bool {
+        [self.c, self.d] == [F16; 2] && !self.saturates
     }
 
     /// The factors' types as these matrix cores take them, or `None` if the cores cannot multiply
     /// them.
     pub fn factors_on(&self, cores: Cores) -> Option<Factors> {
         match (self.a, self.b, cores) {
-            (_, _, Cores::None) | (Bf16, _, Cores::Mfma { has_bf16: false }) => None,
-            (U8, _, Cores::Mfma { .. }) | (_, U8, Cores::Mfma { .. }) => None,
+            (_, _, Cores::None)
+            | (Bf16, _, Cores::Mfma { has_bf16: false, .. } | Cores::RowDots) => None,
+            (a, b, Cores::Mfma { .. } | Cores::RowDots) if a == U8 || b == U8 => None,
             (F16, F16, _) => Some(Factors::F16),
             (Bf16, Bf16, _) => Some(Factors::Bf16),
             (S8 | U8, S8 | U8, _) => Some(Factors::Bytes(sign_of(self.a), sign_of(self.b))),
@@ -120,6 +137,10 @@ impl Arithmetic {
     fn real<'a>(&self, sum: Expr<'a>) -> Expr<'a> {
         sum.reinterpret(sum.ty.with_element(if self.d == F64 { Type::F64 } else { Type::F32 }))
     }
+}
+
+fn has_dot_halves(target: &Target) -> bool {
+    target.dot_products != DotProducts::None && !target.flushes_halves
 }
 
 /// What a register holds: floats of at least 32 bits, or words of bytes or of bits.

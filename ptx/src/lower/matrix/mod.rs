@@ -4,7 +4,6 @@
 //! lane's fragment, and a layout says which elements those are.
 
 mod arithmetic;
-pub mod cores;
 mod fragment;
 mod layout;
 mod product;
@@ -12,7 +11,7 @@ mod transfer;
 
 use ptx_parser::tree::{Modifier, Opcode};
 
-pub use self::transfer::load_8x8;
+pub use self::product::portable_tile;
 use super::site::Site;
 
 pub fn instruction(site: &Site) {

@@ -8,14 +8,12 @@ use ptx_parser::tree::{self, Modifier::*};
 
 use super::{
     arithmetic::Arithmetic,
-    cores,
-    fragment::{Fragment, join},
+    fragment::{Fragment, join, split},
     layout::{K, Layout, M, N, Place, SHAPES, Shape, coordinate},
 };
 use crate::{
-    ir::{Direction, Expr, Factors, Op, Type},
-    lower::site::Site,
-    target::Cores,
+    ir::{Expr, Factors, FunctionId, Op, Program, Role, Tile, Type},
+    lower::{helper, site::Site},
 };
 
 struct Product {
@@ -56,6 +54,31 @@ pub fn multiply(site: &Site) {
     let results =
         site.context.unit.call_helper(site.builder, &name, &arguments, |_, it| product.compute(it));
     site.write_fragment(0, &results);
+}
+
+/// The function that computes a tile in the portable form, from and to the same words.
+pub fn portable_tile(program: &mut Program, kind: Tile) -> FunctionId {
+    let (depth, sums) = (u32::from(kind.depth), kind.sums());
+    let name = format!("tile.{}.{depth}.{sums}", kind.factors);
+    if let Some((id, _)) = program.functions.iter().find(|(_, it)| it.name == name) {
+        return id;
+    }
+    let arithmetic = Arithmetic::of_tile(kind, &program.target);
+    let (bits, sum_bits) = (arithmetic.a.bits(), arithmetic.c.bits());
+    let shape = Shape::new(16, 8, 128 * depth / bits);
+    let result = shape.accumulator(sum_bits);
+    let sources = [result.clone(), shape.multiplicand(M, bits), shape.multiplicand(N, bits)];
+    let product = Product {
+        shape,
+        arithmetic,
+        sources,
+        along_k: None,
+        result,
+        depth: 4 * depth,
+        selector: None,
+    };
+    let words = vec![Type::I32; sums + 3 * depth as usize];
+    program.functions.push(helper::build(Role::Helper, &name, words, |_, it| product.compute(it)))
 }
 
 impl Product {
@@ -111,7 +134,7 @@ impl Product {
         factors: Factors,
         arguments: &[Expr<'a>],
     ) -> Vec<Expr<'a>> {
-        let (builder, unit, long) = (site.builder, site.context.unit, self.shape.long_side());
+        let (builder, long) = (site.builder, self.shape.long_side());
         let ([c, a, b], short) = (self.fragments(arguments).0, M + N - long);
         let (a, b, factors) = match factors {
             _ if long == M => (a, b, factors),
@@ -127,40 +150,38 @@ impl Product {
             let index = |place| (layout.element(place) / layout.per_register()) as usize;
             tile.places().map(|place| Some(origin + place).filter(is_inside).map(index)).collect()
         };
-        let read = |it: Fragment<'a, '_>, origin, steps: &[Place]| {
+        let read = |it: Fragment<'a, '_>, origin, steps: &[Place]| -> Vec<_> {
             let words = registers(it.layout, origin, steps).into_iter();
-            builder.vector(
-                &words
-                    .map(|at| at.map_or(builder.i32(0), |at| it.registers[at]))
-                    .collect::<Vec<_>>(),
-            )
+            words.map(|at| at.map_or(builder.i32(0), |at| it.registers[at])).collect()
         };
         let sum_steps =
             |layout: &Layout| [short, 8 * long][layout.per_register() as usize - 1..].to_vec();
+        let (depth, has_half_sums) = (self.depth as usize / 4, self.arithmetic.has_half_sums());
+        let kind = Tile { factors, depth: depth as u8, has_half_sums };
         let half_row = 4 * a.layout.per_register() * K;
 
         let mut results = vec![builder.i32(0); self.result.register_count()];
         for down in (0..self.shape.length(long)).step_by(16).map(|it| it * long) {
-            let rows = read(a, down, &[8 * long, half_row]);
+            let rows = read(a, down, &[8 * long, half_row][..depth]);
             for across in (0..self.shape.length(short)).step_by(8).map(|it| it * short) {
-                let given = read(c, down + across, &sum_steps(c.layout));
-                let given = given.apply(Op::Relayout(Direction::ToAmd), given.ty);
-                let addends = given.reinterpret(Type::integer(c.layout.bits).times(4));
-                let operands = [self.arithmetic.start(addends), rows, read(b, across, &[half_row])];
-                let sums = match unit.target.cores {
-                    Cores::Mfma { .. } => cores::mfma(unit, factors, operands, |pairs, sum| {
-                        self.arithmetic.add(pairs.into_iter(), sum)
-                    }),
-                    _ => builder.emit(Op::Tile(factors), &operands, operands[0].ty),
+                let columns = read(b, across, &[half_row][..depth - 1]);
+                let multiply = |sums: &[Expr<'a>]| {
+                    let operands = [sums, &rows, &columns].concat();
+                    builder.emit(Op::Tile(kind), &operands, Type::I32.times(sums.len())).elements()
                 };
-                let ty = Type::I32.times(self.result.bits as usize / 8);
-                let sums = self
-                    .arithmetic
-                    .finish(sums, addends)
-                    .reinterpret(ty)
-                    .apply(Op::Relayout(Direction::ToNvidia), ty);
+                let given = read(c, down + across, &sum_steps(c.layout));
+                let sums: Vec<_> = if has_half_sums {
+                    multiply(&given).collect()
+                } else {
+                    let addends: Vec<_> =
+                        given.iter().flat_map(|&it| split(it, c.layout.bits)).collect();
+                    let starts: Vec<_> =
+                        addends.iter().map(|&it| self.arithmetic.start(it)).collect();
+                    let finish = |(sum, addend)| self.arithmetic.finish(sum, addend);
+                    join(&multiply(&starts).zip(addends).map(finish).collect::<Vec<_>>())
+                };
                 let places = registers(&self.result, down + across, &sum_steps(&self.result));
-                for (at, word) in places.into_iter().zip(sums.elements()) {
+                for (at, word) in places.into_iter().zip(sums) {
                     at.inspect(|&at| results[at] = word);
                 }
             }

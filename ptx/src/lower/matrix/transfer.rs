@@ -10,7 +10,6 @@ use super::{
 use crate::{
     ir::{AccessKind, Expr, Op, Scope, Space, Type},
     lower::site::Site,
-    target::Cores,
 };
 
 /// `ldmatrix` and `stmatrix`. Each of the first lanes gives the address of one row.
@@ -21,21 +20,14 @@ pub fn load_or_store_8x8(site: &Site) {
     let layout = Layout::of_8x8(if site.has(Trans) { N } else { M });
     // The low 32 bits of a generic address of shared memory are its offset in LDS.
     let rows = site.pointer(usize::from(!is_store), site.space()).address().low(32);
-    let has_wmma =
-        matches!(site.context.unit.target.cores, Cores::WmmaWholeRows | Cores::WmmaHalfRows);
-    if has_wmma && !is_store && !site.has(Trans) {
-        let words = (0..count).map(|matrix| rows.apply(Op::LoadMatrix(matrix as u8), Type::I32));
+    if !is_store {
+        let load = |index| Op::LoadMatrix { index: index as u8, is_transposed: site.has(Trans) };
+        let words = (0..count).map(|index| rows.apply(load(index), Type::I32));
         return site.write_fragment(0, &words.collect::<Vec<_>>());
     }
 
     let pointers = (0..count).flat_map(|matrix| pointers_8x8(rows, &layout, matrix));
     transfer(site, is_store, chunks(&layout, N).0, pointers.collect());
-}
-
-/// Expands an [`Op::LoadMatrix`]: this lane's register of one matrix of an `ldmatrix` without
-/// `.trans`.
-pub fn load_8x8(rows: Expr, matrix: u8) -> Expr {
-    pointers_8x8(rows, &Layout::of_8x8(M), matrix.into())[0].load(AccessKind::Plain, Type::I32)
 }
 
 /// Where this lane's [`chunks`] of an 8x8 matrix are in shared memory. `rows` is the address that

@@ -25,6 +25,8 @@ pub struct Context {
     of_warp: Variance,
     /// Whether a generic pointer may point to a thread's stack.
     stack_is_generic: bool,
+    /// Whether the block's width is known to be a multiple of 32, although the kernel may not state it.
+    rows_are_warps: bool,
 }
 
 impl Context {
@@ -36,7 +38,13 @@ impl Context {
             })
         });
         let of_warp = if program.target.is_wave64 { Variance::ByWarp } else { Variance::Uniform };
-        Self { of_warp, stack_is_generic }
+        Self { of_warp, stack_is_generic, rows_are_warps: program.regular_blocks.is_some() }
+    }
+
+    /// For an analysis that compares only the lanes within a group.
+    pub fn of(self, group: Group, rows_are_warps: bool) -> Self {
+        let of_warp = if group == Group::Warp { Variance::Uniform } else { self.of_warp };
+        Self { of_warp, rows_are_warps, ..self }
     }
 }
 
@@ -139,13 +147,18 @@ impl<'a> Divergence<'a> {
             Op::Phi(_) => of_operands().max(self.of_phis[block]),
             Op::Query(Query::Thread(axis)) => self.of_thread_number(axis),
             Op::Query(Query::ActiveLanes) | Op::Ballot => self.context.of_warp,
+            Op::ReadLane => Variance::Uniform,
             Op::Load(_) => match self.function.ty(operands[0]).space() {
                 Some(Space::Local) => Variance::ByLane,
                 Some(Space::Generic) if self.context.stack_is_generic => Variance::ByLane,
                 _ => of_operands(),
             },
             Op::Sync(op) => self.of_results(op, operands, block),
-            Op::Query(Query::Lane)
+            Op::Query(Query::Lane | Query::LaneInWave)
+            | Op::Tile(_)
+            | Op::LoadMatrix { .. }
+            | Op::RowDots(_)
+            | Op::WaveShuffle
             | Op::Atomic(..)
             | Op::Call(_)
             | Op::Allocate(_)
@@ -187,12 +200,14 @@ impl<'a> Divergence<'a> {
         }
     }
 
+    fn rows_are_warps(&self) -> bool {
+        self.context.rows_are_warps || self.block_size().is_some_and(|[x, ..]| x.is_multiple_of(32))
+    }
+
     fn of_thread_number(&self, axis: Axis) -> Variance {
         match self.block_size() {
             Some(size) if size[axis as usize] == 1 => Variance::Uniform,
-            Some([width, ..]) if axis != Axis::X && width.is_multiple_of(32) => {
-                self.context.of_warp
-            }
+            _ if axis != Axis::X && self.rows_are_warps() => self.context.of_warp,
             _ => Variance::ByLane,
         }
     }
@@ -206,6 +221,7 @@ impl<'a> Divergence<'a> {
         matches!(op, Op::Integer(IntegerOp::Shr(_)))
             && is_thread(operands[0])
             && self.constant(operands[1]).is_some_and(|bits| bits >= 5)
-            && self.block_size().is_some_and(|[x, y, z]| x.is_multiple_of(32) || [y, z] == [1, 1])
+            && (self.rows_are_warps()
+                || self.block_size().is_some_and(|[_, y, z]| [y, z] == [1, 1]))
     }
 }

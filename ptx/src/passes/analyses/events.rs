@@ -37,6 +37,10 @@ impl Events {
     pub const FOR_WRITES: Self = Self(Self::YIELD.0 | Self::BLOCK_BARRIERS.0);
     pub const ALL: Self = Self(u64::MAX);
 
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub fn has_any(self, of: Self) -> bool {
         self & of != Self::NONE
     }
@@ -126,17 +130,19 @@ impl Summaries {
             Op::Store(_) => {
                 only(function.ty(operands[0]).space() != Some(Space::Local), Events::WRITE)
             }
-            Op::Atomic(_, ordering, _) => Events::OBSERVE | Events::WRITE | fence(ordering),
+            Op::Atomic(_, ordering, ..) => Events::OBSERVE | Events::WRITE | fence(ordering),
             Op::Image(ImageOp::Store | ImageOp::Atomic(_), _) => Events::WRITE,
             Op::Fence(..) => Events::FENCE,
             Op::Shuffle
             | Op::ShuffleQuad(_)
             | Op::ShuffleXor(_)
+            | Op::WaveShuffle
+            | Op::RowDots(_)
             | Op::Ballot
             | Op::Matrix(_)
             | Op::Barrier(Scope::Warp) => Events::EXCHANGE,
             Op::Yield => Events::YIELD,
-            Op::Gather => Events::GATHER,
+            Op::Gather(_) => Events::GATHER,
             Op::Sync(SyncOp::Barrier) => Events(1 << 7),
             Op::Sync(SyncOp::BarrierCount) => Events(1 << 8),
             Op::Sync(op) => {
@@ -173,7 +179,7 @@ impl Summaries {
         let needs_warp = match instruction.as_sync() {
             Some((op, _)) if op.is_block_barrier() => return Events::ALL,
             Some((_, mask)) => self.lanes_are_independent && function.is_whole_warp(mask),
-            None => instruction.op == Op::Gather,
+            None => matches!(instruction.op, Op::Gather(_)),
         };
         match needs_warp {
             true if self.is_wave64 => Events::WARP_OPERATIONS | Events::GATHER,

@@ -151,9 +151,10 @@ impl<'a> Candidate<'a> {
         move |value| match function.values[value].op {
             Op::Load(_) if space(value) == Some(Space::Constant) => false,
             Op::Load(Access { kind: AccessKind::ReadOnly, .. }) => false,
-            Op::Load(Access { kind: AccessKind::Plain, .. }) => {
+            Op::Load(Access { kind: AccessKind::Plain | AccessKind::Copy, .. }) => {
                 space(value).is_some_and(&may_change)
             }
+            Op::LoadMatrix { .. } => may_change(Space::Shared),
             Op::Image(..) => may_change(Space::Global),
             Op::Load(_) | Op::Atomic(..) | Op::Call(_) => true,
             _ => false,

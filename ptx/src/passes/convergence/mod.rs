@@ -5,6 +5,7 @@
 //! reconvergence, and then the other. That gives the same result unless a lane waits for one that is
 //! being held up. So lockstep is kept where that is disproved, or is checked while the kernel runs.
 
+pub mod barriers;
 pub mod exits;
 pub mod suspension;
 pub mod waits;

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use toolchain::{HIP_CLANG, LLAMA_CPP};
 
 /// The files of the port that the operations need.
-const FILES: [&str; 14] = [
+const FILES: [&str; 15] = [
     "template-instances/fattn-tile-instance-dkq128-dv128",
     "template-instances/mmq-instance-q4_k",
     "template-instances/mmq-instance-q6_k",
@@ -25,6 +25,7 @@ const FILES: [&str; 14] = [
     "norm",
     "rope",
     "softmax",
+    "topk-moe",
     "ggml-cuda",
 ];
 

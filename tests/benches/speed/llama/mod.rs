@@ -45,7 +45,12 @@ pub fn report() {
         );
         let of_ggml = CASES.iter().zip(sides[0].iter().zip(&sides[1]));
         let mut ratios: Vec<_> = of_ggml.map(|(case, both)| row(case.0, both.into())).collect();
-        ratios.extend(triton::measure(gpu).iter().map(|(name, both)| row(name, both.each_ref())));
+        if gpu == "gfx1030" {
+            println!("\nTriton's own back end does not support this GPU.");
+        } else {
+            ratios
+                .extend(triton::measure(gpu).iter().map(|(name, both)| row(name, both.each_ref())));
+        }
         estimated::summarise(&ratios);
     }
 }

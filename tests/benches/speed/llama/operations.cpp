@@ -68,7 +68,8 @@ void fill(ggml_tensor *tensor, std::mt19937 &random) {
     ggml_backend_tensor_set(tensor, bytes.data(), at, bytes.size());
 }
 
-std::vector<float> run(ggml_backend_t backend, const Case &it) {
+// Only the last time counts, because the first also loads the kernels and fills their tables.
+std::vector<float> run(ggml_backend_t backend, const Case &it, int times) {
   ggml_context *context = ggml_init({16 * ggml_tensor_overhead() + ggml_graph_overhead(), nullptr, true});
   ggml_tensor *result = build(context, it);
   ggml_cgraph *graph = ggml_new_graph(context);
@@ -77,7 +78,10 @@ std::vector<float> run(ggml_backend_t backend, const Case &it) {
   std::mt19937 random(1);
   for (ggml_tensor *source : result->src)
     if (source) fill(source, random);
-  GGML_ASSERT(ggml_backend_graph_compute(backend, graph) == GGML_STATUS_SUCCESS);
+  for (int count = 0; count < times; count++) {
+    if (count) fputs("ready\n", stderr);
+    GGML_ASSERT(ggml_backend_graph_compute(backend, graph) == GGML_STATUS_SUCCESS);
+  }
   std::vector<float> values(ggml_nelements(result));
   ggml_backend_tensor_get(result, values.data(), 0, ggml_nbytes(result));
   ggml_backend_buffer_free(buffer);
@@ -92,9 +96,9 @@ int main(int count, char **arguments) {
     Case it{"", "", 0, checks ? 128 : WIDTH, checks ? 4 : 32, 2048};
     std::istringstream(*text) >> it.operation >> it.type >> it.tokens;
     if (checks) it.tokens = std::min(it.tokens, it.operation == "product" ? 128 : 64);
-    std::vector<float> found = run(gpu, it);
+    std::vector<float> found = run(gpu, it, checks ? 1 : 2);
     if (checks) {
-      std::vector<float> expected = run(cpu, it);
+      std::vector<float> expected = run(cpu, it, 1);
       double error = 0, size = 0;
       for (size_t at = 0; at < found.size(); at++)
         error += pow(found[at] - expected[at], 2), size += pow(expected[at], 2);

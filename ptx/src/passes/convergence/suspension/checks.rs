@@ -157,10 +157,8 @@ impl Placer<'_> {
                     Some(Check::Wave)
                 }
                 Op::Yield => None,
-                Op::Sync(op) if op.is_block_barrier() => {
-                    (std::mem::replace(&mut whole, Whole::Wave) < Whole::Wave)
-                        .then_some(Check::Wave)
-                }
+                _ if op.needs_wave() => (std::mem::replace(&mut whole, Whole::Wave) < Whole::Wave)
+                    .then_some(Check::Wave),
                 _ => {
                     let mask = operands.first().map(|&it| function.without_casts(it));
                     let is_new = !checked_masks.contains(&mask);

@@ -123,7 +123,7 @@ fn avoids(arm: Ahead, others: Ahead) -> bool {
 /// so that some lanes spin in the inner one while the others stand still.
 pub fn settle_marks(Function { blocks, values, .. }: &mut Function) {
     for block in blocks.values_mut() {
-        block.body.retain(|&it| values[it].op != Op::Gather);
+        block.body.retain(|&it| !matches!(values[it].op, Op::Gather(_)));
         for &value in &block.body {
             if values[value].op == Op::Yield {
                 values[value].op = Op::Reconverge;

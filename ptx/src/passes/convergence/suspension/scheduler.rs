@@ -13,7 +13,8 @@ use crate::{ir::*, passes::optimisation::ssa};
 
 const YIELD: u32 = 0;
 const GATHER: u32 = 1;
-const FIRST_OPERATION: u32 = 2;
+const GATHER_WAVE: u32 = 2;
+const FIRST_OPERATION: u32 = 3;
 
 /// Numbers what a thread can wait for. The resume points are numbered after these.
 pub struct Requests {
@@ -30,7 +31,11 @@ impl Requests {
 
     pub fn number(&self, op: &Op) -> u32 {
         let found = self.numbered().find(|&(_, it)| Op::Sync(it) == *op);
-        found.map_or(if *op == Op::Yield { YIELD } else { GATHER }, |(number, _)| number)
+        match op {
+            Op::Yield => YIELD,
+            Op::Gather(Group::Wave) => GATHER_WAVE,
+            _ => found.map_or(GATHER, |(number, _)| number),
+        }
     }
 
     /// The first number that is not a request.
@@ -121,7 +126,8 @@ impl Scheduler<'_> {
         // PTX defines no result if all wait for each other. Programs with that mistake often work in
         // lockstep, so the lanes that would go first there go on without the others.
         builder.when(!builder.get(is_released).anywhere(), || {
-            let order = priority(frame.link()) | at_barrier.low(64) << 63;
+            let needs_wave = at_barrier | point.eq(GATHER_WAVE);
+            let order = priority(frame.link()) | needs_wave.low(64) << 63;
             let order = order.unless(point.at_least(self.requests.end()), u64::MAX);
             builder.set(is_released, order.eq(least(order)));
         });
@@ -144,14 +150,15 @@ impl Scheduler<'_> {
     fn has_all_members<'a>(&self, lane: Lane<'a>, at_barrier: Expr<'a>) -> Expr<'a> {
         let (builder, Continuation { point, frame }) = (lane.builder, lane.continuation());
         let given = frame.take(&[Type::I32])[0];
-        let mask = given.unless(point.eq(YIELD), 0).unless(point.eq(GATHER), u32::MAX);
+        let mask = given.unless(point.below(FIRST_OPERATION), u32::MAX).unless(point.eq(YIELD), 0);
+        let needs_wave = at_barrier | point.eq(GATHER_WAVE);
         let request = point.low(64) << 32 | mask.low(64);
         let (unseen, has_all) =
             (builder.variable(builder.active_in_wave()), builder.variable(builder.bool(false)));
         builder.repeat(|done| {
             let is_same = request.eq(request.in_first_of(builder.get(unseen)));
             let warp_is_here = ((!is_same).ballot() & mask).eq(0);
-            let is_complete = at_barrier.select(!(!is_same).anywhere(), warp_is_here);
+            let is_complete = needs_wave.select(!(!is_same).anywhere(), warp_is_here);
             builder.set(has_all, builder.get(has_all) | (is_same & is_complete));
             builder.set(unseen, builder.get(unseen) & !is_same.wave_ballot());
             builder.jump_if(builder.get(unseen).eq(0), done);
