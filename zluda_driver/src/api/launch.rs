@@ -80,7 +80,7 @@ fn run(
     parameters: In<*mut c_void>,
     extra: In<usize>,
 ) -> Result {
-    let function = Function::get_in(function, || Ok(Arc::clone(&queue.context)))?;
+    let function = Function::get_in(function, || Ok(Arc::clone(queue.context())))?;
     // SAFETY: the program asks for this launch, with these arguments.
     queue.launch(launch, unsafe { call(&function, parameters, extra) }?)
 }

@@ -17,7 +17,7 @@ const FILE: CUmemAllocationHandleType = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
 implement! { after_init:
     fn cuMemAllocAsync(address: Out<u64>, size: usize, stream: Handle<Stream>) {
         let queue = Self::queue(stream)?;
-        address.make(|| queue.allocate(on_device(queue.context.device.ordinal)?.current_pool()?, size))
+        address.make(|| queue.allocate(on_device(queue.context().device.ordinal)?.current_pool()?, size))
     }
 
     fn cuMemAllocFromPoolAsync(address: Out<u64>, size: usize, pool: Handle<Pool>, stream: Handle<Stream>) {

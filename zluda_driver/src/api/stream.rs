@@ -51,7 +51,7 @@ implement! { after_init:
     }
 
     fn cuStreamGetDevice(stream: Handle<Stream>, device: Out<CUdevice>) {
-        device.set(Self::queue(stream)?.context.device.ordinal)
+        device.set(Self::queue(stream)?.context().device.ordinal)
     }
 
     fn cuStreamGetCtx(stream: Handle<Stream>, context: Out<Handle<Context>>) {
@@ -60,7 +60,7 @@ implement! { after_init:
 
     fn cuStreamGetCtx_v2(stream: Handle<Stream>, context: Out<Handle<Context>>, green: Out<Handle<Context>>) {
         let queue = Self::queue(stream)?;
-        context.set_optional(queue.context.handle);
+        context.set_optional(queue.context().handle);
         green.set_optional(green_context(&queue));
         Ok(())
     }
@@ -196,7 +196,7 @@ fn operate(
 
 fn submit_batch(queue: &Queue, operations: &[CUstreamBatchMemOpParams]) -> Result {
     queue.submit(Command::MemoryOperations(MemoryOperations::new(
-        Arc::clone(&queue.context),
+        Arc::clone(queue.context()),
         operations,
     )?))
 }

@@ -23,8 +23,10 @@ impl Queue {
         let mut own = self.stream.launch_buffer.lock();
         let buffer = Arc::clone(match &mut *own {
             Some(buffer) => buffer,
-            none => none
-                .insert(Arc::new(LaunchBuffer::new(self.context.runtime(), self.context.device)?)),
+            none => none.insert(Arc::new(LaunchBuffer::new(
+                self.context().runtime(),
+                self.context().device,
+            )?)),
         });
         let (module, stream) = (MODULES.get(call.function().instance.handle)?, self.hip()?);
         buffer.clear(stream)?;
@@ -38,7 +40,7 @@ impl Queue {
         let mut waiting = Vec::new();
         loop {
             let mut children = buffer.read(self.hip()?, record_bytes)?;
-            self.context.finish_wait(Ok(()))?;
+            self.context().finish_wait(Ok(()))?;
             children.sort_by_key(|it| it.record.stream == TAIL_STREAM);
             waiting.extend(children.into_iter().rev());
             loop {

@@ -32,11 +32,11 @@ impl Deputy {
     fn new(own: Queue) -> Result<Self> {
         let ((jobs, waiting), done) =
             (mpsc::channel::<(hip::Event, Job)>(), Arc::new(hip::Word::new()?));
-        let (counter, runtime) = (Arc::clone(&done), own.context.runtime());
+        let (counter, runtime) = (Arc::clone(&done), own.context().runtime());
         let serve = move || {
             for (turn, job) in waiting {
                 let run = || {
-                    turn.synchronize().and_then(|()| own.context.enter())?;
+                    turn.synchronize().and_then(|()| own.context().enter())?;
                     job(&own).and(own.finish())
                 };
                 // The program's call has returned, so a failure becomes the context's.

@@ -11,12 +11,12 @@ impl Queue {
     /// work cannot use them.
     pub fn map(&self, resources: &[Handle<Resource>]) -> Result {
         self.refuse_capture()?;
-        Batch::new(resources, &self.context)?.map()
+        Batch::new(resources, self.context())?.map()
     }
 
     /// OpenGL cannot wait for a stream, so the host does.
     pub fn unmap(&self, resources: &[Handle<Resource>]) -> Result {
         self.refuse_capture()?;
-        Batch::new(resources, &self.context)?.unmap(|| self.synchronize())
+        Batch::new(resources, self.context())?.unmap(|| self.synchronize())
     }
 }

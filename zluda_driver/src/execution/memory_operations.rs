@@ -59,7 +59,7 @@ impl MemoryOperations {
 pub(super) fn wait_until(queue: &Queue, counter: &hip::Word, value: u32) -> Result {
     // SAFETY: the counter is freed only after the GPU's work.
     let call = unsafe {
-        operate(&queue.context, counter.address(), value.into(), CU_STREAM_WAIT_VALUE_GEQ, 4)
+        operate(queue.context(), counter.address(), value.into(), CU_STREAM_WAIT_VALUE_GEQ, 4)
     }?;
     queue.run_kernel(&ONE_THREAD, call.as_call())
 }

@@ -23,18 +23,22 @@ use crate::{
 
 /// A stream, resolved for one call. Making one selects the stream's GPU in HIP.
 pub struct Queue {
-    pub context: Arc<Context>,
     pub(super) stream: Arc<Stream>,
 }
 
 impl Queue {
     /// `handle` is a stream's, [`LEGACY_STREAM`] or [`PER_THREAD_STREAM`].
     pub fn get(handle: Handle<Stream>) -> Result<Self> {
+        if handle == LEGACY_STREAM
+            && let Some(stream) = Stream::last_legacy()
+        {
+            return stream.context.enter().map(|()| Self::of(stream));
+        }
         if handle == LEGACY_STREAM || handle == PER_THREAD_STREAM {
             let home = Context::exactly(Handle::NULL)?;
             Arc::clone(&home).owner().enter()?;
             return if handle == LEGACY_STREAM {
-                Stream::legacy(&home)
+                Stream::legacy(&home).inspect(|it| it.remember_legacy())
             } else {
                 per_thread_stream(&home)
             }
@@ -46,7 +50,11 @@ impl Queue {
     }
 
     pub(super) fn of(stream: Arc<Stream>) -> Self {
-        Self { context: Arc::clone(&stream.context), stream }
+        Self { stream }
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.stream.context
     }
 
     pub fn legacy(home: &Arc<Context>) -> Result<Self> {
@@ -148,7 +156,7 @@ impl Queue {
         let (code, stream) = (launch.check(call.function())?, self.hip()?);
         // An internal stream runs part of a graph, whose launch has done this.
         if !matches!(self.stream.role, Role::Internal) {
-            call.function().instance.references.update(&self.context, stream)?;
+            call.function().instance.references.update(self.context(), stream)?;
         }
         if code.is_parent {
             self.run_parent(launch, call)
@@ -170,7 +178,8 @@ impl Queue {
     /// A graph has no node for a prefetch, which is only a hint, so a capture leaves it out.
     pub fn prefetch(&self, range: &Managed, location: Location) -> Result {
         let prefetch = range.prefetch(location)?;
-        if self.is_capturing()? || self.context.device.gpu.properties.concurrentManagedAccess == 0 {
+        if self.is_capturing()? || self.context().device.gpu.properties.concurrentManagedAccess == 0
+        {
             return Ok(());
         }
         // HIP's call waits for its stream.
@@ -180,7 +189,7 @@ impl Queue {
     /// Runs work that belongs to `context` in this stream's order. If that is another context, the
     /// work goes on its legacy stream, between two events.
     fn in_context(&self, context: &Arc<Context>, work: impl FnOnce(&Self) -> Result) -> Result {
-        if context.handle == self.context.handle {
+        if context.handle == self.context().handle {
             return work(self);
         }
         let before = self.hip()?.record_new_event()?;
@@ -190,7 +199,7 @@ impl Queue {
             .and_then(|stream| stream.wait(&before))
             .and_then(|()| work(&other))
             .and_then(|()| other.hip()?.record_new_event());
-        self.context.enter()?;
+        self.context().enter()?;
         self.hip()?.wait(&after?)
     }
 
@@ -201,7 +210,7 @@ impl Queue {
 
     pub fn query(&self) -> Result {
         self.refuse_capture()?;
-        self.context.finish_wait(self.awaited()?.query())
+        self.context().finish_wait(self.awaited()?.query())
     }
 
     pub fn synchronize(&self) -> Result {
@@ -210,13 +219,13 @@ impl Queue {
 
     /// Waits for the work so far, as part of another call.
     pub(super) fn finish(&self) -> Result {
-        self.context.finish_wait(self.awaited()?.synchronize())
+        self.context().finish_wait(self.awaited()?.synchronize())
     }
 
     /// Runs `function` on the host in the stream's order, and passes it the outcome of the earlier
     /// work.
     pub fn call(&self, function: impl FnOnce(Result) + Send + 'static) -> Result {
-        let context = Arc::clone(&self.context);
+        let context = Arc::clone(self.context());
         self.hip()?.call(move || function(context.finish_wait(Ok(()))))
     }
 
@@ -238,6 +247,6 @@ impl Queue {
 
     /// Functions and events work only with the streams of their own context.
     pub fn check_context(&self, context: &Context) -> Result {
-        require(context.handle == self.context.handle, CUDA_ERROR_INVALID_HANDLE)
+        require(context.handle == self.context().handle, CUDA_ERROR_INVALID_HANDLE)
     }
 }

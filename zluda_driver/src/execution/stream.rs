@@ -1,10 +1,10 @@
 //! CUDA's streams: those that the program creates, the default ones, and those that the driver adds to them.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     sync::{
         Arc, Weak,
-        atomic::{AtomicU64, Ordering::SeqCst},
+        atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
     },
 };
 
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     base::{Handle, HandleKind, Result, Table, valid},
-    device::{Context, Driver, LaunchBuffer, Partition, TuningAttributes},
+    device::{Context, Driver, LaunchBuffer, Partition, TuningAttributes, context_stack},
     hip,
 };
 
@@ -48,11 +48,22 @@ pub struct Stream {
 /// A context's legacy stream and its blocking streams wait for each other. Each number says how much of the other's
 /// work has been waited for.
 pub(super) enum Role {
-    Legacy(RwLock<Vec<(Weak<hip::Stream>, AtomicU64)>>),
+    Legacy(BlockingStreams),
     Blocking(Arc<hip::Stream>, AtomicU64),
     NonBlocking,
     /// A lane, or a deputy's stream.
     Internal,
+}
+
+#[derive(Default)]
+pub(super) struct BlockingStreams {
+    /// Until this is set, a launch need not take the lock.
+    has_any: AtomicBool,
+    all: RwLock<Vec<(Weak<hip::Stream>, AtomicU64)>>,
+}
+
+thread_local! {
+    static LAST_LEGACY: Cell<Handle<Stream>> = const { Cell::new(Handle::NULL) };
 }
 
 impl Stream {
@@ -65,7 +76,8 @@ impl Stream {
             .map_or(Role::NonBlocking, |it| Role::Blocking(Arc::clone(&it.hip), AtomicU64::new(0)));
         let stream = Self::new(home, role, priority.clamp(hip::Stream::HIGHEST_PRIORITY, 0))?;
         if let Some(Role::Legacy(blocking)) = legacy.as_ref().map(|it| &it.role) {
-            let mut blocking = blocking.write();
+            blocking.has_any.store(true, SeqCst);
+            let mut blocking = blocking.all.write();
             blocking.retain(|it| it.0.strong_count() > 0);
             blocking.push((Arc::downgrade(&stream.hip), AtomicU64::new(0)));
         }
@@ -78,12 +90,25 @@ impl Stream {
         existing().or_else(|_| {
             let _alone = CREATING.lock();
             existing().or_else(|_| {
-                let stream = Self::new(Arc::clone(home), Role::Legacy(RwLock::default()), 0)?;
+                let stream =
+                    Self::new(Arc::clone(home), Role::Legacy(BlockingStreams::default()), 0)?;
                 let stream = STREAMS.insert(|handle| Self { handle, ..stream });
                 home.legacy_stream.store(stream.handle.bits(), SeqCst);
                 Ok(stream)
             })
         })
+    }
+
+    /// The current context's legacy stream, if it is the one that this thread has last remembered. That saves
+    /// most calls the look-up of their context.
+    pub(super) fn last_legacy() -> Option<Arc<Self>> {
+        let stream = STREAMS.get(LAST_LEGACY.get()).ok()?;
+        (stream.home.handle == context_stack::current() && stream.home.is_active())
+            .then_some(stream)
+    }
+
+    pub(super) fn remember_legacy(&self) {
+        LAST_LEGACY.set(self.handle);
     }
 
     /// Another stream of the same context, which the program never sees.
@@ -140,7 +165,8 @@ impl Stream {
     /// Makes its next work wait for the streams that CUDA orders it with implicitly.
     pub(super) fn take_its_turn(&self) -> Result {
         match &self.role {
-            Role::Legacy(blocking) => blocking.read().iter().try_for_each(|(other, seen)| {
+            Role::Legacy(blocking) if !blocking.has_any.load(SeqCst) => Ok(()),
+            Role::Legacy(blocking) => blocking.all.read().iter().try_for_each(|(other, seen)| {
                 other.upgrade().map_or(Ok(()), |other| self.hip.keep_following(&other, seen))
             }),
             Role::Blocking(legacy, seen) => self.hip.keep_following(legacy, seen),

@@ -50,7 +50,7 @@ impl Chain {
         let (Instance { context, runtime, .. }, mut state) = (self.module(), self.state.lock());
         let can_replay = self.launches.len() >= SHORTEST_RECORDING
             && state.was_guarded == Some(runtime.may_have_failed())
-            && context.handle == queue.context.handle
+            && context.handle == queue.context().handle
             && !managed::may_need_prefetch(context.device);
         if !can_replay {
             *state = State::default();

@@ -111,7 +111,7 @@ impl Executable {
 
         last.iter().filter(|it| !stream.is_after(&it.1)).try_for_each(|it| stream.wait(&it.1))?;
         let mut modules =
-            contents.modules.values().filter(|it| it.context.handle == queue.context.handle);
+            contents.modules.values().filter(|it| it.context.handle == queue.context().handle);
         modules.try_for_each(|it| it.references.update(&it.context, stream))?;
         contents.conditions.iter().try_for_each(|it| it.assign_default(stream))?;
         plan.run(queue)?;
@@ -120,8 +120,8 @@ impl Executable {
             queue.call(move |_| drop(objects))?;
         }
         match &*last {
-            Some((context, end)) if *context == queue.context.handle => stream.record(end),
-            _ => stream.record_new_event().map(|end| *last = Some((queue.context.handle, end))),
+            Some((context, end)) if *context == queue.context().handle => stream.record(end),
+            _ => stream.record_new_event().map(|end| *last = Some((queue.context().handle, end))),
         }?;
         drop(last);
         queue.finish_if_blocking()
