@@ -20,6 +20,11 @@ use std::{io, process::ExitCode};
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
+/// It replaces `malloc` for LLVM too, which spends a tenth of its time there.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 #[command(name = "carmine", version, about)]
 enum Command {

@@ -3,6 +3,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::{Checked, Checker, Fault, fault};
 use crate::{
     Span,
@@ -39,7 +41,8 @@ impl Checker<'_> {
             }
             _ => self.operands(&decoded, spelling, terms)?,
         };
-        let (modifiers, types) = (decoded.modifiers[..].into(), decoded.types[..].into());
+        let (modifiers, types) =
+            (SmallVec::from_slice(&decoded.modifiers), SmallVec::from_slice(&decoded.types));
         let mut instruction =
             Instruction { span, guard, opcode: decoded.opcode, modifiers, types, operands };
         self.check_parameter_access(&instruction)?;

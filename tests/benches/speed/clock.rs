@@ -3,6 +3,7 @@
 use std::{
     mem,
     process::{self, Command, Stdio},
+    ptr,
     time::{Duration, Instant},
 };
 
@@ -32,6 +33,20 @@ pub fn of(work: impl FnOnce()) -> Times {
     let (start, used) = (Instant::now(), cpu());
     work();
     Times { wall: start.elapsed(), cpu: cpu() - used }
+}
+
+/// The same for work that starts compiler workers. Those are nobody's children, unless this process adopts them.
+pub fn with_workers(work: impl FnOnce()) -> Times {
+    // SAFETY: the call takes no pointer.
+    let adopt =
+        |is_on: u64| assert_eq!(unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, is_on) }, 0);
+    of(|| {
+        adopt(1);
+        work();
+        // SAFETY: the status is optional.
+        while unsafe { libc::wait(ptr::null_mut()) } > 0 {}
+        adopt(0);
+    })
 }
 
 /// Prints the peak memory of a command in KiB, or exits if it fails. This runs in a process of its own,

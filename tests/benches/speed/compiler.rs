@@ -78,7 +78,9 @@ pub fn report() {
     let load = || Duration::from_secs_f64(own(&[crate::LOAD, name, median_kernel]));
     row("Loading the module and its median kernel, empty cache", 1, load());
     row("The same, as a cache hit", 0, median([(); 5].map(|()| load())));
-    let all = time(with_cache(&carmine, "all").args(["precompile", "--arch=gfx1100", name]));
+    let mut precompile = with_cache(&carmine, "all");
+    precompile.args(["precompile", "--arch=gfx1100", name]);
+    let all = clock::with_workers(|| drop(execute(&mut precompile).success()));
     row("`precompile`, CPU time", kernels, all.cpu);
     row("`precompile`, wall time on all cores", kernels, all.wall);
     row(

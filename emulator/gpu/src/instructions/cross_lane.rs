@@ -209,7 +209,8 @@ fn crossbar(table: &mut Table) {
             effect(move |context| {
                 let wave = &mut *context.wave;
                 let (exec, last) = (wave.whole_mask(EXEC), wave.lanes() - 1);
-                let [addresses, mut given] = [addresses, source].map(|it| wave.in_all_lanes(it));
+                let (addresses, mut given) =
+                    (wave.in_all_lanes(addresses), wave.in_all_lanes(source));
                 let other = |lane: usize| ((addresses[lane] as usize + offset) / 4) & last;
                 let mut values = [0; 2 * LANES];
                 for lane in (0..=last).filter(|lane| exec >> lane & 1 == 0) {

@@ -232,8 +232,9 @@ impl Product {
         let (bits, mut elements) = (self.element.bits(), Vec::with_capacity(self.length as usize));
         for index in 0..self.length {
             let register = first + (index * bits / 32) as usize;
-            let words = [0, usize::from(bits == 64)].map(|it| wave.in_all_lanes(register + it));
-            elements.push(self.element.values(side, words.each_ref(), index % (32 / bits).max(1)));
+            let last = register + usize::from(bits == 64);
+            let words = [&wave.in_all_lanes(register), &wave.in_all_lanes(last)];
+            elements.push(self.element.values(side, words, index % (32 / bits).max(1)));
         }
         elements
     }

@@ -215,12 +215,13 @@ impl Operation {
             && !(self.lanewise.flag || self.clamp || self.selection.is_some())
     }
 
-    /// Does what [`Self::compute`] and [`Self::commit`] do, if no denormal needs flushing either.
+    /// Does what [`Self::compute`] does, if no denormal needs flushing either.
     #[inline(always)]
-    fn run_simple(
+    fn compute_simple(
         &self,
-        wave: &mut Wave,
-        Buffers { sources: buffers, results: [results, _] }: &mut Buffers,
+        wave: &Wave,
+        buffers: &mut [[Vector; 2]; 5],
+        results: &mut [Vector; 3],
     ) {
         let mut sources: Sources = [[&UNUSED; 2]; 5];
         for ((words, source), [buffer, _]) in sources.iter_mut().zip(&self.sources).zip(buffers) {
@@ -233,8 +234,6 @@ impl Operation {
             };
         }
         (self.lanewise.evaluate)(&sources, self.environment(wave), results);
-        let exec = wave.exec();
-        wave.vgprs[self.destination.0].merge(&results[0], exec, u32::MAX);
     }
 
     #[inline(always)]
@@ -311,7 +310,7 @@ impl Operation {
 /// Issues operations together, as dual issue and packed instructions do: all read their sources
 /// before any writes its result.
 pub(super) fn issue_together<const N: usize>(operations: [Operation; N]) -> Result<Action> {
-    let is_simple = N == 1 && operations[0].is_simple();
+    let is_simple = operations.iter().all(Operation::is_simple);
     let denormals = operations
         .iter()
         .flat_map(|it| it.sources.iter().map(|it| it.denormals).chain([it.denormals]));
@@ -320,8 +319,14 @@ pub(super) fn issue_together<const N: usize>(operations: [Operation; N]) -> Resu
         #[inline(always)]
         move |context| {
             let (wave, buffers) = (&mut *context.wave, &mut *context.buffers);
-            if N == 1 && is_simple && !wave.mode.flushes(denormals) {
-                operations[0].run_simple(wave, buffers);
+            if is_simple && !wave.mode.flushes(denormals) {
+                for (operation, results) in operations.iter().zip(&mut buffers.results) {
+                    operation.compute_simple(wave, &mut buffers.sources, results);
+                }
+                let exec = wave.exec();
+                for (operation, [result, ..]) in operations.iter().zip(&buffers.results) {
+                    wave.vgprs[operation.destination.0].merge(result, exec, u32::MAX);
+                }
                 return Ok(());
             }
             let mut masks = [0; N];
