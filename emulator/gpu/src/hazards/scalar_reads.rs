@@ -67,7 +67,9 @@ impl ScalarReads {
             true => (&mut self.written_by_vector, &mut self.written_by_scalar),
             false => (&mut self.written_by_scalar, &mut self.written_by_vector),
         };
-        (*own, *other) = (*own | exposed, *other & !exposed);
+        // In LLVM's rules for this hazard VCC is one register, so its last writer stands for both halves.
+        let replaced = if exposed & VCC_BITS == 0 { exposed } else { exposed | *other & VCC_BITS };
+        (*own, *other) = (*own | replaced, *other & !replaced);
         Ok(())
     }
 }

@@ -128,6 +128,13 @@ fn rdna4_needs_a_wait_for_a_scalar_register_that_a_vector_instruction_has_read()
 }
 
 #[test]
+fn on_rdna4_the_last_writer_of_vcc_decides_the_wait_for_both_halves() {
+    let writes = "v_mov_b32 v4, vcc_lo; s_mov_b64 vcc, 0; v_cmp_eq_u32 vcc_lo, v1, v1";
+    let code = |wait| format!("{writes}; s_wait_alu {wait}; v_mov_b32 v4, vcc_hi");
+    assert_only_the_first_faults("gfx1201", &code("0xffff"), &code("0xfffd"));
+}
+
+#[test]
 fn on_rdna4_a_scalar_instruction_that_reads_a_register_waits_for_vector_writes() {
     let code = |between| {
         format!("v_mov_b32 v4, s5; v_readfirstlane_b32 s4, v1; {between}; v_mov_b32 v4, s4")
