@@ -198,6 +198,12 @@ impl<'a> Expr<'a> {
     /// Truncates or extends each element to `bits`.
     pub fn resize(self, sign: Sign, bits: u32) -> Self {
         let cast = if bits < self.ty.bits() { Cast::Truncate } else { Cast::Extend(sign) };
+        if self.ty == Type::I32
+            && bits == 64
+            && let Some(small @ ..0x8000_0000) = self.known()
+        {
+            return self.builder.constant(Type::I64, small);
+        }
         self.cast(cast, self.ty.with_element(Type::integer(bits)))
     }
 

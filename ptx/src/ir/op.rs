@@ -201,6 +201,11 @@ impl Op {
         )
     }
 
+    /// Whether it multiplies matrices, on the cores or in their stead.
+    pub fn is_product(&self) -> bool {
+        matches!(self, Self::Matrix(_) | Self::RowDots(_))
+    }
+
     /// Whether it waits for all lanes of the wave.
     pub fn needs_wave(&self) -> bool {
         matches!(self, Self::Sync(op) if op.is_block_barrier())

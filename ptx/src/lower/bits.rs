@@ -10,17 +10,26 @@ use crate::ir::*;
 
 pub fn shift_left<'a>(value: Expr<'a>, amount: Expr<'a>) -> Expr<'a> {
     let width = value.ty.bits();
+    if is_within(amount, width) {
+        return value << amount.low(width);
+    }
     (value << (amount.low(width) & (width - 1))).unless(amount.at_least(width), 0)
 }
 
 pub fn shift_right<'a>(value: Expr<'a>, sign: Sign, amount: Expr<'a>) -> Expr<'a> {
     let width = value.ty.bits();
     match sign {
+        _ if is_within(amount, width) => value.shift_right(sign, amount.low(width)),
         Sign::Signed => value.shift_right(sign, amount.min(Sign::Unsigned, width - 1).low(width)),
         Sign::Unsigned => {
             (value >> (amount.low(width) & (width - 1))).unless(amount.at_least(width), 0)
         }
     }
+}
+
+/// Most amounts are constants. The passes that reason about addresses need those shifts plain.
+fn is_within(amount: Expr, width: u32) -> bool {
+    amount.known().is_some_and(|it| it < width.into())
 }
 
 /// The lowest `count` bits set, in the type of `like`.

@@ -15,7 +15,7 @@ use self::{
     convergence::{barriers, exits, suspension, waits},
     optimisation::{
         addresses, arguments, atomics, butterflies, dead_code, materialise, nesting, pointers,
-        shared_barriers, ssa, subnormals,
+        shared_barriers, ssa, staging, subnormals,
     },
 };
 use crate::ir::{self, Function, Program};
@@ -38,7 +38,7 @@ impl Pass {
 }
 
 /// All passes in order, each under the name of its section in `docs/compiler.md`.
-pub fn pipeline() -> [(&'static str, Pass); 23] {
+pub fn pipeline() -> [(&'static str, Pass); 24] {
     use Pass::{Global, Local};
     [
         ("Thread variables", Global(thread_variables::run)),
@@ -54,6 +54,7 @@ pub fn pipeline() -> [(&'static str, Pass); 23] {
         ("Yields", Global(waits::mark_yields)),
         ("Matrices", Global(matrix::run)),
         ("Addresses", Global(addresses::run)),
+        ("Staging", Local(staging::run)),
         ("Materialise", Local(materialise::run)),
         ("Gathers", Global(waits::mark_gathers)),
         ("Suspension", Global(suspension::run)),

@@ -1,7 +1,8 @@
-//! Moves shared memory from LDS to a slab of device memory, for a launch that needs more than LDS holds.
+//! Extends shared memory with a slab of device memory, for a launch that needs more than LDS holds.
 //!
-//! A shared pointer stays a 32-bit number, and now counts from the start of the block's slab. The block's
-//! first thread borrows the slab, and the last one to end gives it back. `abi::slabs` has the layout.
+//! A shared pointer stays a 32-bit number, and now counts from the start of the block's slab. LDS stands in
+//! for the slab's first bytes. The block's first thread borrows the slab, and the last one to end gives it
+//! back. `abi::slabs` has the layout.
 
 use std::mem::{offset_of, take};
 
@@ -11,12 +12,16 @@ use abi::{
 };
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
+use super::analyses::bounds::{Bounds, most_threads};
 use crate::{
     ir::*,
     lower::{block_threads, thread_in_block},
 };
 
-/// All that a block keeps in LDS.
+/// The part of a slab that is really in LDS. No aligned access lies across its end.
+const WINDOW: Layout = Layout { size: (64 << 10) - 128, alignment: 128 };
+
+/// What else a block keeps in LDS.
 #[repr(C)]
 struct Loan {
     slab: u64,
@@ -31,12 +36,13 @@ pub fn run(program: &mut Program) {
     }
     let places = Places::of(&take(&mut program.shared));
     let layout = Layout { size: size_of::<Loan>() as u64, alignment: align_of::<Loan>() as u32 };
-    let loan = program.shared.push(layout);
+    let [window, loan] = [WINDOW, layout].map(|it| program.shared.push(it));
+    let threads = most_threads(program);
     for function in program.functions.values_mut() {
         let is_kernel = function.kernel.is_some();
         Builder::edit(function, |builder| {
             let block = Borrower { builder, loan };
-            block.redirect(&places);
+            block.redirect(&places, window, &Bounds::new(threads, &places.variables));
             if is_kernel {
                 block.give_back_at_returns();
                 builder.prepend(|| block.borrow());
@@ -80,7 +86,7 @@ impl<'a> Borrower<'a> {
     }
 
     /// Makes all that the function does with shared memory happen in the slab.
-    fn redirect(&self, places: &Places) {
+    fn redirect(&self, places: &Places, window: SharedId, bounds: &Bounds) {
         let builder = self.builder;
         let mut replacements = Replacements::new();
         let take_body = |block| take(&mut builder.function_mut().blocks[block].body);
@@ -93,12 +99,16 @@ impl<'a> Borrower<'a> {
             let place = builder.i32(places.variables[id]).pointer(Space::Shared);
             replacements[value] = place.value.into();
         }
-        let slab = self.pointer_in(offset_of!(Loan, slab));
+        let slab = Slab {
+            start: self.pointer_in(offset_of!(Loan, slab)),
+            window: builder.emit(Op::Shared(window), &[], Type::pointer(Space::Shared)),
+            bounds,
+        };
         for (block, body) in bodies {
             builder.switch_to(block);
             for value in body {
                 let instruction = builder.function().values[value].clone();
-                match in_slab(slab, &instruction, places) {
+                match slab.replace(&instruction, places) {
                     Some(new) => replacements[value] = new.value.into(),
                     None => builder.append(value),
                 }
@@ -154,28 +164,100 @@ impl<'a> Borrower<'a> {
     }
 }
 
-/// What takes the place of an instruction, if it depends on where shared memory is.
-fn in_slab<'a>(slab: Expr<'a>, instruction: &Instruction, places: &Places) -> Option<Expr<'a>> {
-    let (builder, Instruction { op, operands, ty }) = (slab.builder, instruction);
-    let mut operands: Vec<_> = operands.iter().map(|&it| builder.expr(it)).collect();
-    let is_shared = |ty: Type| ty.space() == Some(Space::Shared);
-    Some(match op {
+#[derive(Clone, Copy)]
+struct Slab<'a> {
+    start: Expr<'a>,
+    window: Expr<'a>,
+    bounds: &'a Bounds<'a>,
+}
+
+impl<'a> Slab<'a> {
+    /// What takes the place of an instruction, if it depends on where shared memory is.
+    fn replace(self, instruction: &Instruction, places: &Places) -> Option<Expr<'a>> {
+        let (slab, builder) = (self.start, self.start.builder);
+        let Instruction { op, operands, ty } = instruction;
+        let mut operands: Vec<_> = operands.iter().map(|&it| builder.expr(it)).collect();
+        let is_shared = |ty: Type| ty.space() == Some(Space::Shared);
+        Some(match op {
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => {
+                operands[0] = self.locate(operands[0])?;
+                builder.emit(op.clone(), &operands, *ty)
+            }
+            Op::Cast(Cast::ToSpace) if is_shared(operands[0].ty) => {
+                slab.index(operands[0].address()).in_space(ty.space()?)
+            }
+            Op::Cast(Cast::ToSpace) if is_shared(*ty) => {
+                (operands[0].address().low(32) - slab.address().low(32)).pointer(Space::Shared)
+            }
+            Op::Query(Query::IsShared) => (operands[0].address() - slab.address()).below(BYTES),
+            Op::Query(Query::SharedSize) => {
+                builder.query(Query::Import(DYNAMIC_SHARED_BYTES)).low(32) + places.dynamic
+            }
+            _ => return None,
+        })
+    }
+
+    /// Where the bytes are that a pointer names, if it may be a shared one. The result is generic unless the
+    /// address is known to be on one side of the window's end.
+    fn locate(self, pointer: Expr<'a>) -> Option<Expr<'a>> {
+        let either = |place: Expr<'a>, beyond: Expr<'a>| {
+            let in_lds = self.window.index(place.low(32)).in_space(Space::Generic);
+            place.below(WINDOW.size).select(in_lds, beyond.in_space(Space::Generic))
+        };
+        let place = match source_space(pointer)? {
+            Space::Shared => {
+                without_slab(pointer, LONGEST_CHAIN).unwrap_or_else(|| pointer.address().low(32))
+            }
+            Space::Generic => {
+                return Some(either(pointer.address() - self.start.address(), pointer));
+            }
+            _ => return None,
+        };
+        let ends = self.bounds.of(&pointer.builder.function(), place.value);
         // The mask keeps a stray access from other blocks. As in LDS, it also lets the low half of a
         // generic address stand for a shared one.
-        Op::Load(_) | Op::Store(_) | Op::Atomic(..) if is_shared(operands[0].ty) => {
-            operands[0] = slab.index(operands[0].address() & (BYTES - 1));
-            builder.emit(op.clone(), &operands, *ty)
+        let masked = || place & (BYTES - 1);
+        let end = WINDOW.size.cast_signed();
+        Some(match ends.filter(|&[low, high]| low >= 0 && high < BYTES.into()) {
+            Some([_, high]) if high < end => self.window.index(place),
+            Some([low, _]) if low >= end => self.start.index(place),
+            _ => either(masked(), self.start.index(masked())),
+        })
+    }
+}
+
+/// The space of a pointer, or the one that it has plainly been converted from if it is generic.
+fn source_space(pointer: Expr) -> Option<Space> {
+    let (function, mut value) = (pointer.builder.function(), pointer.value);
+    while function.ty(value).space() == Some(Space::Generic)
+        && let Instruction { op: Op::Offset | Op::Cast(Cast::ToSpace), operands, .. } =
+            &function.values[value]
+    {
+        value = operands[0];
+    }
+    function.ty(value).space()
+}
+
+const LONGEST_CHAIN: u32 = 10;
+
+/// If an address is a generic pointer to shared memory plus some numbers, their sum without the slab's address.
+fn without_slab(address: Expr, depth: u32) -> Option<Expr> {
+    let Instruction { op, operands, ty } = address.builder.function().values[address.value].clone();
+    let (operand, depth) =
+        (|index: usize| address.builder.expr(operands[index]), depth.checked_sub(1)?);
+    let sum = |[base, other]: [usize; 2]| {
+        Some(without_slab(operand(base), depth)? + operand(other).low(32))
+    };
+    match op {
+        _ if ty.bits() < 32 => None,
+        Op::Cast(Cast::ToSpace) if operand(0).ty.space() == Some(Space::Shared) => {
+            Some(without_slab(operand(0), depth).unwrap_or_else(|| operand(0).address()))
         }
-        Op::Cast(Cast::ToSpace) if is_shared(operands[0].ty) => {
-            slab.index(operands[0].address()).in_space(ty.space()?)
+        Op::Cast(Cast::ToSpace | Cast::ToAddress | Cast::ToPointer | Cast::Truncate) => {
+            without_slab(operand(0), depth)
         }
-        Op::Cast(Cast::ToSpace) if is_shared(*ty) => {
-            (operands[0].address().low(32) - slab.address().low(32)).pointer(Space::Shared)
-        }
-        Op::Query(Query::IsShared) => (operands[0].address() - slab.address()).below(BYTES),
-        Op::Query(Query::SharedSize) => {
-            builder.query(Query::Import(DYNAMIC_SHARED_BYTES)).low(32) + places.dynamic
-        }
-        _ => return None,
-    })
+        Op::Offset => sum([0, 1]),
+        Op::Integer(IntegerOp::Add) => sum([0, 1]).or_else(|| sum([1, 0])),
+        _ => None,
+    }
 }

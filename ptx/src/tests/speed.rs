@@ -43,7 +43,7 @@ fn scaled_products(start: &str) -> String {
 
 const SHUFFLES_PRODUCTS_CALLS: [fn(&Op) -> bool; 3] = [
     |op| matches!(op, Op::Shuffle | Op::WaveShuffle | Op::ShuffleXor(_)),
-    |op| matches!(op, Op::Matrix(_) | Op::RowDots(_)),
+    Op::is_product,
     |op| matches!(op, Op::Call(_)),
 ];
 
@@ -138,5 +138,37 @@ fn nvidias_limits_on_registers_ask_for_as_many_resident_threads() {
             .split_once("\"amdgpu-waves-per-eu\"=\"")
             .map(|it| it.1.split([',', '"']).next().unwrap());
         assert_eq!(least.map(|it| it.parse().unwrap()), waves, "{directives} on {gpu}");
+    }
+}
+
+#[test]
+fn the_loads_of_a_tile_start_before_its_first_store() {
+    let copy = |at: u32| {
+        format!("ld.global.u32 %r0, [%rd0 + {}]; st.shared.u32 [%thread + {at}], %r0;", 100 * at)
+    };
+    let text = scaled_products(&Vec::from_iter((0..8).map(|it| copy(4 * it))).concat());
+    let text = translate_for(&text, "gfx1201", 256).unwrap().to_string();
+    let loads = text.split_once("keep_order").unwrap().0;
+    assert_eq!(loads.matches(": i32 = load.align4 ").count(), 8, "{text}");
+    assert!(!loads.contains("store."), "{text}");
+}
+
+#[test]
+fn with_a_slab_only_an_address_without_bounds_is_flat() {
+    for (index, offset, wanted) in [
+        ("mov.u32 %r0, %tid.x;", 60_000, "ds_store_b32"),
+        ("mov.u32 %r0, %tid.x;", 64_000, "flat_store_b32"),
+        ("mov.u32 %r0, %tid.x;", 66_000, "global_store_b32"),
+        ("ld.global.u32 %r0, [%rd0];", 0, "flat_store_b32"),
+        ("ld.global.u32 %r0, [%rd0]; and.b32 %r0, %r0, 255;", 0, "ds_store_b32"),
+    ] {
+        let body = format!(
+            "{index} mov.u32 %r1, tile; mad.lo.u32 %r1, %r0, 4, %r1; st.volatile.shared.u32 [%r1 + {offset}], 77;"
+        );
+        let text = kernel(&body).replace(".entry", ".extern .shared .align 4 .b8 tile[];\n.entry");
+        let text = translate_for(&text, "gfx1100:slabs+", 256).unwrap().assembly().unwrap();
+        let after_value = text.split_once("0x4d").unwrap().1;
+        let store = after_value.split_whitespace().find(|it| it.contains("_store_b32"));
+        assert_eq!(store, Some(wanted), "{body}\n{text}");
     }
 }

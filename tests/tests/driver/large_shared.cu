@@ -55,6 +55,19 @@ __global__ void fragments(const uint4 *rows, unsigned *out) {
   asm volatile("ldmatrix.sync.aligned.m8n8.x1.b16 {%0}, [%1];" : "=r"(out[32 + threadIdx.x]) : "l"(row) : "memory");
 }
 
+// The compiler can bound these addresses, and so knows which are in LDS. It knows nothing of those in the call.
+__global__ void __launch_bounds__(64) around_64_kib(unsigned *wrong) {
+  constexpr unsigned FIRST = (63 << 10) / 4 + 16;
+#pragma unroll
+  for (unsigned i = 0; i < 512; i += 64) words[FIRST + i + threadIdx.x] = pattern(1, i + threadIdx.x);
+  __syncthreads();
+#pragma unroll
+  for (unsigned i = 0; i < 504; i += 8) {
+    unsigned at = i + 7 - threadIdx.x % 8;
+    if (words[FIRST + at] != pattern(1, at) || read_or_exit(&words[FIRST + at], false) != pattern(1, at)) *wrong = 1;
+  }
+}
+
 // All blocks hold their memory at once.
 __global__ void together(unsigned *out) {
   words[word_count() - 1 - threadIdx.x] = pattern(blockIdx.x, threadIdx.x);
@@ -97,6 +110,11 @@ int main() {
   fragments<<<1, 32, MOST>>>(reinterpret_cast<uint4 *>(out + 64), out);
   EXPECT(cudaDeviceSynchronize() == cudaSuccess);
   for (unsigned i = 0; i < 64; i++) EXPECT(out[i] == pattern(9, i % 32));
+
+  out[0] = 0;
+  opt_in((void *)around_64_kib, MOST);
+  around_64_kib<<<2, 64, MOST>>>(out);
+  EXPECT(cudaDeviceSynchronize() == cudaSuccess && out[0] == 0);
 
   opt_in((void *)together, 80 << 10);
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, together, 32, 80 << 10);

@@ -3,6 +3,7 @@
 //! Dominators and natural loops are in `ir`, because the verifier and lowering need them too.
 
 pub mod block_order;
+pub mod bounds;
 pub mod call_graph;
 pub mod divergence;
 pub mod events;

@@ -15,8 +15,7 @@ const PRODUCTS_IN_A_STEP: usize = 8;
 
 /// The steps of a run, between which the scheduler may move nothing.
 pub fn arrange(function: &Function, run: &[Value]) -> Vec<Vec<Value>> {
-    let is_product =
-        |value: Value| matches!(function.values[value].op, Op::Matrix(_) | Op::RowDots(_));
+    let is_product = |value: Value| function.values[value].op.is_product();
     let loads_from = |value: Value| match &function.values[value] {
         Instruction { op: Op::Load(_), operands, .. } => function.ty(operands[0]).space(),
         _ => None,

@@ -27,14 +27,13 @@ pub fn run(program: &mut Program) {
     let context = Context::new(program);
     let room = (REGISTERS << u32::from(program.target.has_one_register_file)) - WORKING_REGISTERS;
     for function in program.functions.values_mut() {
-        let is_product = |op: &Op| matches!(op, Op::Matrix(_) | Op::RowDots(_));
-        if !function.instructions().any(|(_, it)| is_product(&it.op)) {
+        if !function.instructions().any(|(_, it)| it.op.is_product()) {
             continue;
         }
         repeats::run(function);
         let structure = Structure::new(function);
         let has_product = |&&block: &&Block| {
-            function.blocks[block].body.iter().any(|&it| is_product(&function.values[it].op))
+            function.blocks[block].body.iter().any(|&it| function.values[it].op.is_product())
         };
         let headers = set_of(
             structure

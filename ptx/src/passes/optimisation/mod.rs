@@ -12,4 +12,5 @@ pub mod pointers;
 mod repeats;
 pub mod shared_barriers;
 pub mod ssa;
+pub mod staging;
 pub mod subnormals;
