@@ -1,6 +1,8 @@
 //! Tests that the driver does no harm to the process that it is in.
 
-use carmine_tests::{Outcome, Program, assert_holds, emulated_gpu, execute, on_driver};
+use std::process::Command;
+
+use carmine_tests::{Outcome, Program, assert_holds, emulated_gpu, execute, on_driver, source};
 
 fn program() -> Program {
     crate::build("host_process", &[])
@@ -13,6 +15,19 @@ fn exit_is_clean_whatever_kernels_and_threads_are_doing() {
         .into_iter()
         .chain(["working"; 6])
         .for_each(|part| program.run_with(part).passed());
+}
+
+#[test]
+#[cfg_attr(driver = "nvidia", ignore = "the handlers are HIP's")]
+fn exit_waits_for_hips_signal_handlers() {
+    let (program, mut compiler) = (program(), Command::new("g++"));
+    compiler.args(["-xc", "-shared", "-fPIC"]).arg(source("tests/driver/late_handlers.c"));
+    let library = Program::build(&mut compiler);
+    for part in ["spinning", "working"].repeat(3) {
+        let mut command = program.command();
+        command.arg(part).env("LD_PRELOAD", library.path()).env("MALLOC_PERTURB_", "165");
+        execute(&mut command).passed();
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::{
 
 use cuda_types::CUDA_ERROR_DEINITIALIZED;
 
-use super::{Stream, library, output};
+use super::{Stream, hsa, library, output};
 use crate::base::{Result, platform, require};
 
 /// A call that takes longer waits for a kernel, which may never end.
@@ -51,18 +51,20 @@ pub fn prepare_exit(streams: &[Arc<Stream>]) {
     // SAFETY: the number has a place to go.
     _ = output(|to| unsafe { call!(hipGetDevice(to)) });
 
-    // A thread of HIP's tidies up after finished work, and crashes if the destructors overtake it. It also runs the host
-    // functions, so it has caught up when it has run one more.
     poll(LAST_WORK, || streams.iter().all(|it| it.query().is_ok()));
-    if let Some(idle) = streams.iter().find(|it| it.query().is_ok()) {
-        static HAS_RUN: AtomicBool = AtomicBool::new(false);
-        let asked = idle.call(|| HAS_RUN.store(true, SeqCst));
-        poll(LAST_WORK, || asked.is_err() || HAS_RUN.load(SeqCst));
-    }
-
     IS_CLOSED.store(true, SeqCst);
-    thread::sleep(STEP);
     poll(PATIENCE, || CALLS.load(SeqCst) == 0);
+
+    // HIP tidies up after finished work in signal handlers, which crash if the destructors overtake them. A host
+    // function cannot tell when they are done, because it is work that needs tidying up itself.
+    static HAS_CAUGHT_UP: AtomicBool = AtomicBool::new(false);
+    extern "C" fn caught_up(_: i64, _: usize) -> bool {
+        HAS_CAUGHT_UP.store(true, SeqCst);
+        false
+    }
+    if hsa::after_due_handlers(caught_up).is_some() {
+        poll(PATIENCE, || HAS_CAUGHT_UP.load(SeqCst));
+    }
 }
 
 fn poll(limit: Duration, is_done: impl Fn() -> bool) {

@@ -1,10 +1,6 @@
-//! The one call that goes past HIP, to the HSA runtime below it on Linux.
-//!
-//! HIP 7 checks a `hipMemSetAccess` against the sizes of the first mappings in the reserved range,
-//! wherever the call starts. So it refuses a later mapping of another size, and it has nothing else to
-//! do but pass the call on.
+//! The few calls that go past HIP, to the HSA runtime below it on Linux.
 
-use std::ffi::c_void;
+use std::{ffi::c_void, ptr};
 
 use cuda_types::*;
 use hsa_types::*;
@@ -22,8 +18,29 @@ type SetAccess = unsafe extern "C" fn(
     *const hsa_amd_memory_access_desc_t,
     usize,
 ) -> hsa_status_t;
+type CreateSignal = unsafe extern "C" fn(i64, u32, *const hsa_agent_t, &mut u64) -> hsa_status_t;
+type AddHandler =
+    unsafe extern "C" fn(u64, hsa_signal_condition_t, i64, Handler, usize) -> hsa_status_t;
 
-/// HSA has CUDA's numbers for the `flags`.
+/// It returns whether it wants to be called again.
+pub type Handler = extern "C" fn(i64, usize) -> bool;
+
+/// Has the thread that runs HIP's signal handlers call this one, after those that are due now.
+pub fn after_due_handlers(handler: Handler) -> Option<()> {
+    let (library, mut signal) = (platform::loaded_library(platform::HSA_NAME?)?, 0);
+    // SAFETY: these are the functions' signatures, and a signal needs no list of consumers.
+    unsafe {
+        let create = library.get::<CreateSignal>(b"hsa_signal_create").ok()?;
+        let add = library.get::<AddHandler>(b"hsa_amd_signal_async_handler").ok()?;
+        (create(0, 0, ptr::null(), &mut signal) == HSA_STATUS_SUCCESS
+            && add(signal, HSA_SIGNAL_CONDITION_EQ, 0, handler, 0) == HSA_STATUS_SUCCESS)
+            .then_some(())
+    }
+}
+
+/// HIP 7 checks a `hipMemSetAccess` against the sizes of the first mappings in the reserved range,
+/// wherever the call starts. So it refuses a later mapping of another size, and it has nothing else to
+/// do but pass the call on. HSA has CUDA's numbers for the `flags`.
 pub fn set_access(start: u64, size: usize, gpu: &Gpu, flags: u32) -> Result {
     let attempt = || {
         let library = platform::loaded_library(platform::HSA_NAME?)?;

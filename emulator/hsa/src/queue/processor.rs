@@ -55,6 +55,10 @@ impl Queue {
                 HSA_PACKET_TYPE_VENDOR_SPECIFIC => self.barrier_value(&barrier_value),
                 other => report::fault(format_args!("a packet has the unknown type {other}")),
             };
+            // A barrier stops waiting when its queue is destroyed, but it has not been passed.
+            if self.is_destroyed.load(SeqCst) {
+                return;
+            }
             self.vacate(index);
             self.read_index().store(index + 1, SeqCst);
             if let Some(completion) = completion {
