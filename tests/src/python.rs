@@ -24,6 +24,15 @@ pub fn conda_environment(name: &str, packages: &[&str], requirements: &str) -> P
     with_requirements(folder, requirements)
 }
 
+/// Blender and JAX need a newer Python than the other clients.
+pub fn with_blender() -> PathBuf {
+    conda_environment(
+        "python3.13",
+        &["python=3.13"],
+        "tests/clients/jax_and_blender_requirements.txt",
+    )
+}
+
 fn with_requirements(folder: PathBuf, requirements: &str) -> PathBuf {
     let mut pip = Command::new(folder.join("bin/pip"));
     execute(pip.args(["install", "--quiet", "--no-deps", "-r"]).arg(source(requirements)))

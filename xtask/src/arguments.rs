@@ -42,7 +42,7 @@ pub enum Task {
     },
     /// Measure speed beside HIP, rocBLAS, rocFFT, ptxas and the last release
     Bench {
-        /// Any of kernels, launch, graphs, compiler, blas, convolution, fft, math, optix, release and growth; the default is the first three
+        /// Any of kernels, launch, compiler, llama, graphs, blas, convolution, fft, math, optix, release, blender and growth; the default is the first three
         #[arg(value_name = "PART", allow_hyphen_values = true)]
         parts: Vec<String>,
     },

@@ -118,7 +118,10 @@ fn bench(parts: &[String]) -> Result<()> {
     if is_named("release") {
         setup::ensure(&[LLAMA_CPP])?;
     }
-    if is_named("release") || is_named("growth") {
+    if is_named("blender") {
+        setup::ensure(&[toolchain::MICROMAMBA])?;
+    }
+    if ["release", "blender", "growth"].into_iter().any(is_named) {
         command.env("CARMINE_TEST_RELEASE", release::build()?);
     }
     if demo::has_amd_gpu() && env::var_os("CARMINE_TEST_DRIVER").is_none() {

@@ -68,9 +68,10 @@ fn part(name: &str) {
         "graphs" => graphs::report(),
         "compiler" => compiler::report(),
         "release" => release::report(),
+        "blender" => release::blender::report(),
         "growth" => growth::report(),
         _ => panic!(
-            "`{name}` is not one of kernels, llama, launch, graphs, compiler, blas, convolution, fft, math, optix, release, growth"
+            "`{name}` is not one of kernels, llama, launch, graphs, compiler, blas, convolution, fft, math, optix, release, blender, growth"
         ),
     }
 }

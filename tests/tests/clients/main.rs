@@ -12,7 +12,7 @@ use std::{fs, process::Command};
 
 use carmine_tests::{
     Program, execute, on_driver, progress,
-    python::{conda_environment, wheel},
+    python::{wheel, with_blender},
     source, toolkit, without_our_cargo,
 };
 use python::pytest;
@@ -119,15 +119,6 @@ fn openmm() {
 #[ignore = "part of `cargo xtask conformance`"]
 fn triton() {
     all_pass("test_triton", 4);
-}
-
-/// Blender and JAX need a newer Python than the other clients.
-fn with_blender() -> std::path::PathBuf {
-    conda_environment(
-        "python3.13",
-        &["python=3.13"],
-        "tests/clients/jax_and_blender_requirements.txt",
-    )
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! The renderers that use OptiX.
 
-use carmine_tests::{dist, on_driver, python::environment};
+use carmine_tests::{
+    dist, on_driver,
+    python::{environment, with_blender},
+};
 
-use crate::{python, verdicts::Verdict, with_blender};
+use crate::{python, verdicts::Verdict};
 
 #[test]
 #[ignore = "part of `cargo xtask conformance`"]

@@ -1,5 +1,6 @@
 //! Compares this build with the last release: what real kernels cost to run, and to compile.
 
+pub mod blender;
 mod execution;
 
 use std::{env, fs, path::PathBuf, process::Command, time::Duration};
