@@ -1,8 +1,11 @@
-// Mends a bug of LLVM 22 that no change to its input avoids.
+// Mends two bugs in LLVM 22's folding of constants that no change to its input avoids.
 //
 // When the AMDGPU code generator finds that an operand of a 32-bit `or` is all ones, it turns the
 // instruction into a move, but of the other operand. That happens to one half of a 64-bit `or`, and to
 // a constant from another basic block. LLVM announces each change of opcode, so it is corrected there.
+//
+// When it adds a constant to a frame address that turns out to be zero, and the sum is one half of a
+// register pair, it makes a `COPY` of the constant. Later passes take that for a register.
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
@@ -49,6 +52,34 @@ struct AttachMender final : MachineFunctionPass {
   }
 };
 
+struct MoveConstants final : MachineFunctionPass {
+  static inline char ID;
+
+  MoveConstants() : MachineFunctionPass(ID) {}
+
+  StringRef getPassName() const override { return "Mend copies of constants"; }
+
+  void getAnalysisUsage(AnalysisUsage &usage) const override {
+    usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &function) override {
+    const TargetInstrInfo &table = *function.getSubtarget().getInstrInfo();
+    bool has_changed = false;
+    for (MachineBasicBlock &block : function)
+      for (MachineInstr &instruction : block) {
+        if (!instruction.isCopy() || !instruction.getOperand(1).isImm()) continue;
+        // Only the scalar addition has this bug. The target's opcodes are in no installed header.
+        unsigned move = 0;
+        while (table.getName(move) != "S_MOV_B32") move++;
+        instruction.setDesc(table.get(move));
+        has_changed = true;
+      }
+    return has_changed;
+  }
+};
+
 } // namespace
 
 extern "C" void carmine_mend_folding() {
@@ -56,5 +87,6 @@ extern "C" void carmine_mend_folding() {
       [](TargetMachine &, PassManagerBase &, TargetPassConfig *config) {
         // That pass runs before all folding, and would replace the delegate with its own.
         config->insertPass(&PeepholeOptimizerLegacyID, new AttachMender);
+        config->insertPass(&PrologEpilogCodeInserterID, new MoveConstants);
       });
 }

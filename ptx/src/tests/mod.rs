@@ -300,3 +300,12 @@ fn a_shuffle_by_fixed_bits_needs_no_address() {
     assert!(assembly(body, "gfx1100").contains("row_xmask:4"));
     assert!(assembly(body, "gfx942").contains("ds_swizzle"));
 }
+
+#[test]
+fn a_constant_offset_from_the_frames_start_is_a_move() {
+    for gpu in ["gfx1100", "gfx942"] {
+        let program = translate_for(include_str!("frame_offset.ptx"), gpu, 256).unwrap();
+        let is_move = |it: &str| it.starts_with("\ts_mov_b32") && it.ends_with(", 16");
+        assert!(program.assembly().unwrap().lines().any(is_move), "{gpu}");
+    }
+}
