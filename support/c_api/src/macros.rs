@@ -83,7 +83,8 @@ macro_rules! stub {
 macro_rules! export {
     (as $symbol:expr, $function:path) => {
         const _: () = {
-            // SAFETY: as below.
+            // SAFETY: the name belongs to the interface that this library serves, and the jump leaves
+            // the arguments and the return address as they came.
             #[unsafe(export_name = $symbol)]
             #[unsafe(naked)]
             extern "system" fn jump() {

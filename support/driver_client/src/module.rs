@@ -48,7 +48,7 @@ impl Context {
 }
 
 impl Driver {
-    /// The same in the thread's current context. The caller unloads the module.
+    /// Like [`Context::load_ptx`], but in the thread's current context. The caller unloads the module.
     pub fn load_ptx(self, ptx: &str) -> Result<CUmodule, Error> {
         // The driver is given no length, and trusts the sizes in anything that starts like a binary
         // image. Such a start is either not UTF-8, as for a fatbin, or a control character, as for ELF.

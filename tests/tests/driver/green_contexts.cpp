@@ -68,4 +68,29 @@ void work_in_green_contexts() {
   EXPECT(download(word)[0] == 1235);
 }
 
-int main() { return run({splitting, work_in_green_contexts}); }
+// All future work of a context waits for the event, and a primary context's wait holds its green contexts too.
+void a_new_stream_obeys_an_earlier_wait_of_its_context() {
+  auto groups = smallest_groups();
+  CUgreenCtx first = green_of({groups.front()}), last = green_of({groups.back()});
+  for (CUcontext waiting : {GET(CUcontext, cuCtxFromGreenCtx(&it, last)), context}) {
+    CUdeviceptr word = upload({0});
+    CUevent event = new_event();
+    auto early = GET(CUstream, cuGreenCtxStreamCreate(&it, first, CU_STREAM_NON_BLOCKING, 0));
+    Held held(early);
+    OK(launch(early, word, 1));
+    OK(cuEventRecord(event, early));
+    OK(cuCtxWaitEvent(waiting, event));
+    auto late = GET(CUstream, cuGreenCtxStreamCreate(&it, last, CU_STREAM_NON_BLOCKING, 0));
+    OK(launch(late, word, 2));
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    FAILS(NOT_READY, cuStreamQuery(late));
+    held.let_go();
+    EXPECT(download(word)[0] == 12);
+    OK(cuStreamDestroy(early));
+    OK(cuStreamDestroy(late));
+  }
+  OK(cuGreenCtxDestroy(first));
+  OK(cuGreenCtxDestroy(last));
+}
+
+int main() { return run({splitting, work_in_green_contexts, a_new_stream_obeys_an_earlier_wait_of_its_context}); }

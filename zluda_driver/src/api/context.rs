@@ -113,11 +113,11 @@ implement! { after_init:
     }
 
     fn cuCtxSynchronize() {
-        Context::current().and_then(|_| Context::exactly(Handle::NULL)).and_then(execution::synchronize)
+        execution::synchronize(Context::current_including_green()?)
     }
 
     fn cuCtxSynchronize_v2(context: Handle<Context>) {
-        execution::synchronize(Context::exactly(context)?)
+        execution::synchronize(Context::including_green(context)?)
     }
 
     fn cuCtxGetLimit(value: Out<usize>, limit: CUlimit) {

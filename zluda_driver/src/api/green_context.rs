@@ -33,7 +33,7 @@ implement! { after_init:
     }
 
     fn cuCtxGetDevResource | cuGreenCtxGetDevResource(context: Handle<Context>, resource: Out<CUdevResource>, kind: CUdevResourceType) {
-        resource.set(Resource::of(&*Context::exactly(context)?).describe_as(kind)?)
+        resource.set(Resource::of(&*Context::including_green(context)?).describe_as(kind)?)
     }
 
     fn cuStreamGetDevResource(stream: Handle<Stream>, resource: Out<CUdevResource>, kind: CUdevResourceType) {
@@ -101,7 +101,7 @@ implement! { after_init:
     }
 
     fn cuGreenCtxGetId(context: Handle<Context>, id: Out<u64>) {
-        id.set(green(Context::exactly(context)?)?.options.lock().id)
+        id.set(green(Context::including_green(context)?)?.options.lock().id)
     }
 
     fn cuGreenCtxStreamCreate(stream: Out<Handle<Stream>>, context: Handle<Context>, flags: u32, priority: i32) {

@@ -9,7 +9,7 @@ use crate::{
     base::{Error, Handle, Result, valid},
     device::{Device, Location},
     execution::Stream,
-    memory::{ExportedPointer, Owner, POOLS, Pointer, Pool, PoolSource},
+    memory::{ExportedPointer, Owner, POOLS, Pointer, Pool, PoolSource, Reuse},
 };
 
 const FILE: CUmemAllocationHandleType = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
@@ -115,9 +115,9 @@ implement! { after_init:
             CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH => state.reserved.reset(size()?),
             CU_MEMPOOL_ATTR_USED_MEM_HIGH => state.used.reset(size()?),
             _ => {
-                let index = switch(attribute)?;
+                let is_on = switch(&mut state.reuse, attribute)?;
                 // SAFETY: the switches are `int`s.
-                unsafe { value.cast::<i32>() }.get().map(|&it| state.reuse_forbidden[index] = it == 0)
+                unsafe { value.cast::<i32>() }.get().map(|&it| *is_on = it != 0)
             }
         }
     }
@@ -154,16 +154,19 @@ pub fn access(description: &CUmemAccessDesc) -> Result<(&'static Device, u32)> {
     Ok((device.ok_or(CUDA_ERROR_INVALID_VALUE)?, description.flags))
 }
 
-/// The index of one of the three `CU_MEMPOOL_ATTR_REUSE` attributes.
-fn switch(attribute: CUmemPool_attribute) -> Result<usize> {
-    let known = 1..=CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES.0;
-    valid(known.contains(&attribute.0)).map(|()| attribute.0 as usize - 1)
+fn switch(reuse: &mut Reuse, attribute: CUmemPool_attribute) -> Result<&mut bool> {
+    match attribute {
+        CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES => Ok(&mut reuse.follows_events),
+        CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC => Ok(&mut reuse.is_opportunistic),
+        CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES => Ok(&mut reuse.adds_dependencies),
+        _ => Err(CUDA_ERROR_INVALID_VALUE.into()),
+    }
 }
 
 /// # Safety
 /// `value` is null, or has room for the type that `cuda.h` gives the attribute.
 unsafe fn get_attribute(pool: &Pool, attribute: CUmemPool_attribute, value: Out<()>) -> Result {
-    let state = pool.state.lock();
+    let mut state = pool.state.lock();
     // SAFETY: each attribute below is written with its documented size, of 64 or 32 bits.
     let wide = |number: u64| unsafe { value.cast() }.set(number);
     // SAFETY: as above.
@@ -180,6 +183,6 @@ unsafe fn get_attribute(pool: &Pool, attribute: CUmemPool_attribute, value: Out<
         CU_MEMPOOL_ATTR_LOCATION_ID => narrow(pool.source.location.id.cast_unsigned()),
         CU_MEMPOOL_ATTR_EXPORT_HANDLE_TYPES => narrow(FILE.0 * u32::from(state.is_shareable())),
         CU_MEMPOOL_ATTR_HW_DECOMPRESS_ENABLED => narrow(0),
-        _ => narrow((!state.reuse_forbidden[switch(attribute)?]).into()),
+        _ => narrow((*switch(&mut state.reuse, attribute)?).into()),
     }
 }

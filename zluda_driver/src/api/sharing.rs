@@ -41,7 +41,8 @@ implement! { after_init:
     }
 
     fn cuMemCreate(memory: Out<Handle<Physical>>, size: usize, properties: In<Properties>, flags: u64) {
-        let (properties, ()) = (properties.get()?, valid(flags == 0)?);
+        valid(flags == 0)?;
+        let properties = properties.get()?;
         memory.make(|| Physical::create(device(properties)?, size, properties.requestedHandleTypes == FILE))
     }
 

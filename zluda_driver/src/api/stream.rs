@@ -19,11 +19,11 @@ type Callback = Option<extern "system" fn(Handle<Stream>, CUresult, usize)>;
 
 implement! { after_init:
     fn cuStreamCreate(stream: Out<Handle<Stream>>, flags: u32) {
-        stream.make(|| Ok(Stream::create(home()?, flags, 0)?.handle))
+        stream.make(|| Ok(Stream::create(Context::current_including_green()?, flags, 0)?.handle))
     }
 
     fn cuStreamCreateWithPriority(stream: Out<Handle<Stream>>, flags: u32, priority: i32) {
-        stream.make(|| Ok(Stream::create(home()?, flags, priority)?.handle))
+        stream.make(|| Ok(Stream::create(Context::current_including_green()?, flags, priority)?.handle))
     }
 
     fn cuStreamDestroy | cuStreamDestroy_v2(stream: Handle<Stream>) {
@@ -166,11 +166,6 @@ implement! { after_init:
         let (start, end) = (EVENTS.get(start)?, EVENTS.get(end)?);
         milliseconds.make(|| end.outside_capture()?.milliseconds_since(start.outside_capture()?))
     }
-}
-
-/// The current context, which may be a green one, ready for work.
-fn home() -> Result<Arc<Context>> {
-    Context::current().and_then(|_| Context::exactly(Handle::NULL))
 }
 
 fn green_context(queue: &Queue) -> Handle<Context> {

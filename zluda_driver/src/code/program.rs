@@ -21,9 +21,11 @@ use crate::{
     device::{Context, Device, Driver},
 };
 
-/// A program that prepares this many kernels of a module before it launches any is taken to prepare them all,
-/// as Blender does, unless the module is too large for that to be likely.
+/// A program that needs the code of this many kernels of a module before it launches any is likely to ask for
+/// them all, as Blender does. So the compiler then starts on the others.
 const PREPARED_IN_A_ROW: usize = 3;
+
+/// A program is unlikely to ask for all the kernels of a module that has more than this.
 const MOST_KERNELS_TO_PREPARE: usize = 128;
 
 pub struct Program {
@@ -135,6 +137,7 @@ impl Program {
     }
 
     pub fn note_launch(&self) {
+        // Reading first keeps threads that launch at once from contending for the cache line.
         if !self.has_launched.load(Relaxed) {
             self.has_launched.store(true, Relaxed);
         }

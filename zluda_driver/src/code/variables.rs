@@ -21,7 +21,7 @@ pub struct Variables {
 }
 
 impl Variables {
-    /// Places the managed variables.
+    /// Allocates and initialises the managed variables.
     pub fn managed(variables: &[Variable]) -> Result<Self> {
         let mut placed = Self { addresses: vec![None; variables.len()], allocations: Vec::new() };
         let is_managed = |variable: &Variable| variable.kind == VariableKind::Managed;
@@ -30,7 +30,7 @@ impl Variables {
         placed.place(device, variables, is_managed, allocate).map(|()| placed)
     }
 
-    /// Places all the others for a context, given the managed ones.
+    /// Adds a context's own copies of all the other variables to the managed ones, which `self` has.
     pub fn for_context(&self, context: &Arc<Context>, variables: &[Variable]) -> Result<Self> {
         let mut placed = Self { addresses: self.addresses.clone(), allocations: Vec::new() };
         let is_unmanaged = |variable: &Variable| variable.kind != VariableKind::Managed;

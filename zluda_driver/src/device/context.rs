@@ -52,7 +52,7 @@ pub struct Context {
     pub options: Mutex<Options>,
     /// Set for a green context.
     pub partition: Option<Partition>,
-    /// Those of a primary context include those of its green contexts.
+    /// A primary context's streams include those of its green contexts.
     pub streams: Streams,
     /// The bits of its legacy stream's handle, once that has been used.
     pub legacy_stream: AtomicU64,
@@ -150,13 +150,14 @@ impl Context {
         if self.partition.is_some() { Arc::clone(self.device.primary_context()) } else { self }
     }
 
-    /// The owner of the context of that handle, or of the current one for null, whether or not it is active.
+    /// The context of that handle, or the current one for null, whether or not it is active. A green context
+    /// gives its owner.
     pub fn named_or_current(handle: Handle<Self>) -> Result<Arc<Self>> {
-        Self::exactly(handle).map(Self::owner)
+        Self::including_green(handle).map(Self::owner)
     }
 
-    /// The same, but a green context stands for itself.
-    pub fn exactly(handle: Handle<Self>) -> Result<Arc<Self>> {
+    /// Like [`Self::named_or_current`], but a green context gives itself.
+    pub fn including_green(handle: Handle<Self>) -> Result<Arc<Self>> {
         match (handle, context_stack::current()) {
             (handle, current) if handle == Handle::NULL && current != Handle::NULL => {
                 CONTEXTS.get(current).map_err(|_| CUDA_ERROR_CONTEXT_IS_DESTROYED.into())
@@ -169,6 +170,11 @@ impl Context {
     pub fn current() -> Result<Arc<Self>> {
         let context = Self::named_or_current(Handle::NULL)?;
         context.enter().map(|()| context)
+    }
+
+    /// Like [`Self::current`], but a green context gives itself.
+    pub fn current_including_green() -> Result<Arc<Self>> {
+        Self::current().and_then(|_| Self::including_green(Handle::NULL))
     }
 
     /// Makes the context's GPU current in HIP for this thread. Fails if the context is inactive, or
@@ -281,7 +287,10 @@ impl Context {
             context_stack::pop()?;
         }
         self.tear_down(free_objects)?;
-        self.partition.iter().try_for_each(|_| self.device.primary_context().release(free_objects))
+        if self.partition.is_some() {
+            self.device.primary_context().release(free_objects)?;
+        }
+        Ok(())
     }
 
     fn references(&self) -> Result<&Mutex<u32>> {
@@ -303,6 +312,7 @@ impl Context {
         runtime.flush();
         drop(runtime);
         *self.options.lock() = Options::new(0);
+        self.streams.gate.lock().take();
         self.streams.prune();
         hip::destroy_retired_events(are_all_idle);
         settle_frees_patiently();

@@ -100,7 +100,8 @@ impl Device {
         self.gpu.properties.sharedMemPerBlock as u32
     }
 
-    /// What a block can have by opting in. By default the device does not report it, since beyond LDS it is slow.
+    /// The shared memory that a block can have by opting in. By default the device does not report it, because
+    /// what does not fit in LDS is slow.
     pub fn max_shared_bytes(&self) -> u32 {
         self.shared_bytes().max(abi::slabs::MAX_SHARED_BYTES)
     }

@@ -14,8 +14,11 @@ use crate::{base::Result, hip};
 pub struct Streams {
     /// A stream stays here after its owner has dropped it, until its work is done.
     kept: Mutex<Vec<Arc<hip::Stream>>>,
-    /// Those of a green context, which its primary context keeps.
+    /// A green context's streams, which its primary context keeps.
     borrowed: Mutex<Vec<Weak<hip::Stream>>>,
+    /// A stream that only waits for the events of `cuCtxWaitEvent`. A stream that the program creates
+    /// after that call starts by waiting for this one.
+    pub gate: Mutex<Option<Arc<hip::Stream>>>,
 }
 
 impl Streams {
@@ -35,7 +38,7 @@ impl Streams {
         all
     }
 
-    /// Lets go of those that have neither an owner nor work.
+    /// Lets go of the streams that have neither an owner nor work.
     pub fn prune(&self) {
         self.kept.lock().retain(|it| Arc::strong_count(it) > 1 || it.query().is_err());
     }
@@ -51,7 +54,8 @@ pub fn settle_frees() {
     hip::finish_releases(are_all_idle);
 }
 
-/// The same, for a call whose result depends on it. HIP calls a stream busy for a moment after a query or a free.
+/// Like [`settle_frees`], for a call whose result depends on it. It waits for a short time even if a stream is
+/// busy, because HIP calls an idle stream busy for a moment after a query or a free.
 pub fn settle_frees_patiently() {
     let start = Instant::now();
     hip::finish_releases(|| {

@@ -56,6 +56,7 @@ impl TuningAttributes {
     }
 }
 
+/// The value of an attribute that is a single number.
 pub fn number(number: u32) -> Value {
     std::array::from_fn(|index| if index == 0 { number } else { 0 })
 }

@@ -209,10 +209,7 @@ pub fn check_legacy_stream(context: &Context) -> Result {
 
 /// Refuses a call that involves all the streams of a context, if one of them is capturing.
 pub fn check_context(context: &Context) -> Result {
-    let captures = with_stream(|stream| {
-        [&stream.context, &stream.home].iter().any(|it| it.handle == context.handle)
-    });
-    refuse(captures, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
+    refuse(with_stream(|it| it.belongs_to(context)), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
 }
 
 /// Refuses a call that is not ordered in a stream, such as `cuMemAlloc`, if the capture modes

@@ -11,7 +11,7 @@ use cuda_types::*;
 use super::{Launch, Queue};
 use crate::{
     base::{Error, Result},
-    code::{Call, MODULES, Module},
+    code::{Call, Function, MODULES, Module},
     device::{LaunchBuffer, Work},
     hip::{Arguments, Rows, Value},
 };
@@ -36,7 +36,7 @@ impl Queue {
 
     fn run_descendants(&self, module: &Module, buffer: &LaunchBuffer) -> Result {
         let record_bytes = module.instance.program.launch_record_bytes();
-        // The next work is at the end.
+        // This is a stack, so a child's descendants run before its siblings.
         let mut waiting = Vec::new();
         loop {
             let mut children = buffer.read(self.hip()?, record_bytes)?;
@@ -55,20 +55,20 @@ impl Queue {
     }
 
     fn run_transfer(&self, Work { record, arguments }: &Work) -> Result {
-        let (stream, row) = (self.hip()?, |address| Rows { address, pitch: 0 });
+        let stream = self.hip()?;
         let [to, from, size]: [u64; 3] =
             bytemuck::pod_read_unaligned(&arguments[..size_of::<[u64; 3]>()]);
         // SAFETY: the program's kernel asks for this, as it might for a store.
         unsafe {
             match record.work {
                 _ if size == 0 => Ok(()),
-                COPY => stream.copy(row(to), row(from), size as usize, 1),
-                _ => stream.fill(row(to), Value::Byte(from as u8), size as usize, 1),
+                COPY => stream.copy_bytes(to, from, size as usize),
+                _ => stream.fill(Rows::one(to), Value::Byte(from as u8), size as usize, 1),
             }
         }
     }
 
-    /// Gives whether the kernel is a parent in turn.
+    /// Launches a child, and gives whether it can launch work itself.
     fn run_child(
         &self,
         module: &Module,
@@ -95,11 +95,7 @@ impl Queue {
             shared_bytes: record.shared_bytes,
             cooperative: false,
         };
-        let code = launch.check(function).map_err(|error| {
-            let (name, Launch { grid, block, shared_bytes, .. }) = (&function.entry().kernel.name, launch);
-            let shape = format!("{name} cannot be launched from the device as {grid:?} blocks of {block:?} with {shared_bytes} shared bytes");
-            if error.message.is_some() { error } else { Error::new(CUDA_ERROR_LAUNCH_FAILED, shape) }
-        })?;
+        let code = launch.check(function).map_err(|error| explain(error, function, launch))?;
         if code.is_parent {
             buffer.clear(stream)?;
         }
@@ -109,4 +105,18 @@ impl Queue {
         }?;
         launch.dispatch(code, call, stream, buffer.address()).map(|()| code.is_parent)
     }
+}
+
+/// Gives a message to a launch's error if it has none. No call of the program's returns that error at once,
+/// so its code alone would not tell which launch was wrong.
+fn explain(error: Error, function: &Function, launch: Launch) -> Error {
+    if error.message.is_some() {
+        return error;
+    }
+    let (name, Launch { grid, block, shared_bytes, .. }) = (&function.entry().kernel.name, launch);
+    let message = format!(
+        "{name} cannot be launched from the device as {grid:?} blocks of {block:?} with \
+         {shared_bytes} shared bytes"
+    );
+    Error::new(CUDA_ERROR_LAUNCH_FAILED, message)
 }

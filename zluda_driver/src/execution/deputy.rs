@@ -23,8 +23,11 @@ type Job = Box<dyn FnOnce(&Queue) -> Result + Send>;
 
 /// The thread ends when this has been dropped and its jobs are done.
 pub struct Deputy {
+    /// Each job comes with the event at which its turn has come.
     jobs: mpsc::Sender<(hip::Event, Job)>,
+    /// How many jobs it has been given.
     given: u32,
+    /// How many it has done. The stream's waiting kernel reads this.
     done: Arc<hip::Word>,
 }
 
@@ -64,8 +67,8 @@ impl Queue {
             Some(deputy) => deputy,
             none => none.insert(Deputy::new(Self::of(self.stream.helper()?))?),
         };
-        let (stream, turn, number) =
-            (self.hip()?, hip::Event::new(false, true, false)?, deputy.given.wrapping_add(1));
+        let (stream, number) = (self.hip()?, deputy.given.wrapping_add(1));
+        let turn = hip::Event::new(hip::EventOptions { sleeps: true, ..Default::default() })?;
         stream.expect_stall().and_then(|()| stream.record(&turn))?;
         memory_operations::wait_until(self, &deputy.done, number)?;
         deputy.given = number;

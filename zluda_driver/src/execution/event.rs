@@ -26,12 +26,14 @@ pub struct Event {
 
 impl Event {
     pub fn create(context: Arc<Context>, flags: u32) -> Result<Arc<Self>> {
-        let timed = flags & CU_EVENT_DISABLE_TIMING == 0;
-        let sharing = if timed { 0 } else { CU_EVENT_INTERPROCESS };
-        valid(flags & !(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | sharing) == 0)?;
-        let hip =
-            hip::Event::new(timed, flags & CU_EVENT_BLOCKING_SYNC != 0, flags & sharing != 0)?;
-        Ok(Self::new(context, flags, hip))
+        let known = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS;
+        let options = hip::EventOptions {
+            is_timed: flags & CU_EVENT_DISABLE_TIMING == 0,
+            sleeps: flags & CU_EVENT_BLOCKING_SYNC != 0,
+            is_shared: flags & CU_EVENT_INTERPROCESS != 0,
+        };
+        valid(flags & !known == 0 && !(options.is_timed && options.is_shared))?;
+        Ok(Self::new(context, flags, hip::Event::new(options)?))
     }
 
     fn new(context: Arc<Context>, flags: u32, hip: hip::Event) -> Arc<Self> {

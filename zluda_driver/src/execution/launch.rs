@@ -84,20 +84,13 @@ impl Launch {
         }
         let limit = ordinary.stack.map(|_| function.instance.context.limit(CU_LIMIT_STACK_SIZE));
         let limit = limit.transpose()?;
-
-        // Most of the hardware's atomics work only on device memory. If an argument points anywhere
-        // else, the launch needs the variant that uses compare-and-swap.
-        let is_near = ordinary.device_memory_arguments.iter().all(|&offset| {
-            let address = call.pointer_at(offset);
-            address == 0
-                || Pointer::find(address)
-                    .is_some_and(|it| it.allocation.is_device_memory_of(device))
-        });
-        let far = !is_near || !ordinary.allows_block(self.block);
+        // The ordinary code has the stack limit that held when it was loaded.
+        let is_stale = limit != ordinary.stack.map(|it| it.limit);
+        let far = !has_device_memory_for(ordinary, call) || !ordinary.allows_block(self.block);
 
         // An AMD dispatch counts threads, not blocks, in 32 bits. A wider grid runs in slices.
         let (width, most) = (self.grid[0], u32::MAX / self.block[0]);
-        let (is_sliced, is_stale) = (width > most, limit != ordinary.stack.map(|it| it.limit));
+        let is_sliced = width > most;
         let slab_bytes = Some(self.shared_bytes).filter(|&it| function.needs_slab(ordinary, it));
         for first in (0..width).step_by(most as usize) {
             let code = if far
@@ -152,4 +145,15 @@ impl Launch {
             unsafe { code.launch_cooperative(grid, block, shared_bytes, stream, saved.addresses()) }
         }
     }
+}
+
+/// Whether each pointer that the code uses for atomics is null or in its own GPU's memory. Most of the hardware's
+/// atomics work only there, so any other launch needs the variant that uses compare-and-swap.
+fn has_device_memory_for(code: &Code, call: Call) -> bool {
+    let device = call.function().device();
+    code.device_memory_arguments.iter().all(|&offset| {
+        let address = call.pointer_at(offset);
+        address == 0
+            || Pointer::find(address).is_some_and(|it| it.allocation.is_device_memory_of(device))
+    })
 }

@@ -60,16 +60,12 @@ pub fn record_all(context: &Arc<Context>, event: Arc<Event>) -> Result {
     event.record(&legacy, false)
 }
 
-/// Makes all later work of a context's streams wait for an event.
+/// Makes all later work in a context wait for an event, also on streams that do not exist yet.
 pub fn hold_all(context: &Arc<Context>, event: &Event) -> Result {
-    capture::check_context(context).and_then(|()| Queue::legacy(context))?;
-    let is_own =
-        |it: &Arc<Stream>| [&it.context, &it.home].iter().any(|it| it.handle == context.handle);
-    STREAMS
-        .all()
-        .into_iter()
-        .filter(is_own)
-        .try_for_each(|it| it.hip.wait(event.outside_capture()?))
+    let legacy = capture::check_context(context).and_then(|()| Queue::legacy(context))?;
+    let event = event.outside_capture()?;
+    legacy.stream.hold_future_streams(event)?;
+    STREAMS.all().iter().filter(|it| it.belongs_to(context)).try_for_each(|it| it.hip.wait(event))
 }
 
 /// Frees every object of a context, in this layer and then in those below. The streams that the program has made in a

@@ -3,7 +3,7 @@
 //! Everything that goes on a stream passes through a [`Queue`], which either adds it to the stream's
 //! capture or runs it.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
 use cuda_types::*;
 use parking_lot::Mutex;
@@ -16,7 +16,7 @@ use super::{
 use crate::{
     base::{Handle, Result, require},
     code::Call,
-    device::{Context, Driver, Location, TuningAttributes},
+    device::{Context, Driver, Location, TuningAttributes, context_stack},
     hip,
     memory::{Managed, Transfer},
 };
@@ -29,24 +29,34 @@ pub struct Queue {
 impl Queue {
     /// `handle` is a stream's, [`LEGACY_STREAM`] or [`PER_THREAD_STREAM`].
     pub fn get(handle: Handle<Stream>) -> Result<Self> {
-        if handle == LEGACY_STREAM
-            && let Some(stream) = Stream::last_legacy()
-        {
-            return stream.context.enter().map(|()| Self::of(stream));
+        if handle == LEGACY_STREAM {
+            return Self::current_legacy();
         }
-        if handle == LEGACY_STREAM || handle == PER_THREAD_STREAM {
-            let home = Context::exactly(Handle::NULL)?;
+        if handle == PER_THREAD_STREAM {
+            let home = Context::including_green(Handle::NULL)?;
             Arc::clone(&home).owner().enter()?;
-            return if handle == LEGACY_STREAM {
-                Stream::legacy(&home).inspect(|it| it.remember_legacy())
-            } else {
-                per_thread_stream(&home)
-            }
-            .map(Self::of);
+            return per_thread_stream(&home).map(Self::of);
         }
         let stream = STREAMS.get(handle)?;
         stream.context.enter()?;
         require(stream.home.is_active(), CUDA_ERROR_STREAM_DETACHED).map(|()| Self::of(stream))
+    }
+
+    /// The legacy stream of the current context. Most launches go there, so each thread remembers the last one,
+    /// which saves the look-up of the context. A reset or the end of the context makes that handle stale.
+    fn current_legacy() -> Result<Self> {
+        thread_local! {
+            static LAST: Cell<Handle<Stream>> = const { Cell::new(Handle::NULL) };
+        }
+        match STREAMS.get(LAST.get()) {
+            Ok(stream)
+                if stream.home.handle == context_stack::current() && stream.home.is_active() =>
+            {
+                stream.context.enter().map(|()| Self::of(stream))
+            }
+            _ => Self::legacy(&Context::including_green(Handle::NULL)?)
+                .inspect(|queue| LAST.set(queue.stream.handle)),
+        }
     }
 
     pub(super) fn of(stream: Arc<Stream>) -> Self {

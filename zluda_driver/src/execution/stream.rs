@@ -1,7 +1,7 @@
 //! CUDA's streams: those that the program creates, the default ones, and those that the driver adds to them.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::RefCell,
     sync::{
         Arc, Weak,
         atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     base::{Handle, HandleKind, Result, Table, valid},
-    device::{Context, Driver, LaunchBuffer, Partition, TuningAttributes, context_stack},
+    device::{Context, Driver, LaunchBuffer, Partition, TuningAttributes},
     hip,
 };
 
@@ -51,23 +51,19 @@ pub(super) enum Role {
     Legacy(BlockingStreams),
     Blocking(Arc<hip::Stream>, AtomicU64),
     NonBlocking,
-    /// A lane, or a deputy's stream.
+    /// A lane, a deputy's stream or a context's gate. It has a hardware queue of its own.
     Internal,
 }
 
 #[derive(Default)]
 pub(super) struct BlockingStreams {
-    /// Until this is set, a launch need not take the lock.
+    /// This is set before the first stream is added, and never cleared. Until then a launch skips the lock.
     has_any: AtomicBool,
     all: RwLock<Vec<(Weak<hip::Stream>, AtomicU64)>>,
 }
 
-thread_local! {
-    static LAST_LEGACY: Cell<Handle<Stream>> = const { Cell::new(Handle::NULL) };
-}
-
 impl Stream {
-    /// The GPU of `home` must be the current one, here and below.
+    /// The GPU of `home` must be the current one, as for every function here that can make a stream.
     pub fn create(home: Arc<Context>, flags: u32, priority: i32) -> Result<Arc<Self>> {
         valid(flags & !CU_STREAM_NON_BLOCKING == 0)?;
         let legacy = (flags == CU_STREAM_DEFAULT).then(|| Self::legacy(&home)).transpose()?;
@@ -99,37 +95,42 @@ impl Stream {
         })
     }
 
-    /// The current context's legacy stream, if it is the one that this thread has last remembered. That saves
-    /// most calls the look-up of their context.
-    pub(super) fn last_legacy() -> Option<Arc<Self>> {
-        let stream = STREAMS.get(LAST_LEGACY.get()).ok()?;
-        (stream.home.handle == context_stack::current() && stream.home.is_active())
-            .then_some(stream)
-    }
-
-    pub(super) fn remember_legacy(&self) {
-        LAST_LEGACY.set(self.handle);
-    }
-
     /// Another stream of the same context, which the program never sees.
     pub(super) fn helper(&self) -> Result<Arc<Self>> {
         Self::new(Arc::clone(&self.home), Role::Internal, 0).map(Arc::new)
     }
 
+    /// Makes the streams that this one's context gets from here on wait for an event.
+    pub(super) fn hold_future_streams(&self, event: &hip::Event) -> Result {
+        if event.query().is_ok() {
+            return Ok(());
+        }
+        match &mut *self.home.streams.gate.lock() {
+            Some(gate) => gate.wait(event),
+            none => none.insert(Arc::clone(&self.helper()?.hip)).wait(event),
+        }
+    }
+
     fn new(home: Arc<Context>, role: Role, priority: i32) -> Result<Self> {
         let (device, context) = (home.device, Arc::clone(&home).owner());
         context.streams.prune();
-        let hip = Arc::new(
-            match home
-                .partition
-                .or(matches!(role, Role::Internal).then(|| Partition::whole(device)))
-            {
-                Some(partition) => hip::Stream::apart(partition.mask(device))?,
-                None => hip::Stream::new(&device.gpu, priority)?,
-            },
-        );
+        let is_internal = matches!(role, Role::Internal);
+        let partition = home.partition.or_else(|| is_internal.then(|| Partition::whole(device)));
+        let hip = Arc::new(match partition {
+            Some(partition) => hip::Stream::apart(partition.mask(device))?,
+            None => hip::Stream::new(&device.gpu, priority)?,
+        });
         context.streams.add(&hip);
-        home.partition.inspect(|_| home.streams.add_weakly(&hip));
+        if home.partition.is_some() {
+            home.streams.add_weakly(&hip);
+        }
+        // An internal stream may run work that was submitted before the context began to wait.
+        if !is_internal {
+            let gates = [&home, &context].map(|it| it.streams.gate.lock().clone());
+            for gate in gates.iter().flatten().filter(|it| it.query().is_err()) {
+                hip.follow(gate)?;
+            }
+        }
         let (handle, capture_point, tuning, lanes, deputy, launch_buffer) = Default::default();
         Ok(Self {
             handle,
@@ -146,12 +147,17 @@ impl Stream {
         })
     }
 
-    /// Its work goes on.
+    /// Ends the handle at once. The work that is on the stream still runs.
     pub fn destroy(handle: Handle<Self>) -> Result {
         let context = Arc::clone(&STREAMS.remove(handle)?.context);
         capture::close_abandoned();
         context.streams.prune();
         Ok(())
+    }
+
+    /// A stream that was made in a green context belongs both to that and to the primary context.
+    pub(super) fn belongs_to(&self, context: &Context) -> bool {
+        self.home.handle == context.handle || self.context.handle == context.handle
     }
 
     pub fn is_blocking(&self) -> bool {

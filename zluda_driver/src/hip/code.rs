@@ -11,7 +11,7 @@ use hip_runtime_sys::*;
 use super::{Stream, output, report};
 use crate::base::Result;
 
-/// The entry of a kernel's metadata, which is in MessagePack, if the count is zero. HIP does not report it.
+/// HIP does not report spills. A kernel's metadata, which is in MessagePack, has these bytes if there are none.
 const NO_SPILLS: &[u8] = b"\xb1.vgpr_spill_count\0";
 
 pub struct Code {
@@ -26,6 +26,7 @@ pub struct Code {
     pub spills: bool,
     /// Whether it launches work from the device.
     pub is_parent: bool,
+    /// The offsets in its arguments of the pointers that it assumes to be into device memory.
     pub device_memory_arguments: Vec<u32>,
     /// The lanes for which its blocks must be regular, if it assumes that they are.
     regular_for: Option<u32>,
@@ -156,24 +157,24 @@ impl Code {
     /// As for [`Self::launch`].
     pub unsafe fn launch_cooperative(
         &self,
-        [a, b, c]: [u32; 3],
+        [grid_x, grid_y, grid_z]: [u32; 3],
         [x, y, z]: [u32; 3],
-        shared: u32,
+        shared_bytes: u32,
         stream: &Stream,
         arguments: &[*mut c_void],
     ) -> Result {
         let (code, list) = (self.function, arguments.as_ptr().cast_mut());
-        // SAFETY: as there.
+        // SAFETY: function and stream are live, and the caller vouches for the arguments.
         unsafe {
             call!(hipModuleLaunchCooperativeKernel(
                 code,
-                a,
-                b,
-                c,
+                grid_x,
+                grid_y,
+                grid_z,
                 x,
                 y,
                 z,
-                shared,
+                shared_bytes,
                 stream.submission().handle,
                 list
             ))

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use super::{IpcHandle, output, report};
 use crate::base::Result;
 
+/// The shared events that wait for [`destroy_retired_events`].
 static RETIRED: Mutex<Vec<Event>> = Mutex::new(Vec::new());
 const MAX_RETIRED: usize = 256;
 
@@ -18,6 +19,16 @@ pub(super) struct Moment {
     /// Later points of the same stream have greater numbers.
     pub number: u64,
     pub may_stall: bool,
+}
+
+/// The default is an event that only orders streams.
+#[derive(Clone, Copy, Default)]
+pub struct EventOptions {
+    pub is_timed: bool,
+    /// Whether a thread that waits for the event sleeps, and does not spin.
+    pub sleeps: bool,
+    /// Whether other processes can open it.
+    pub is_shared: bool,
 }
 
 pub struct Event {
@@ -34,15 +45,14 @@ unsafe impl Send for Event {}
 unsafe impl Sync for Event {}
 
 impl Event {
-    /// An event on the current GPU. With `blocking_sync`, a thread that waits for it sleeps and
-    /// does not spin.
-    pub fn new(timed: bool, blocking_sync: bool, shared: bool) -> Result<Self> {
-        let timing = if timed { 0 } else { hipEventDisableTiming };
-        let waiting = if blocking_sync { hipEventBlockingSync } else { 0 };
-        let flags = timing | waiting | if shared { hipEventInterprocess } else { 0 };
+    /// An event on the current GPU.
+    pub fn new(EventOptions { is_timed, sleeps, is_shared }: EventOptions) -> Result<Self> {
+        let timing = if is_timed { 0 } else { hipEventDisableTiming };
+        let waiting = if sleeps { hipEventBlockingSync } else { 0 };
+        let flags = timing | waiting | if is_shared { hipEventInterprocess } else { 0 };
         // SAFETY: the handle has a place to go.
         output(|to| unsafe { call!(hipEventCreateWithFlags(to, flags)) })
-            .map(|it| Self::of(it, shared))
+            .map(|it| Self::of(it, is_shared))
     }
 
     fn of(handle: hipEvent_t, is_shared: bool) -> Self {

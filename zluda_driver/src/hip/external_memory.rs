@@ -18,7 +18,7 @@ const MAX_LOST: usize = 256 << 20;
 /// Small imports count as this much, which also bounds their number.
 const GRANULE: usize = 2 << 20;
 
-/// It is released only after the GPU's work.
+/// A mapping of another API's memory. It is released only after the GPU's work.
 pub struct ExternalMemory {
     import: usize,
     size: usize,

@@ -83,7 +83,7 @@ impl Gpu {
         if self.is_alone { Ok(()) } else { unsafe { call!(hipSetDevice(self.index)) } }
     }
 
-    /// A bit for each multiprocessor.
+    /// The mask of compute units that allows the whole GPU. It has a bit for each multiprocessor.
     pub fn whole_mask(&self) -> Vec<u32> {
         let count = self.properties.multiProcessorCount.cast_unsigned();
         (0..count)
@@ -113,6 +113,11 @@ impl Gpu {
             && (platform::HSA_NAME.is_some() || !has_faulty_set_access())
     }
 
+    /// Whether it has the hardware for textures and surfaces.
+    pub fn has_images(&self) -> bool {
+        attribute(self.index, hipDeviceAttributeImageSupport).is_some()
+    }
+
     pub fn can_access(&self, peer: &Self) -> Result<bool> {
         // SAFETY: the answer has a place to go.
         Ok(output(|to| unsafe { call!(hipDeviceCanAccessPeer(to, self.index, peer.index)) })? != 0)
@@ -132,7 +137,7 @@ impl Gpu {
         unsafe { call!(hipDeviceSynchronize()) }
     }
 
-    /// In bytes.
+    /// The bytes of the GPU's memory that are free.
     pub fn free_memory(&self) -> Result<usize> {
         self.select()?;
         // SAFETY: both sizes have a place to go.

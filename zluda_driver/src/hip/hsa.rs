@@ -22,7 +22,7 @@ type CreateSignal = unsafe extern "C" fn(i64, u32, *const hsa_agent_t, &mut u64)
 type AddHandler =
     unsafe extern "C" fn(u64, hsa_signal_condition_t, i64, Handler, usize) -> hsa_status_t;
 
-/// It returns whether it wants to be called again.
+/// A signal handler, which returns whether it wants to be called again.
 pub type Handler = extern "C" fn(i64, usize) -> bool;
 
 /// Has the thread that runs HIP's signal handlers call this one, after those that are due now.

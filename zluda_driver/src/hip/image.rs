@@ -2,7 +2,7 @@
 
 use hip_runtime_sys::*;
 
-use super::{Format, Gpu, Number, Rows, Stream, output, release_later};
+use super::{Format, Number, Rows, Stream, output, release_later};
 use crate::base::{Error, Result};
 
 /// The size of a 3D region, or a position in one: bytes along a row, rows, and layers.
@@ -25,16 +25,6 @@ fn channels(format: Format) -> hipChannelFormatDesc {
         Number::Float => hipChannelFormatKindFloat,
     };
     hipChannelFormatDesc { x, y, z, w, f }
-}
-
-impl Gpu {
-    pub fn has_images(&self) -> bool {
-        // SAFETY: the answer has a place to go.
-        output(|to| unsafe {
-            call!(hipDeviceGetAttribute(to, hipDeviceAttributeImageSupport, self.index))
-        })
-        .is_ok_and(|it| it != 0)
-    }
 }
 
 impl Array {
@@ -71,9 +61,7 @@ impl Side<'_> {
     fn fields(&self) -> Result<(hipMemoryType, hipArray_t, Extent, Rows, usize)> {
         let none = hipArray_t::default();
         Ok(match *self {
-            Self::Array(array, start) => {
-                (hipMemoryTypeArray, array.0, start, Rows { address: 0, pitch: 0 }, 0)
-            }
+            Self::Array(array, start) => (hipMemoryTypeArray, array.0, start, Rows::one(0), 0),
             // HIP 6.0 takes any address for the start of its allocation.
             Self::Device(Rows { address, pitch }, height) if super::version() < (6, 1) => {
                 let start = allocation_of(address).ok_or_else(|| {
@@ -118,7 +106,7 @@ impl Stream {
 
 pub enum Texels<'a> {
     Array(&'a Array),
-    /// With the width and the height.
+    /// Rows in linear memory, with the width and the height in texels.
     Pitched(Rows, [usize; 2]),
 }
 
@@ -128,7 +116,9 @@ pub enum Texels<'a> {
 pub struct Sampling {
     pub address_mode: u32,
     pub interpolates: bool,
+    /// Whether coordinates run from 0 to 1, and do not count texels.
     pub normalised: bool,
+    /// Whether integers are read as floats that are scaled to at most 1.
     pub fractions: bool,
     pub srgb: bool,
 }

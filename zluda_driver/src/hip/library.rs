@@ -42,7 +42,7 @@ pub fn describe() -> Option<String> {
     Some(format!("{major}.{minor}.{}, {}", version_number() % 100_000, path.display()))
 }
 
-/// That of `hipInit`, which tells this HIP from any other in the process.
+/// The address of `hipInit`, which tells this HIP from any other in the process.
 pub fn address() -> usize {
     library().hipInit as usize
 }
@@ -139,7 +139,7 @@ fn version_number() -> i32 {
     output(|to| unsafe { call!(hipRuntimeGetVersion(to)) }).unwrap_or(0)
 }
 
-/// Its major and minor number.
+/// The major and minor version of the loaded HIP.
 pub fn version() -> (i32, i32) {
     let version = version_number();
     (version / 10_000_000, version / 100_000 % 100)

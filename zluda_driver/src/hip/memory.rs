@@ -1,4 +1,4 @@
-//! HIP's allocations, copies and fills.
+//! HIP's allocations, and its hints about where managed memory should lie.
 
 use std::{
     ffi::c_void,
@@ -106,19 +106,6 @@ unsafe fn close(address: *mut c_void) -> Result {
     unsafe { call!(hipIpcCloseMemHandle(address)) }
 }
 
-/// HIP's number for a GPU, or for the host.
-fn index(gpu: Option<&Gpu>) -> i32 {
-    gpu.map_or(-1, |gpu| gpu.index)
-}
-
-/// HIP has CUDA's numbers for advice. It refuses all advice where the system cannot migrate pages,
-/// but advice is only a hint, so that is not an error.
-pub fn advise(address: u64, size: usize, advice: cuda_types::CUmem_advise, gpu: Option<&Gpu>) {
-    // SAFETY: HIP only looks the range up.
-    let _ =
-        unsafe { call!(hipMemAdvise(address as _, size, hipMemoryAdvise(advice.0), index(gpu))) };
-}
-
 unsafe fn unregister(address: *mut c_void) -> Result {
     // SAFETY: the caller owns the registration.
     unsafe { call!(hipHostUnregister(address)) }
@@ -145,141 +132,25 @@ impl Word {
     }
 }
 
-/// Rows of bytes, on the host or on a GPU, that start `pitch` bytes apart.
-#[derive(Clone, Copy)]
-pub struct Rows {
-    pub address: u64,
-    pub pitch: usize,
+/// HIP's number for a GPU, or for the host.
+fn index(gpu: Option<&Gpu>) -> i32 {
+    gpu.map_or(-1, |gpu| gpu.index)
 }
 
-/// What a fill repeats.
-#[derive(Clone, Copy)]
-pub enum Value {
-    Byte(u8),
-    Half(u16),
-    Word(u32),
-}
-
-impl Value {
-    pub fn size(self) -> usize {
-        match self {
-            Self::Byte(_) => 1,
-            Self::Half(_) => 2,
-            Self::Word(_) => 4,
-        }
-    }
+/// HIP has CUDA's numbers for advice. It refuses all advice where the system cannot migrate pages,
+/// but advice is only a hint, so that is not an error.
+pub fn advise(address: u64, size: usize, advice: cuda_types::CUmem_advise, gpu: Option<&Gpu>) {
+    // SAFETY: HIP only looks the range up.
+    let _ =
+        unsafe { call!(hipMemAdvise(address as _, size, hipMemoryAdvise(advice.0), index(gpu))) };
 }
 
 impl Stream {
-    /// A hint, as for [`advise`].
+    /// Moves managed memory to a GPU, or to the host. Like [`advise`], it is a hint and cannot fail.
     pub fn prefetch(&self, address: u64, size: usize, gpu: Option<&Gpu>) {
         // SAFETY: HIP only looks the range up.
         let _ = unsafe {
             call!(hipMemPrefetchAsync(address as _, size, index(gpu), self.submission().handle))
         };
-    }
-
-    /// Writes `bytes` and then zeros over `size` bytes.
-    ///
-    /// # Safety
-    /// The GPU may write them until the stream's work is done.
-    pub unsafe fn initialise(&self, address: u64, size: u64, bytes: &[u8]) -> Result {
-        let zeros = size as usize - bytes.len();
-        let row = |address| Rows { address, pitch: 0 };
-        if zeros > 0 {
-            // SAFETY: this is the end of the range.
-            unsafe { self.fill(row(address + bytes.len() as u64), Value::Byte(0), zeros, 1) }?;
-        }
-        if !bytes.is_empty() {
-            // SAFETY: this is its start, and the copy ends while `bytes` is borrowed.
-            unsafe { self.copy(row(address), row(bytes.as_ptr() as u64), bytes.len(), 1) }?;
-            self.synchronize()?;
-        }
-        Ok(())
-    }
-
-    /// Writes `bytes` in the stream's order, without waiting.
-    ///
-    /// # Safety
-    /// The GPU may write them until the stream's work is done.
-    pub unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result {
-        let (staged, row) = (Memory::pinned(bytes.len())?, |address| Rows { address, pitch: 0 });
-        // SAFETY: the new memory has room for them, and is freed only after the GPU's work.
-        unsafe {
-            bytes.as_ptr().copy_to_nonoverlapping(staged.address as _, bytes.len());
-            self.copy(row(address), row(staged.address), bytes.len(), 1)
-        }
-    }
-
-    /// Copies `height` rows of `width` bytes.
-    ///
-    /// # Safety
-    /// The rows may be written and read until the copy has run.
-    pub unsafe fn copy(&self, to: Rows, from: Rows, width: usize, height: usize) -> Result {
-        let (target, source, kind) = (to.address as _, from.address as _, hipMemcpyDefault);
-        // SAFETY: the caller vouches for the rows.
-        unsafe {
-            if height == 1 || (to.pitch == width && from.pitch == width) {
-                return call!(hipMemcpyAsync(
-                    target,
-                    source,
-                    width * height,
-                    kind,
-                    self.submission().handle
-                ));
-            }
-            call!(hipMemcpy2DAsync(
-                target,
-                to.pitch,
-                source,
-                from.pitch,
-                width,
-                height,
-                kind,
-                self.submission().handle
-            ))
-        }
-    }
-
-    /// Fills `height` rows of `count` values.
-    ///
-    /// # Safety
-    /// The GPU may write the rows until the fill has run.
-    pub unsafe fn fill(&self, to: Rows, value: Value, count: usize, height: usize) -> Result {
-        let (target, width) = (to.address as _, count * value.size());
-        let (count, height) = if to.pitch == width { (count * height, 1) } else { (count, height) };
-        // SAFETY: the caller vouches for the rows, and the copies stay within them.
-        unsafe {
-            match value {
-                Value::Byte(byte) if height > 1 => {
-                    let byte = byte.into();
-                    return call!(hipMemset2DAsync(
-                        target,
-                        to.pitch,
-                        byte,
-                        width,
-                        height,
-                        self.submission().handle
-                    ));
-                }
-                Value::Byte(byte) => {
-                    call!(hipMemsetD8Async(target, byte, count, self.submission().handle))?
-                }
-                Value::Half(half) => {
-                    call!(hipMemsetD16Async(target, half, count, self.submission().handle))?
-                }
-                Value::Word(word) => {
-                    call!(hipMemsetD32Async(target, word as i32, count, self.submission().handle))?
-                }
-            }
-            // HIP 6 fills rectangles only with bytes, so double the finished rows by copying.
-            let mut done = 1;
-            while done < height {
-                let rest = Rows { address: to.address + (done * to.pitch) as u64, ..to };
-                self.copy(rest, to, width, done.min(height - done))?;
-                done *= 2;
-            }
-        }
-        Ok(())
     }
 }

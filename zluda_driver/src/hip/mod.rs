@@ -25,6 +25,7 @@ mod release;
 mod sharing;
 mod stream;
 mod texel_format;
+mod transfer;
 
 use std::ffi::CStr;
 
@@ -35,18 +36,19 @@ use self::library::{library, version};
 use crate::base::{Error, Result};
 
 pub use code::{Arguments, Code, Stack};
-pub use event::{Event, destroy_retired_events};
+pub use event::{Event, EventOptions, destroy_retired_events};
 pub use exit::prepare_exit;
 pub use external_memory::ExternalMemory;
 pub use gpu::Gpu;
 pub use image::{Array, Extent, Sampling, Side, Texels, View};
 pub use library::{address, describe, is_held, load, max_stack_bytes, places};
-pub use memory::{Memory, Rows, Value, Word, advise};
+pub use memory::{Memory, Word, advise};
 pub use recording::Recording;
 pub use release::{catch_up, finish_releases, is_release_stuck, release_later};
 pub use sharing::{Addresses, IpcHandle, Mapping, Physical};
 pub use stream::Stream;
 pub use texel_format::{Format, Number};
+pub use transfer::{Rows, Value};
 
 /// The errors of HIP that have an exact counterpart in CUDA. The numbers cannot just be passed on,
 /// since some that are equal mean different things.

@@ -78,6 +78,7 @@ pub fn finish_releases(may_wait: impl Fn() -> bool) {
     }
 }
 
+/// Whether the release that is under way seems to wait for a kernel that does not end.
 pub fn is_release_stuck() -> bool {
     STATE.lock().began.is_some_and(|it| it.elapsed() >= STUCK)
 }

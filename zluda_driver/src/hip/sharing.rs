@@ -99,7 +99,7 @@ impl Drop for Physical {
     }
 }
 
-/// See [`hsa`].
+/// Whether `hipMemSetAccess` refuses valid mappings, as [`hsa::set_access`] explains.
 pub(super) fn has_faulty_set_access() -> bool {
     super::version().0 >= 7
 }

@@ -19,7 +19,7 @@ use hip_runtime_sys::*;
 use once_cell::sync::OnceCell;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
-use super::{Event, Gpu, Memory, Rows, Value, event::Moment, output, release_later};
+use super::{Event, EventOptions, Gpu, Memory, Rows, Value, event::Moment, output, release_later};
 use crate::base::{Result, unique_id};
 
 /// HIP keeps every host function of a stream until the stream gets GPU work, and then frees them recursively.
@@ -31,20 +31,23 @@ const REMEMBERED_WAITS: usize = 8;
 pub struct Stream {
     id: u64,
     first: Handle,
-    /// Set if `first` shares its queue: the mask of all compute units.
+    /// The mask of all compute units, for the move. It is `None` if `first` has its own queue already.
     whole_mask: Option<Vec<u32>>,
     /// The stream that has replaced `first`.
     moved: OnceLock<Handle>,
     /// Each submission holds this, and the move excludes them.
     moving: RwLock<()>,
+    /// Whether it has ever had to wait for a value in memory, or for a stream that did.
     may_stall: AtomicBool,
     /// Whether another library submits work too, which goes uncounted.
     is_lent: AtomicBool,
     submissions: AtomicU64,
     /// How many submissions the host has seen finished.
     finished: AtomicU64,
+    /// The points in other streams that it has waited for, the latest first.
     awaited: Mutex<VecDeque<Moment>>,
     host_functions: AtomicU32,
+    /// The byte that is filled to break up a run of host functions.
     scratch: OnceCell<Memory>,
 }
 
@@ -139,7 +142,7 @@ impl Stream {
         if let Some(mask) = self.whole_mask.as_ref().filter(|_| self.moved.get().is_none()) {
             let _alone = self.moving.write();
             if self.moved.get().is_none() {
-                let (own, end) = (Handle::with_mask(mask)?, Event::new(false, false, false)?);
+                let (own, end) = (Handle::with_mask(mask)?, Event::new(EventOptions::default())?);
                 // SAFETY: both streams and the event are live.
                 unsafe {
                     call!(hipEventRecord(end.handle, self.first.0))
@@ -163,6 +166,7 @@ impl Stream {
         self.submissions.fetch_add(self.is_lent.load(SeqCst).into(), SeqCst)
     }
 
+    /// Calls `wait`, which waits for the stream or polls it, unless all its work is known to be done.
     fn finish_with(&self, wait: impl FnOnce(hipStream_t) -> Result) -> Result {
         let so_far = self.progress();
         if self.finished.load(SeqCst) < so_far || self.is_lent.load(SeqCst) {
@@ -186,6 +190,7 @@ impl Stream {
         self.mark(self.submission().handle, event)
     }
 
+    /// Records an event without counting that as work of this stream.
     fn mark(&self, handle: hipStream_t, event: &Event) -> Result {
         *event.moment.lock() = Some(Moment {
             stream: self.id,
@@ -198,7 +203,7 @@ impl Stream {
 
     /// A new event that completes with the work so far. The stream's GPU must be the current one.
     pub fn record_new_event(&self) -> Result<Event> {
-        let event = Event::new(false, false, false)?;
+        let event = Event::new(EventOptions::default())?;
         self.record(&event).map(|()| event)
     }
 
@@ -235,12 +240,13 @@ impl Stream {
         self.keep_following(other, &AtomicU64::new(0))
     }
 
-    /// The same, for two streams that do this often. `seen` lets it do nothing if the other has no new work.
+    /// Like [`Self::follow`], for two streams that do this often. `seen` remembers how much of the other
+    /// stream's work has been waited for, so that nothing is done if it has no new work.
     pub fn keep_following(&self, other: &Self, seen: &AtomicU64) -> Result {
         let so_far = other.progress();
         if seen.load(SeqCst).max(other.finished.load(SeqCst)) < so_far || other.is_lent.load(SeqCst)
         {
-            let event = Event::new(false, false, false)?;
+            let event = Event::new(EventOptions::default())?;
             other.mark(other.handle(), &event).and_then(|()| self.wait(&event))?;
             seen.fetch_max(so_far, SeqCst);
         }
@@ -259,7 +265,7 @@ impl Stream {
         {
             let address = self.scratch.get_or_try_init(|| Memory::pinned(1))?.address();
             // SAFETY: the byte is ours, and is freed only after the GPU's work.
-            unsafe { self.fill(Rows { address, pitch: 0 }, Value::Byte(0), 1, 1) }?;
+            unsafe { self.fill(Rows::one(address), Value::Byte(0), 1, 1) }?;
         }
         let function = Box::into_raw(Box::new(function));
         // SAFETY: the stream is live, and the box stays ours only if HIP refuses it.

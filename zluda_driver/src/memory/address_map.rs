@@ -69,11 +69,11 @@ pub(super) fn insert(allocation: &Arc<Allocation>) {
 pub(super) fn remove(allocation: &Allocation) -> bool {
     let mut allocations = ALLOCATIONS.write();
     let is_there = allocations.get(&allocation.address()).is_some_and(|it| it.id == allocation.id);
-    allocation
-        .addresses
-        .iter()
-        .filter(|_| is_there)
-        .for_each(|address| _ = allocations.remove(address));
+    if is_there {
+        for address in &allocation.addresses {
+            allocations.remove(address);
+        }
+    }
     is_there
 }
 
@@ -93,6 +93,7 @@ pub(super) fn free_all_of(context: &Context) {
     let is_owned = |_: &u64, allocation: &mut Arc<Allocation>| {
         allocation.context().is_some_and(|owner| owner.handle == context.handle)
     };
+    // The memory is freed outside the lock.
     let owned: Vec<_> = ALLOCATIONS.write().extract_if(.., is_owned).collect();
     drop(owned);
 }

@@ -85,6 +85,7 @@ impl GraphMemory {
         self.is_freed_by_own_graph.store(false, Relaxed);
     }
 
+    /// Fails if it is in use, as it is when an earlier launch has allocated it and nothing has freed it.
     pub fn check_free(&self) -> Result {
         valid(ALL.lock()[&self.address()].1.is_none())
     }
@@ -101,6 +102,7 @@ impl GraphMemory {
         Ok(())
     }
 
+    /// Replaces the reference that keeps it while it is in use, and gives the old one.
     fn keep(&self, reference: Option<Arc<Self>>) -> Option<Arc<Self>> {
         std::mem::replace(&mut ALL.lock().get_mut(&self.address())?.1, reference)
     }

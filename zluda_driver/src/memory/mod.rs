@@ -20,7 +20,7 @@ pub use self::{
     allocation::{Allocation, Kind, Owner},
     graph_memory::{GraphMemory, GraphUsage},
     managed::{Managed, RangeAttributes},
-    pool::{ExportedPointer, POOLS, Pool, PoolSource, trim_pools},
+    pool::{ExportedPointer, POOLS, Pool, PoolSource, Reuse, trim_pools},
     transfer::{CheckedTransfer, Place, Source, Transfer},
 };
 use crate::device::Context;

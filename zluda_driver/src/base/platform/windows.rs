@@ -34,7 +34,7 @@ unsafe extern "C" {
     pub fn snprintf(to: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
 }
 
-/// Where AMD's HIP SDK has them.
+/// Where AMD's HIP SDK has its libraries.
 pub fn hip_folder() -> Option<PathBuf> {
     Some(Path::new(&env::var_os("HIP_PATH")?).join("bin"))
 }
@@ -44,7 +44,7 @@ pub fn loaded_library(name: &str) -> Option<Library> {
     windows::Library::open_already_loaded(name).ok().map(Library::from)
 }
 
-/// Each symbol belongs to a library.
+/// Windows has no search across all libraries for a symbol.
 pub fn global_symbol(_: &str) -> Option<*const c_void> {
     None
 }
@@ -64,7 +64,7 @@ pub fn limits() -> [Option<u64>; 2] {
     [None; 2]
 }
 
-/// There is none, since there are no descriptors to share it by.
+/// No such file can be made, since Windows has no descriptors to share it by.
 pub enum SharedFile {}
 
 impl SharedFile {

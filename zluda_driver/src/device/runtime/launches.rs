@@ -12,12 +12,14 @@ use crate::{
     hip::{self, Rows, Value},
 };
 
-/// A buffer for one stream. Its address is part of the code that uses it, so the context keeps it for another.
+/// The buffer of one stream. Its address is written into the code that uses it. So when it is dropped, the
+/// context keeps its memory for the next stream, which can then use the code that is loaded already.
 pub struct LaunchBuffer {
     memory: Option<hip::Memory>,
     runtime: Arc<Runtime>,
 }
 
+/// A launch, a copy or a fill that a kernel has asked for.
 pub struct Work {
     pub record: Record,
     pub arguments: Vec<u8>,
@@ -46,7 +48,7 @@ impl LaunchBuffer {
     /// Empties it for the stream's next kernel.
     pub fn clear(&self, stream: &hip::Stream) -> Result {
         // SAFETY: the header starts with its two counters.
-        unsafe { stream.fill(Rows { address: self.address(), pitch: 0 }, Value::Word(0), 2, 1) }
+        unsafe { stream.fill(Rows::one(self.address()), Value::Word(0), 2, 1) }
     }
 
     /// Waits for the stream, and gives the submitted work in its order.
@@ -78,16 +80,9 @@ impl LaunchBuffer {
         if to.is_empty() {
             return Ok(());
         }
-        let row = |address| Rows { address, pitch: 0 };
+        let from = self.address() + offset as u64;
         // SAFETY: the callers stay inside the buffer, and the copy ends while `to` is borrowed.
-        let copied = unsafe {
-            stream.copy(
-                row(to.as_mut_ptr() as u64),
-                row(self.address() + offset as u64),
-                to.len(),
-                1,
-            )
-        };
+        let copied = unsafe { stream.copy_bytes(to.as_mut_ptr() as u64, from, to.len()) };
         stream.synchronize().and(copied)
     }
 }

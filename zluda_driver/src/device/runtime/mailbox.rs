@@ -24,9 +24,11 @@ use crate::{
 
 const WORD: usize = size_of::<u32>();
 
-/// The least and the greatest size of the ring buffer. A failed assertion's message fits in the
-/// least, and positions in the greatest fit in 32 bits.
-const CAPACITY: (usize, usize) = (1 << 16, 1 << 30);
+/// The ring buffer has at least room for a failed assertion's message.
+const MIN_CAPACITY: usize = 1 << 16;
+
+/// Positions in the ring buffer must fit in 32 bits.
+const MAX_CAPACITY: usize = 1 << 30;
 
 pub struct Mailbox {
     memory: hip::Memory,
@@ -36,7 +38,7 @@ pub struct Mailbox {
 
 impl Mailbox {
     pub fn new(bytes: usize) -> Result<Self> {
-        let capacity = bytes.clamp(CAPACITY.0, CAPACITY.1).next_power_of_two();
+        let capacity = bytes.clamp(MIN_CAPACITY, MAX_CAPACITY).next_power_of_two();
         let memory = hip::Memory::pinned(size_of::<Header>() + capacity)?;
         let mailbox = Self { memory, capacity, reading: Mutex::new(()) };
         mailbox.words().iter().for_each(|word| word.store(0, Relaxed));

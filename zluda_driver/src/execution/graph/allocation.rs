@@ -8,11 +8,12 @@ use crate::{base::Result, device::Device, execution::Command, memory::GraphMemor
 /// How many ancestors are searched for memory that they have freed.
 const SEARCHED: usize = 8192;
 
-/// Memory is reused for half its size or more, or for up to this much less.
+/// Freed memory serves an allocation of half its size or more, or one that is at most this much smaller.
 const SLACK: usize = 2 << 20;
 
 impl Graph {
-    /// The memory for a node that will have these dependencies. If one of its ancestors has freed some that fits, it is that.
+    /// The memory for a node that will have these dependencies. It reuses memory that one of the node's ancestors
+    /// has freed, if any fits.
     pub fn allocate(
         &self,
         device: &'static Device,

@@ -12,7 +12,7 @@ use crate::{
     memory::managed,
 };
 
-/// HIP's graphs gain nothing on fewer.
+/// One of HIP's graphs is no faster than separate launches for a chain shorter than this.
 const SHORTEST_RECORDING: usize = 16;
 
 /// Its launches are [plain](Launch::is_plain), and of one context.
@@ -23,7 +23,8 @@ pub struct Chain {
 
 #[derive(Default)]
 struct State {
-    /// Whether the last run ended with kernels being guarded, which decides their code.
+    /// Whether the context guarded its kernels at the end of the last run. A recording fixes their code, so it
+    /// is good only while that stays the same.
     was_guarded: Option<bool>,
     recording: Option<hip::Recording>,
 }
@@ -61,11 +62,11 @@ impl Chain {
             return Ok(());
         }
         runtime.flush();
-        match &mut state.recording {
+        let recording = match &mut state.recording {
             Some(recording) => recording,
             none => none.insert(self.record()?),
-        }
-        .replay(queue.hip()?)
+        };
+        recording.replay(queue.hip()?)
     }
 
     fn record(&self) -> Result<hip::Recording> {

@@ -63,7 +63,7 @@ impl Condition {
     }
 
     pub(super) fn assign_default(&self, stream: &hip::Stream) -> Result {
-        let word = Rows { address: self.handle(), pitch: 0 };
+        let word = Rows::one(self.handle());
         // SAFETY: the word is freed only after the GPU's work.
         self.default.iter().try_for_each(|&it| unsafe { stream.fill(word, Value::Word(it), 1, 1) })
     }

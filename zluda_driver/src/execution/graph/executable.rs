@@ -91,7 +91,7 @@ impl Executable {
         contents.add(&self.graph);
         require(!contents.has_lost_node, CUDA_ERROR_CONTEXT_IS_DESTROYED)?;
         let new = Arc::new((Plan::new(&self.graph, false)?, contents));
-        // The plan of a conditional's body holds on to the memory that it copies.
+        // The plan of a conditional's body holds the memory that it copies, so keeping it would keep that too.
         *planned = Some(Arc::clone(&new)).filter(|it| !it.1.has_conditional);
         Ok(new)
     }

@@ -52,7 +52,7 @@ pub struct Graph {
     clones: Mutex<FxHashMap<Handle<Node>, Handle<Node>>>,
     /// The size and the node of each free whose memory no later node has taken.
     spare_memory: Mutex<BTreeSet<(usize, u32)>>,
-    /// Such a graph loses no node and no edge.
+    /// CUDA allows no node or edge to be removed from a graph that allocates or frees memory.
     has_memory_nodes: AtomicBool,
     conditions: Mutex<Vec<Arc<Condition>>>,
     nodes_made: AtomicU32,
@@ -271,6 +271,7 @@ pub(super) fn free_all_of(context: &Context) {
         let mut command = node.command.lock();
         if command.context() == Some(context.handle) {
             let kind = command.kind();
+            // The old command is dropped outside the lock.
             let _lost = mem::replace(&mut *command, Command::Lost(kind));
             drop(command);
         }

@@ -79,19 +79,7 @@ impl Plan {
                 awaited_as: None,
             });
         }
-        steps.dedup_by(|next, last| {
-            let (Action::Kernels(chain), Action::Kernels(more)) =
-                (&mut last.action, &mut next.action)
-            else {
-                return false;
-            };
-            let is_joined = last.lane == next.lane
-                && last.awaited_as.is_none()
-                && next.waits.is_empty()
-                && chain.append(more);
-            last.awaited_as = if is_joined { next.awaited_as } else { last.awaited_as };
-            is_joined
-        });
+        steps.dedup_by(|next, last| last.absorb(next));
         Ok(Self { lanes: steps.iter().map(|it| it.lane + 1).max().unwrap_or(1), steps })
     }
 
@@ -108,6 +96,25 @@ impl Plan {
             })
         });
         ran.and(others.iter().try_for_each(|lane| queue.hip()?.follow(lane.hip()?)))
+    }
+}
+
+impl Step {
+    /// Appends the next step's kernels to this one's, if both are on one lane and no other lane has to wait or be
+    /// waited for between them. Gives whether it has.
+    fn absorb(&mut self, next: &mut Self) -> bool {
+        let (Action::Kernels(chain), Action::Kernels(more)) = (&mut self.action, &mut next.action)
+        else {
+            return false;
+        };
+        let is_joined = self.lane == next.lane
+            && self.awaited_as.is_none()
+            && next.waits.is_empty()
+            && chain.append(more);
+        if is_joined {
+            self.awaited_as = next.awaited_as;
+        }
+        is_joined
     }
 }
 

@@ -40,9 +40,9 @@ impl Topology {
     }
 
     pub fn disconnect(&mut self, from: u32, to: u32) {
-        self.outgoing
-            .remove(&(from, to))
-            .inspect(|&number| _ = self.incoming.remove(&(to, number)));
+        if let Some(number) = self.outgoing.remove(&(from, to)) {
+            self.incoming.remove(&(to, number));
+        }
     }
 
     pub fn remove(&mut self, node: u32) {
@@ -88,7 +88,7 @@ impl Topology {
         }
     }
 
-    /// The nodes and their ancestors, with the newer of those that have been found first.
+    /// The nodes and their ancestors. Of those that the search has reached, it gives the newest first.
     pub fn with_ancestors(
         &self,
         nodes: impl Iterator<Item = u32>,

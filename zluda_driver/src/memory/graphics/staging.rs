@@ -47,11 +47,12 @@ impl Staging {
     /// Copies all of this memory to or from the bytes at `offset` in an allocation.
     pub fn copy(&mut self, direction: Direction, allocation: &Allocation, offset: usize) -> Result {
         assert!(offset + self.size <= allocation.size);
-        let row = |address| Rows { address, pitch: 0 };
         let (to, from) =
-            direction.order(row(self.memory.address()), row(allocation.address() + offset as u64));
+            direction.order(self.memory.address(), allocation.address() + offset as u64);
         // SAFETY: both have that size, and the copy ends while they are borrowed.
-        allocation.device.on_private_stream(|stream| unsafe { stream.copy(to, from, self.size, 1) })
+        allocation
+            .device
+            .on_private_stream(|stream| unsafe { stream.copy_bytes(to, from, self.size) })
     }
 
     /// Copies each array to or from its tightly packed texels at an offset in this memory.

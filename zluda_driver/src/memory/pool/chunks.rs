@@ -26,6 +26,12 @@ pub struct Reuse {
     pub adds_dependencies: bool,
 }
 
+impl Default for Reuse {
+    fn default() -> Self {
+        Self { follows_events: true, is_opportunistic: true, adds_dependencies: true }
+    }
+}
+
 #[derive(Default)]
 pub struct Chunks(BTreeMap<Key, Chunk>);
 

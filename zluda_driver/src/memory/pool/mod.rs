@@ -18,9 +18,9 @@ use std::{
 use cuda_types::*;
 use parking_lot::Mutex;
 
-pub use self::sharing::ExportedPointer;
+pub use self::{chunks::Reuse, sharing::ExportedPointer};
 use self::{
-    chunks::{Chunks, Key, Reuse},
+    chunks::{Chunks, Key},
     sharing::{Exporter, Importer},
 };
 use super::{
@@ -110,15 +110,14 @@ pub struct State {
     pub used: Gauge,
     pub reserved: Gauge,
     pub release_threshold: u64,
-    /// The three `CU_MEMPOOL_ATTR_REUSE` switches, inverted.
-    pub reuse_forbidden: [bool; 3],
+    pub reuse: Reuse,
 }
 
 /// The block behind an allocation from a pool.
 #[derive(Clone)]
 pub struct PoolBlock {
     pub pool: Arc<Pool>,
-    /// `None` for another process's.
+    /// Its chunk and its range in that. This is `None` for a block from another process.
     place: Option<(Key, Range<usize>)>,
 }
 
@@ -188,16 +187,11 @@ impl Pool {
         let (kind, device) = valid(!self.is_imported()).and(self.source.memory())?;
         let rounded = size.checked_next_multiple_of(ALIGNMENT).ok_or(CUDA_ERROR_OUT_OF_MEMORY)?;
         let take = |is_short| {
-            let mut state = self.state.lock();
-            let [follows_events, is_opportunistic, adds_dependencies] =
-                state.reuse_forbidden.map(|it| !it);
-            state.chunks.take(
-                stream,
-                rounded,
-                Reuse { follows_events, is_opportunistic, adds_dependencies },
-                is_short,
-            )
+            let State { chunks, reuse, .. } = &mut *self.state.lock();
+            chunks.take(stream, rounded, *reuse, is_short)
         };
+        // The cheapest source comes first: free ranges that need no wait, memory that HIP has at once,
+        // ranges that another stream has yet to free, and last what the other pools can give back.
         let mut found =
             take(false)?.or_else(|| self.grow(rounded, |it| obtain_at_once(device, kind, it)).ok());
         if found.is_none() {
@@ -231,7 +225,7 @@ impl Pool {
             capacity = capacity.min(self.max_size.saturating_sub(state.reserved.now as usize));
             require(capacity >= size, CUDA_ERROR_OUT_OF_MEMORY)?;
         }
-        // It counts from now, so that another thread cannot take the same room.
+        // The chunk counts as reserved while the lock is released, so that another thread cannot take its room.
         state.reserved.now += capacity as u64;
         let memory = parking_lot::MutexGuard::unlocked(&mut state, || obtain(capacity));
         state.reserved.subtract(capacity);
@@ -240,12 +234,12 @@ impl Pool {
         Ok(place)
     }
 
-    /// Releases unused chunks for as long as more than `bytes` are reserved, but none that the GPU may still use.
+    /// Releases unused chunks for as long as more than the threshold is reserved, but none that the GPU may still use.
     pub fn trim_to_threshold(&self) {
         let mut state = self.state.lock();
         let (reserved, threshold) = (state.reserved.now, state.release_threshold);
         // Without opportunistic reuse, a wait is the only time at which the pool learns what has been freed.
-        if reserved > threshold || state.reuse_forbidden[1] {
+        if reserved > threshold || !state.reuse.is_opportunistic {
             state.chunks.forget_finished();
             state
                 .release(|_, released, is_busy| !is_busy && reserved - released as u64 > threshold);
