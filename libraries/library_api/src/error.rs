@@ -20,7 +20,7 @@ pub trait Library {
     const FAILED: Status;
     const INTERNAL: Status;
 
-    /// The last word on a call that fails.
+    /// Sees the status and the message of each call that fails, and gives the status that the program gets.
     fn report(status: Status, _message: Option<&str>) -> Status {
         status
     }

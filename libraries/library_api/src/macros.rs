@@ -106,7 +106,7 @@ macro_rules! routines {
 }
 
 /// Defines narrow [`routines!`] for S, D, C and Z, whose names are the prefix, the letter and the rest.
-/// `orgqr / ungqr` has another rest for the complex types.
+/// In `orgqr / ungqr`, the part after the slash is the rest of the name for C and Z.
 #[macro_export]
 macro_rules! typed {
     ($prefix:ident: $(fn $($real:ident $(/ $complex:ident)?)|+ ($($parameters:tt)*) $body:block)*) => {

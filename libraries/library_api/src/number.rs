@@ -97,30 +97,30 @@ impl<L: Library> Number<L> {
                 arrays.iter().map(|&(number, ty, ..)| number.address(ty)).collect();
             return Ok(work(&addresses?)?);
         }
-        arrays.iter().try_for_each(|it| Error::<L>::check_address(it.0.0 as u64, 1))?;
+        for (number, ..) in arrays {
+            Error::<L>::check_address(number.0 as u64, 1)?;
+        }
         let mut bytes = vec![0; SLOT * arrays.len()];
         let size = |ty: Type, length| ty.bytes() as usize * length;
         let scratch = queue.scratch(bytes.len() as u64)?;
-        if arrays.iter().any(|it| it.3 != Use::Written) {
-            for (slot, &(number, ty, length, _)) in
-                bytes.chunks_mut(SLOT).zip(arrays).filter(|it| it.1.3 != Use::Written)
-            {
+        for (slot, &(number, ty, length, usage)) in bytes.chunks_mut(SLOT).zip(arrays) {
+            if usage != Use::Written {
                 let slot = &mut slot[..size(ty, length)];
-                // SAFETY: the array is on the host, and has that size.
+                // SAFETY: the caller of the entry point promises an array of that size on the host.
                 unsafe { number.0.copy_to(slot.as_mut_ptr(), slot.len()) };
             }
+        }
+        if arrays.iter().any(|&(.., usage)| usage != Use::Written) {
             queue.write(scratch.address(), &bytes)?;
         }
-        work(&Vec::from_iter(
-            (0..arrays.len()).map(|index| scratch.address() + (index * SLOT) as u64),
-        ))?;
+        work(&Vec::from_iter((scratch.address()..).step_by(SLOT).take(arrays.len())))?;
         queue.read(scratch.address(), &mut bytes)?;
-        for (slot, &(number, ty, length, _)) in
-            bytes.chunks(SLOT).zip(arrays).filter(|it| it.1.3 != Use::Read)
-        {
-            let slot = &slot[..size(ty, length)];
-            // SAFETY: as above.
-            unsafe { number.0.copy_from(slot.as_ptr(), slot.len()) };
+        for (slot, &(number, ty, length, usage)) in bytes.chunks(SLOT).zip(arrays) {
+            if usage != Use::Read {
+                let slot = &slot[..size(ty, length)];
+                // SAFETY: the caller of the entry point promises room for an array of that size on the host.
+                unsafe { number.0.copy_from(slot.as_ptr(), slot.len()) };
+            }
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The operators and functions of real numbers. Those that also take complex ones hand them to `complex`.
+//! Arithmetic operators and mathematical functions. The module `complex` computes with complex operands.
 
 use std::{
     f64::consts::{LN_2, SQRT_2},
@@ -30,7 +30,7 @@ impl Value {
         }
     }
 
-    /// Of a number and a NaN, this and [`Self::max`] give the number.
+    /// If one operand is a NaN, this and [`Self::max`] give the other, as `fmin` and `fmax` do.
     pub fn min(self, other: impl Operand) -> Self {
         Self::apply("min", "min", &self.paired_with(other))
     }
@@ -70,7 +70,7 @@ impl Value {
         let exponent = (limited - whole.to(self.ty)) * LN_2;
         let series = (1..=13)
             .rfold(self.ty.value(1), |sum, n| (exponent * (1.0 / f64::from(n))).mul_add(sum, 1));
-        // Each half of the power is a normal number, even if the whole is not.
+        // The power of two is applied in two halves. Each is a normal number, even if their product is not.
         let power = |of: Self| Self { ty: self.ty, ..(of + 1023) << 52 };
         self.is_nan().select(self, series * power(whole >> 1) * power(whole - (whole >> 1)))
     }
@@ -90,7 +90,7 @@ impl Value {
         exponent.to(self.ty).mul_add(LN_2, s * series)
     }
 
-    /// The coefficients start with the constant one.
+    /// Evaluates a polynomial by Horner's rule. The first coefficient is the constant term.
     pub fn polynomial(self, coefficients: impl DoubleEndedIterator<Item = f64>) -> Self {
         let terms = coefficients.rev().map(|it| self.ty.value(it));
         terms.reduce(|sum, it| sum.mul_add(self, it)).expect("there is a term")

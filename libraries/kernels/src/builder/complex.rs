@@ -68,7 +68,8 @@ pub fn div(a: Value, b: Value) -> Value {
     if !b.ty.is_complex() {
         return a.map_parts(|part| part / b);
     }
-    // Turning both numbers by a quarter, if need be, makes the divisor's real part the larger.
+    // If the divisor's imaginary part is the larger, both numbers are multiplied by -i. That keeps the quotient, and
+    // makes the real part the larger.
     let is_turned = b.re().abs().lt(b.im().abs());
     let [a, b] = [a.to(b.ty), b].map(|it| is_turned.select(Value::complex(it.im(), -it.re()), it));
     let ratio = b.im() / b.re();

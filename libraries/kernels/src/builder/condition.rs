@@ -41,7 +41,8 @@ impl Condition {
         result
     }
 
-    /// The same, but only the threads that need it run `then`, which may therefore load.
+    /// Like [`Self::select`], but `then` runs only where the condition holds. So it may load from an address that
+    /// is valid only there.
     pub fn then_or(self, then: impl FnOnce() -> Value, otherwise: Value) -> Value {
         let result = var(otherwise);
         when(self, || result.set(then()));

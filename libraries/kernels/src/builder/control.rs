@@ -108,7 +108,8 @@ pub fn rolled_loop(
     });
 }
 
-/// The first index from `start` to before `end` that is not `is_before`, or else `end`, by bisection.
+/// Finds by bisection the first index in `start..end` for which `is_before` is false. If there is none, it gives
+/// `end`.
 pub fn partition_point(
     start: Value,
     end: Value,

@@ -59,7 +59,7 @@ impl Unit {
 
 impl Display for Unit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The newest target among linked units decides how all are compiled, so this one asks for little.
+        // The newest target among linked units decides how all are compiled, so this one names an old target.
         f.write_str(".version 6.0\n.target sm_50\n.address_size 64\n")?;
         for line in &self.declarations {
             let head = line.strip_prefix(".extern ").and_then(|it| it.strip_suffix(";\n"));
@@ -91,19 +91,28 @@ pub fn prototype(name: &str, parameters: &[Type], results: &[Type]) -> String {
 /// Calls a function of this unit or of another.
 pub fn call(name: &str, arguments: &[Value], results: &[Type]) -> Vec<Value> {
     let parameters = Vec::from_iter(arguments.iter().map(|it| it.ty));
-    text::declare(format!(".extern {}", prototype(name, &parameters, results)));
+    call_with(name, &parameters, arguments.iter().map(|it| it.register()), results)
+}
+
+/// A [`call`] whose arguments are operands as PTX writes them, so that they can be constants.
+pub(super) fn call_with(
+    name: &str,
+    parameters: &[Type],
+    operands: impl IntoIterator<Item = impl Display>,
+    results: &[Type],
+) -> Vec<Value> {
+    text::declare(format!(".extern {}", prototype(name, parameters, results)));
     let results = Vec::from_iter(results.iter().map(|&ty| Value::fresh(ty)));
-    let registers = |values: &[Value]| list(values.iter().map(|it| it.register()));
-    emit!("call ({}), {name}, ({})", registers(&results), registers(arguments));
+    emit!("call ({}), {name}, ({})", list(results.iter().map(|it| it.register())), list(operands));
     results
 }
 
-/// Ends the thread, however deep in calls it is.
+/// Ends the thread, even from inside a function.
 pub fn exit() {
     emit!("exit");
 }
 
-/// Fails as `assert` does, and says that `library` expected what `claim` says.
+/// Fails as `assert` does. The message has `claim` as its condition, and `library` as its file and function.
 pub fn fail(library: &str, claim: &str) {
     let [library, claim] = [library, claim].map(string);
     call("__assertfail", &[claim, library, Type::I32.zero(), library, Type::I64.value(1)], &[]);

@@ -43,8 +43,8 @@ pub fn constants(name: &str, element: Type, count: u32) -> Pointer {
     Pointer { address, element, space: ".const" }
 }
 
-/// The start of 16 bytes in global memory that are zero. A load that is led there needs no branch, and its result
-/// no `select`, which would wait for it.
+/// The start of 16 bytes in global memory that are zero. A load that is out of range can take this address instead.
+/// It then needs no branch around it, and no `select` after it, which would wait for the result.
 pub fn zeros(element: Type) -> Pointer {
     text::declare(".global .align 16 .b8 zeros[16]".into());
     let address = Value::fresh(Type::I64);

@@ -7,6 +7,9 @@ use super::{
     text::{self, list},
 };
 
+/// Calls a function that takes and returns any number of 32-bit words. For a load or a store, `arguments` has the
+/// address and the alignment, which come before the `words`. Each count of words gets a name of its own, because PTX
+/// has no overloading.
 fn call(name: &str, results: &[Value], arguments: &[String], words: &[Value]) {
     let name = format!("{name}${}", results.len() + words.len());
     let word = |index| format!(".reg .b32 word{index}");
@@ -57,11 +60,9 @@ pub fn keep_to_one_compute_unit() {
     call(native::ONE_COMPUTE_UNIT, &[], &[], &[]);
 }
 
+/// The address of a variable that all functions of a thread share. The compiler needs both arguments as constants.
 pub fn thread_variable(number: u32, bytes: u32) -> Value {
-    let (name, address) = (native::THREAD_VARIABLE, Value::fresh(Type::I32));
-    text::declare(format!(".extern {}", functions::prototype(name, &[Type::I32; 2], &[Type::I32])));
-    emit!("call ({}), {name}, ({number}, {bytes})", address.register());
-    address
+    functions::call_with(native::THREAD_VARIABLE, &[Type::I32; 2], [number, bytes], &[Type::I32])[0]
 }
 
 /// The hardware's test of a ray against the boxes of a node, which [`native::INTERSECT_BOXES`] describes. `ray`
@@ -72,6 +73,7 @@ pub fn intersect_boxes(node: Value, extent: Value, ray: [[Value; 3]; 3]) -> [Val
     std::array::from_fn(|index| children[index])
 }
 
+/// Keeps the compiler from unrolling the loop that holds this, and any loop around it.
 pub fn keep_rolled() {
     call(native::KEEP_ROLLED, &[], &[], &[]);
 }

@@ -1,5 +1,5 @@
-//! The PTX of the kernel that is being generated. It belongs to the thread, so that values need carry no
-//! reference to it.
+//! The PTX of the kernel that is being generated. It is in a thread-local variable, so that a value needs no
+//! reference to it, and Rust's operators can emit instructions.
 
 use std::{
     cell::RefCell,

@@ -77,7 +77,8 @@ pub fn reduce_lanes(
     })
 }
 
-/// The same for a whole block, whose size is a power of two. The order is fixed. It is also a barrier.
+/// [`reduce_lanes`] for a whole block, whose size must be a power of two. It always combines in the same order, and
+/// it is also a barrier.
 pub fn reduce_block(
     values: &[Value],
     combine: impl Fn(&[Value], &[Value]) -> Vec<Value>,

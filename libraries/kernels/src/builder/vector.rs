@@ -65,7 +65,7 @@ impl Vector {
         Self { words: self.words.iter().map(|&it| condition.select(it, 0)).collect(), ..*self }
     }
 
-    /// The same with zeros in place of the first `count` elements.
+    /// These elements, with zeros in place of the first `count`.
     pub fn with_zeros_before(&self, count: Value) -> Self {
         let cleared = |(bit, &word): (i32, &Value)| {
             // As in PTX, a shift by 32 or more leaves nothing.
@@ -114,7 +114,7 @@ fn pack_bytes(bytes: &[Value]) -> Value {
     placed.reduce(|word, byte| word | byte).expect("a chunk is not empty")
 }
 
-/// An odd one at the end fills its word.
+/// Packs one or two 16-bit numbers. A single one, at the end of a vector, fills both halves of the word.
 fn pack_halves(halves: &[Value]) -> Value {
     join(Type::I32, [halves[0], halves[halves.len() - 1]])
 }

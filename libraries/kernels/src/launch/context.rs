@@ -26,7 +26,7 @@ pub struct Context {
 
 // SAFETY: the driver allows any thread to use a context.
 unsafe impl Send for Context {}
-// SAFETY: and several to do so at once.
+// SAFETY: the driver allows several threads to use a context at once.
 unsafe impl Sync for Context {}
 
 impl Context {
@@ -43,7 +43,7 @@ impl Context {
                 call!(driver, cuCtxGetDevice(&mut device))?;
             }
             if handle.is_null() || awaits_its_first_use(driver, device)? {
-                // The runtime never gives its reference back either.
+                // This reference is never released. CUDA's runtime keeps its own for as long.
                 let mut primary = ptr::null_mut();
                 call!(driver, cuDevicePrimaryCtxRetain(&mut primary, device))?;
                 if handle.is_null() {
@@ -85,7 +85,8 @@ impl Context {
         Ok(id)
     }
 
-    /// Runs the library's own housekeeping in this context. A capture that is going on does not forbid it.
+    /// Runs the library's own housekeeping, with this context current. It uses the relaxed capture mode, so that an
+    /// allocation or a wait does not break a stream capture of the program's.
     pub(super) fn aside<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         let mut mode = cuda_types::CU_STREAM_CAPTURE_MODE_RELAXED;
         // SAFETY: the driver checks the handle, and the thread gets its context and its mode back.

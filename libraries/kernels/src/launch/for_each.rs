@@ -1,4 +1,4 @@
-//! Kernels that are too small to deserve a struct.
+//! Kernels with one thread for each item, which are written as a closure and need no struct.
 
 use std::hash::{Hash, Hasher};
 
@@ -12,7 +12,7 @@ struct ForEach<A, F> {
     body: F,
 }
 
-/// The closure's type is part of the key, and it has no state.
+/// The closure needs no hash, because it captures nothing, and its type is part of the kernel's key.
 impl<A: Hash, F> Hash for ForEach<A, F> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.arguments.hash(state);

@@ -9,7 +9,8 @@ use driver_client::call;
 
 use super::{Context, Error, Queue};
 
-/// A module with one kernel that matters, which has no parameters. Dropping it waits for the GPU.
+/// A loaded module, and its one kernel that the library launches. That kernel has no parameters.
+/// Dropping it waits for the GPU.
 pub struct Linked {
     context: Context,
     module: CUmodule,
@@ -18,7 +19,7 @@ pub struct Linked {
 
 // SAFETY: the driver allows any thread to use a module.
 unsafe impl Send for Linked {}
-// SAFETY: and several to do so at once.
+// SAFETY: the driver allows several threads to use a module at once.
 unsafe impl Sync for Linked {}
 
 fn terminated(name: &str) -> CString {

@@ -8,13 +8,14 @@ use driver_client::call;
 use super::{Arguments, Context, Error, Gpu, Kernel, loaded};
 use crate::{Pointer, Type, Value};
 
+/// The alignment of [`Scratch`] memory.
 const ALIGNMENT: u64 = 256;
 
 /// Puts work on a stream. Its context is current for as long as it lives.
 pub struct Queue {
     pub(super) context: Context,
     pub(super) stream: CUstream,
-    /// What is still free of the caller's workspace, if the caller gave one.
+    /// The start and the end of what is still free of the caller's workspace, if the caller gave one.
     workspace: Cell<Option<[u64; 2]>>,
 }
 
@@ -32,7 +33,9 @@ impl Queue {
         // SAFETY: the driver checks the handle.
         unsafe { call!(context.driver, cuCtxPushCurrent_v2(context.handle)) }?;
         let queue = Self { context, stream, workspace: Cell::new(None) };
-        workspace.inspect(|&(address, bytes)| queue.lend(address, bytes));
+        if let Some((address, bytes)) = workspace {
+            queue.lend(address, bytes);
+        }
         Ok(queue)
     }
 
@@ -128,24 +131,19 @@ impl Queue {
                 let all = std::array::from_fn(|at| pass.int(words.get(at).copied().unwrap_or(0)));
                 (pass.pointer(address, Type::I32), all)
             };
-            self.for_each(
-                "write_words",
-                words.len() as i64,
-                pass,
-                |(to, all): (Pointer, [Value; EACH]), index| {
-                    to.set(
-                        index,
-                        (0..).zip(all).fold(all[0], |own, (at, it)| index.eq(at).select(it, own)),
-                    );
-                },
-            )
+            let body = |(to, all): (Pointer, [Value; EACH]), index: Value| {
+                let own = (0..).zip(all).fold(all[0], |own, (at, it)| index.eq(at).select(it, own));
+                to.set(index, own);
+            };
+            self.for_each("write_words", words.len() as i64, pass, body)
         })
     }
 
     /// Copies bytes to the device, after the work so far. It waits as [`Self::read`] does.
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
         let (driver, source) = (self.context.driver, bytes.as_ptr().cast());
-        // SAFETY: as for `read`.
+        // SAFETY: `bytes` has that length, and the copy ends before this returns. The first wait fails during
+        // a capture, so that no graph keeps the pointer.
         unsafe {
             call!(driver, cuStreamSynchronize(self.stream))?;
             call!(driver, cuMemcpyHtoDAsync_v2(address, source, bytes.len(), self.stream))?;

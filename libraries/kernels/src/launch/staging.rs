@@ -1,4 +1,4 @@
-//! Work on the host that takes its turn in a stream, and the pinned memory in which it meets the kernels.
+//! Work on the host that runs in stream order, and the pinned memory that it shares with kernels.
 
 use std::{ffi::c_void, ptr, slice, sync::Arc, thread};
 
@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 
 use super::{Context, Error, Queue};
 
-const SMALLEST: usize = 64 << 10;
+const SMALLEST_BUFFER: usize = 64 << 10;
 
-/// The thread on which a driver calls back may have a small stack.
+/// The work runs on a thread with this much stack, because the driver's thread for callbacks may have little.
 const STACK: usize = 8 << 20;
 
 /// Pinned memory, with the event and the stream of its last use. All are addresses or handles.
@@ -23,9 +23,10 @@ struct Buffer {
     stream: usize,
 }
 
-/// Freeing pinned memory waits for the GPU, so a call leaves it here.
+/// Freeing pinned memory waits for the GPU, so a call leaves its buffer here for a later one.
 static SPARE: Mutex<Vec<Buffer>> = Mutex::new(Vec::new());
 
+/// A buffer that is in use. Dropping it makes the buffer a spare one.
 struct Lease(Buffer);
 
 impl Drop for Lease {
@@ -89,7 +90,7 @@ impl Queue {
                 it.context_id == context_id && it.bytes >= bytes && (is_in_turn(it) || is_idle(it))
             });
             if let Some((index, &buffer)) = suitable.min_by_key(|(_, it)| it.bytes) {
-                // Each thread's default stream has the same handle.
+                // The same handle may be another stream, because all per-thread default streams share one.
                 if !is_idle(&buffer) {
                     call!(driver, cuStreamWaitEvent(self.stream, buffer.event as _, 0))?;
                 }
@@ -97,7 +98,7 @@ impl Queue {
             }
             drop(spare);
             let (mut address, mut event) = (ptr::null_mut(), ptr::null_mut());
-            let bytes = bytes.max(SMALLEST).next_power_of_two();
+            let bytes = bytes.max(SMALLEST_BUFFER).next_power_of_two();
             call!(driver, cuMemHostAlloc(&mut address, bytes, CU_MEMHOSTALLOC_DEVICEMAP))?;
             call!(driver, cuEventCreate(&mut event, CU_EVENT_DISABLE_TIMING))?;
             Ok(Buffer {
@@ -142,6 +143,7 @@ impl Staging<'_> {
         Ok(unsafe { call!(driver, cuLaunchHostFunc(stream, Some(function), data as _)) }?)
     }
 
+    /// Makes the graph that is being captured, if any, keep an object alive.
     fn give_to_graph<T: Send + Sync>(&self, object: Arc<T>) -> Result<(), Error> {
         let Some(graph) = self.graph else { return Ok(()) };
         let (driver, data, mut handle) =
@@ -162,7 +164,8 @@ impl Drop for Staging<'_> {
     fn drop(&mut self) {
         if self.graph.is_none() {
             let (driver, stream) = (self.queue.context.driver, self.queue.stream);
-            // SAFETY: the driver checks the handles. It fails only if the stream has, which then runs nothing.
+            // SAFETY: the driver checks the handles. The call fails only if the stream has failed, and such a
+            // stream runs nothing more.
             _ = unsafe { call!(driver, cuEventRecord(self.lease.0.event as _, stream)) };
         }
     }
@@ -201,7 +204,7 @@ unsafe extern "C" fn release<T>(object: *mut c_void) {
 }
 
 unsafe extern "C" fn run_once(job: *mut c_void) {
-    // SAFETY: as for those two.
+    // SAFETY: `on_host` passes a job from `Arc::into_raw`, and the driver calls this once.
     unsafe {
         run(job);
         release::<Job>(job);
