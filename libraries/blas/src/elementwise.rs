@@ -67,6 +67,7 @@ struct Closure<A, F> {
     body: F,
 }
 
+/// The closure needs no hash, because it captures nothing, and its type is part of the kernel's key.
 impl<A: Hash, F> Hash for Closure<A, F> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.arguments.hash(state);
@@ -120,7 +121,7 @@ pub fn copy(
     )
 }
 
-/// Fills matrices with zeros, but for this number on their diagonals.
+/// Sets the diagonals of some matrices to a number, and all other elements to zero.
 pub fn set_diagonal(queue: &Queue, sizes: [i64; 3], number: i32, c: Matrix) -> Result<(), Error> {
     let pass = |pass: &mut Arguments| (pass.int(number), c.pass_strided(pass));
     each_element(queue, "set_diagonal", (sizes, &[c]), pass, |(number, c), [row, column, batch]| {
@@ -154,7 +155,7 @@ impl Elementwise for Add {
     }
 
     fn apply(&self, batch: Value, row: Value, column: Value) {
-        let [a, b] = self.terms.map(|(factor, matrix)| {
+        let [(a, has_a), (b, has_b)] = self.terms.map(|(factor, matrix)| {
             let factor = factor.get();
             let term = || {
                 let element = matrix.in_batch(batch).get(row, column).to(factor.ty());
@@ -164,7 +165,7 @@ impl Elementwise for Add {
             // Adding -0 changes no number, and no zero's sign.
             (factor.ne(0).then_or(term, -factor.ty().zero()), factor.ne(0))
         });
-        self.c.in_batch(batch).set(row, column, (a.1 | b.1).select(a.0 + b.0, 0));
+        self.c.in_batch(batch).set(row, column, (has_a | has_b).select(a + b, 0));
     }
 }
 
@@ -199,7 +200,7 @@ impl Elementwise for Multiply {
     }
 }
 
-/// Adds `alpha * x * y'` to the band of A for each of the `terms`. The mark transposes y.
+/// Adds `alpha * x * y'` to the band of A for each of the `terms`, where `y'` is the transpose of y.
 pub fn rank_update(
     queue: &Queue,
     [m, n]: [i64; 2],

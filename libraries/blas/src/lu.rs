@@ -100,7 +100,8 @@ impl Kernel for Factorise {
     }
 }
 
-/// Stores the `info` of a block's matrix, unless that is a later part of one which has had a failure.
+/// Stores the `info` of a block's matrix. If that matrix starts further down the diagonal of a larger one, a failure
+/// from an earlier part stays.
 pub fn report(infos: Pointer, start: Value, info: Value) {
     when(thread_idx().eq(0) & !infos.is_null(), || {
         when(start.eq(0) | infos.at(block_idx()).eq(0), || infos.set(block_idx(), info));
@@ -147,8 +148,8 @@ pub fn solve(
     }
 }
 
-/// Exchanges each of these rows with the one that its pivot names, in turn. A thread has one column. The pivots
-/// of each matrix of a batch end with the last of those rows.
+/// Exchanges each of these rows with the one that its pivot names, in turn. A thread has one column. In a batch,
+/// each matrix has `rows.end` pivots.
 pub fn exchange_rows(
     queue: &Queue,
     [columns, batches]: [i64; 2],
@@ -198,7 +199,7 @@ pub fn find_singular(
     a: Matrix,
     info: u64,
 ) -> Result<(), Error> {
-    // Each matrix is one element of a single column.
+    // A thread takes one matrix, so the batch is launched as the rows of a single column.
     for_each_element(queue, [if info == 0 { 0 } else { batches }, 1, 1], &[], |pass| FindSingular {
         n: pass.int(n as i32),
         a: a.pass_by_columns(pass),

@@ -1,4 +1,4 @@
-//! The routines that are the product, with a choice of views.
+//! The routines that only choose views of their operands, and then run the matrix product.
 
 use kernels::{Error, Queue};
 
@@ -54,8 +54,8 @@ pub fn multiply_in_place(
     multiply(queue, Product::new([m, n, m], alpha), &a, &b.t(), Scaled::new(c, zero))
 }
 
-/// A triangle of `C = alpha * A * B' + beta * C`, where A and B are `n` by `k`. The mark transposes B, and
-/// also conjugates it if C `is_hermitian`.
+/// A triangle of `C = alpha * A * B' + beta * C`, where A and B are `n` by `k`. `B'` is the transpose of B,
+/// or its conjugate transpose if C `is_hermitian`.
 pub fn rank_k_update(
     queue: &Queue,
     [n, k]: [i64; 2],

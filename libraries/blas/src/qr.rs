@@ -104,8 +104,9 @@ impl Kernel for Factorise {
     }
 }
 
-/// The largest part in a column from `start` on. Then, in units of that, its first element and the norm of the
-/// others. So no square overflows, and a reflection is orthogonal even if the column is subnormal.
+/// Measures a column from `start` on. Returns a scale, which is the largest real or imaginary part there, and then
+/// the first element and the norm of the others, both divided by that scale. So no square overflows, and a reflection
+/// is orthogonal even if the column is subnormal.
 fn scaled_norm(column: Pointer, start: Value, end: Value) -> (Value, Value, Value) {
     let first = column.at(start);
     let fold = |add: &dyn Fn(Value, Value) -> Value| {
@@ -124,7 +125,8 @@ fn scaled_norm(column: Pointer, start: Value, end: Value) -> (Value, Value, Valu
 }
 
 /// Multiplies some columns by `I - tau * v * v'`. The vector starts with a 1 at the row `top`, and the rest is
-/// in `below`. Each warp takes a column, and all go round the loop together, for their shuffles.
+/// in `below`. Each warp takes a column. A warp that has none left still goes round the loop, so that all
+/// reach the shuffles together.
 fn reflect(
     matrix: PassedMatrix,
     [start, end]: [Value; 2],

@@ -51,7 +51,7 @@ fn read(operand: Pointer) -> Value {
     operand.load().to(operand.element().widened())
 }
 
-/// r replaces a. In place of b comes z, from which c and s can be recovered.
+/// As in BLAS, r replaces a, and z replaces b. The cosine and the sine can be recovered from z.
 fn real([to_r, to_z, to_c, to_s]: [Pointer; 4]) {
     let (a, b) = (read(to_r), read(to_z));
     let is_a_larger = a.abs().gt(b.abs());

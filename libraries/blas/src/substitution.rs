@@ -29,7 +29,7 @@ pub fn solve(
     if !alpha.is(0.0) && !sizes.contains(&0) {
         solve_by_halves(queue, sizes, a, b)?;
     }
-    // Scaling last gives zeros for a zero on the device, whatever A holds.
+    // B is scaled last, so that an `alpha` of zero on the device gives zeros even if A has NaNs.
     if alpha.is(1.0) {
         Ok(())
     } else {

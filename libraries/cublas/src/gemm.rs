@@ -11,7 +11,7 @@ use math_types::{cublasComputeType_t as Compute, cudaDataType_t as DataType};
 use crate::{
     In, Number, Result,
     call::Call,
-    operands::{Device, Op, Operands, check_sizes},
+    operands::{Device, Op, Operands, Place, check_sizes},
     supported,
     types::{ProductTypes, compute_type},
     valid,
@@ -22,12 +22,12 @@ struct Gemm {
     ops: [Op; 2],
     sizes: [i64; 3],
     factors: [Number; 2],
-    /// The address and the leading dimension of A, B and C.
-    matrices: [(Device, i64); 3],
+    matrices: [Place; 3],
+    /// Where the batches of A, B and C are, and the number of products.
     batch: ([Batch; 3], i64),
 }
 
-fn gemm(ops: [Op; 2], sizes: [i64; 3], factors: [Number; 2], matrices: [(Device, i64); 3]) -> Gemm {
+fn gemm(ops: [Op; 2], sizes: [i64; 3], factors: [Number; 2], matrices: [Place; 3]) -> Gemm {
     Gemm { ops, sizes, factors, matrices, batch: ([Batch::Strided(0); 3], 1) }
 }
 
@@ -105,7 +105,7 @@ impl Groups<'_> {
         };
         let (mut checked, mut done) = (Vec::new(), 0);
         for group in 0..count() {
-            // SAFETY: as above.
+            // SAFETY: the caller of the entry point promises an operation for each group.
             let [op_a, op_b] =
                 self.ops.map(|it| unsafe { it.with_length(count) }.get().map(|it| it[group]));
             let [m, n, k, lda, ldb, ldc, products] = self.integers.map(|it| read(it, group));

@@ -56,9 +56,12 @@ implement! {
         HANDLES.remove(handle).map(drop)
     }
 
-    // Work on another stream could overlap with what still uses the workspace.
+    // As the manual says, this also forgets the workspace, which work on the old stream may still be using.
     fn cublasSetStream_v2(handle: Handle, stream: usize) {
-        set(handle, true, "", |state| (state.stream, state.workspace) = (stream, None))
+        let state = HANDLES.get(handle)?;
+        let mut state = state.lock();
+        (state.stream, state.workspace) = (stream, None);
+        Ok(())
     }
 
     fn cublasGetStream_v2(handle: Handle, stream: Out<usize>) {
@@ -66,14 +69,10 @@ implement! {
     }
 
     fn cublasSetWorkspace_v2(handle: Handle, address: u64, bytes: u64) {
-        set(
-            handle,
-            address.is_multiple_of(ALIGNMENT),
-            "a workspace that is not aligned to 256 bytes",
-            |state| {
-                state.workspace = Some((address, if address == 0 { 0 } else { bytes }));
-            },
-        )
+        let is_aligned = address.is_multiple_of(ALIGNMENT);
+        set(handle, is_aligned, "a workspace that is not aligned to 256 bytes", |state| {
+            state.workspace = Some((address, bytes))
+        })
     }
 
     fn cublasSetPointerMode_v2(handle: Handle, mode: cublasPointerMode_t) {

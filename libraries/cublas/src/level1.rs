@@ -9,19 +9,16 @@ use crate::{
     Number, Result,
     call::Call,
     data_type,
-    operands::{Device, Operands},
+    operands::{Device, Operands, Vector},
     supported,
 };
-
-/// A vector's address and increment.
-type Vector = (Device, i64);
 
 fn views(ty: Type, n: i64, [x, y]: [Vector; 2]) -> Result<[Matrix; 2]> {
     let view = |(address, increment)| Operands::of(ty).any_vector(address, increment, n.max(0));
     Ok([view(x)?, view(y)?])
 }
 
-/// The routines that take one vector ignore it unless it advances.
+/// The length that a routine with one vector works on. As in BLAS, it is zero unless the increment is positive.
 fn forward(n: i64, (_, increment): Vector) -> i64 {
     if increment > 0 { n } else { 0 }
 }
@@ -138,6 +135,7 @@ fn ex_type(vectors: &[DataType], others: &[(DataType, Rule)]) -> Result<Type> {
     supported(fits, "this combination of types in a level-1 routine of cuBLAS").map(|()| ty)
 }
 
+/// Given the type of the vectors, the types that another argument may have.
 type Rule = fn(Type) -> [Type; 2];
 
 const WIDENED: Rule = |ty| [ty.widened(); 2];

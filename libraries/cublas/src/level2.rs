@@ -10,18 +10,17 @@ use library_api::types::S;
 use crate::{
     Number, Result,
     call::Call,
-    operands::{Device, Diag, Fill, Op, Operands, apply, check_sizes, operation, triangular},
+    operands::{
+        Device, Diag, Fill, Op, Operands, Place, Vector, apply, check_sizes, operation, triangular,
+    },
 };
-
-/// A vector's address and increment.
-type Vector = (Device, i64);
 
 /// The size of `op(A)`.
 fn size_of_op(op: Op, [m, n]: [i64; 2]) -> Result<[i64; 2]> {
     Ok(if operation(op)?[0] { [n, m] } else { [m, n] })
 }
 
-/// The operands of `y = alpha * A * x + beta * y`, but for A.
+/// The operands of `y = alpha * A * x + beta * y` other than A, whose storage differs from routine to routine.
 struct MatrixVector {
     /// A's rows and columns.
     size: [i64; 2],
@@ -89,7 +88,7 @@ fn outer_product(
     alpha: Number,
     [x, y]: [Vector; 2],
     conjugates: bool,
-    (a, lda): (Device, i64),
+    (a, lda): Place,
 ) -> Result {
     let alpha = call.scalar(alpha)?;
     let operands = call.operands().times(alpha).used_if(m != 0 && n != 0);

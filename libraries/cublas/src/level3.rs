@@ -1,6 +1,6 @@
-//! Level 3 but for `gemm`, and the two extensions that add and scale matrices.
+//! Level 3 except `gemm`, and the two extensions that add and scale matrices.
 //!
-//! A routine for the right side is that for the left one, on the transposes.
+//! A routine whose square matrix is on the right transposes all its matrices, which puts that one on the left.
 
 use blas::{
     Batch, Scalar, Structured,
@@ -14,20 +14,17 @@ use crate::{
     Number, Result,
     call::Call,
     operands::{
-        Device, Diag, Fill, Op, Operands, Side, check_sizes, is_left, triangle, triangular,
+        Device, Diag, Fill, Op, Operands, Place, Side, check_sizes, is_left, triangle, triangular,
     },
     supported,
     types::ProductTypes,
     valid,
 };
 
-/// A matrix's address and leading dimension.
-type Place = (Device, i64);
-
 /// The `m` by `n` matrices of a routine that has a side, seen so that the square matrix is on their left.
 struct Sided {
     is_left: bool,
-    /// Their size, seen so.
+    /// Their rows and columns in that view.
     size: [i64; 2],
 }
 
@@ -175,88 +172,64 @@ routines! {
         call, fill: Fill, op: Op, n: Int, k: Int, alpha: Number, a: Device, lda: Int, beta: Number,
         c: Device, ldc: Int,
     ) {
-        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (a, lda), (c, ldc)]).symmetric(
-            call,
-            Terms::Square,
-            call.ty,
-        )
+        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (a, lda), (c, ldc)])
+            .symmetric(call, Terms::Square, call.ty)
     }
 
     fn cublasCherk_v2: C | cublasZherk_v2: Z (
         call, fill: Fill, op: Op, n: Int, k: Int, alpha: Number, a: Device, lda: Int, beta: Number,
         c: Device, ldc: Int,
     ) {
-        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (a, lda), (c, ldc)]).hermitian(
-            call,
-            Terms::Square,
-            call.ty,
-        )
+        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (a, lda), (c, ldc)])
+            .hermitian(call, Terms::Square, call.ty)
     }
 
     fn cublasCsyrkEx: C | cublasCsyrk3mEx: C (
         call, fill: Fill, op: Op, n: Int, k: Int, alpha: Number, a: Device, a_type: DataType,
         lda: Int, beta: Number, c: Device, c_type: DataType, ldc: Int,
     ) {
-        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (a, lda), (c, ldc)]).symmetric(
-            call,
-            Terms::Square,
-            ex_input(a_type, c_type)?,
-        )
+        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (a, lda), (c, ldc)])
+            .symmetric(call, Terms::Square, ex_input(a_type, c_type)?)
     }
 
     fn cublasCherkEx: C | cublasCherk3mEx: C (
         call, fill: Fill, op: Op, n: Int, k: Int, alpha: Number, a: Device, a_type: DataType,
         lda: Int, beta: Number, c: Device, c_type: DataType, ldc: Int,
     ) {
-        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (a, lda), (c, ldc)]).hermitian(
-            call,
-            Terms::Square,
-            ex_input(a_type, c_type)?,
-        )
+        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (a, lda), (c, ldc)])
+            .hermitian(call, Terms::Square, ex_input(a_type, c_type)?)
     }
 
     fn cublasSsyrkx: S | cublasDsyrkx: D | cublasCsyrkx: C | cublasZsyrkx: Z (
         call, fill: Fill, op: Op, n: Int, k: Int, alpha: Number, a: Device, lda: Int, b: Device,
         ldb: Int, beta: Number, c: Device, ldc: Int,
     ) {
-        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (b, ldb), (c, ldc)]).symmetric(
-            call,
-            Terms::One,
-            call.ty,
-        )
+        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (b, ldb), (c, ldc)])
+            .symmetric(call, Terms::One, call.ty)
     }
 
     fn cublasCherkx: C | cublasZherkx: Z (
         call, fill: Fill, op: Op, n: Int, k: Int, alpha: Number, a: Device, lda: Int, b: Device,
         ldb: Int, beta: Number, c: Device, ldc: Int,
     ) {
-        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (b, ldb), (c, ldc)]).hermitian(
-            call,
-            Terms::One,
-            call.ty,
-        )
+        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (b, ldb), (c, ldc)])
+            .hermitian(call, Terms::One, call.ty)
     }
 
     fn cublasSsyr2k_v2: S | cublasDsyr2k_v2: D | cublasCsyr2k_v2: C | cublasZsyr2k_v2: Z (
         call, fill: Fill, op: Op, n: Int, k: Int, alpha: Number, a: Device, lda: Int, b: Device,
         ldb: Int, beta: Number, c: Device, ldc: Int,
     ) {
-        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (b, ldb), (c, ldc)]).symmetric(
-            call,
-            Terms::Two,
-            call.ty,
-        )
+        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (b, ldb), (c, ldc)])
+            .symmetric(call, Terms::Two, call.ty)
     }
 
     fn cublasCher2k_v2: C | cublasZher2k_v2: Z (
         call, fill: Fill, op: Op, n: Int, k: Int, alpha: Number, a: Device, lda: Int, b: Device,
         ldb: Int, beta: Number, c: Device, ldc: Int,
     ) {
-        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (b, ldb), (c, ldc)]).hermitian(
-            call,
-            Terms::Two,
-            call.ty,
-        )
+        rank_k(fill, op, [n, k], [alpha, beta], [(a, lda), (b, ldb), (c, ldc)])
+            .hermitian(call, Terms::Two, call.ty)
     }
 
     fn cublasStrmm_v2: S | cublasDtrmm_v2: D | cublasCtrmm_v2: C | cublasZtrmm_v2: Z (

@@ -14,6 +14,12 @@ pub type Side = cublasSideMode_t;
 /// An address in device memory.
 pub type Device = u64;
 
+/// A vector's address and increment.
+pub type Vector = (Device, i64);
+
+/// A matrix's address and leading dimension.
+pub type Place = (Device, i64);
+
 pub fn check_sizes(sizes: &[i64]) -> Result {
     valid(sizes.iter().all(|&it| it >= 0), "a negative size")
 }

@@ -18,8 +18,9 @@ pub enum Batch {
 pub struct Matrix {
     pub(crate) address: u64,
     pub(crate) ty: Type,
-    /// The elements from the address to the first one, and from each to those below and beside it.
+    /// How many elements after the address the first one is.
     pub(crate) offset: i64,
+    /// The distance in elements to the next row, and to the next column.
     pub(crate) steps: [i64; 2],
     pub(crate) batch: Batch,
     pub(crate) is_conjugated: bool,
@@ -52,7 +53,7 @@ impl Matrix {
         self.ty
     }
 
-    /// That of the memory which it is a view of.
+    /// The address that the view was made from. Taking a part does not change it.
     pub fn address(self) -> u64 {
         self.address
     }

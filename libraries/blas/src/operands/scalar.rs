@@ -53,7 +53,7 @@ impl Scalar {
     }
 }
 
-/// One kernel serves both places of the number.
+/// A [`Scalar`] in a kernel. The same kernel serves a number on the host and one on the device.
 #[derive(Clone, Copy, Hash)]
 pub struct PassedScalar {
     value: Value,

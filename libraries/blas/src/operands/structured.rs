@@ -178,7 +178,7 @@ impl PassedStructured {
     pub(crate) fn get(&self, row: Value, column: Value) -> Value {
         let is_stored = self.band.holds(row, column);
         let is_image = !is_stored & self.is_mirrored & self.band.holds(column, row);
-        // In place of a zero, this reads the first element.
+        // Outside the band this loads the first element, and then discards it.
         let index = |stored, image| is_stored.select(stored, is_image.select(image, 0));
         let value = self.matrix.finish(self.pointer(index(row, column), index(column, row)).load());
         let value = (is_image & self.is_hermitian).select(value.conj(), value);

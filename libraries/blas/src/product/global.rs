@@ -84,7 +84,7 @@ impl<A: Load, B: Load, C: Store> Kernel for Tiled<A, B, C> {
 
 impl<A: Load, B: Load, C: Store> Tiled<A, B, C> {
     /// While the waves multiply the slabs in shared memory, the next two are on their way to the registers.
-    /// The last slabs go first, so that the loop has no partial ones.
+    /// Only the last slabs can be partial. They are loaded before the loop, so that its loads need no checks.
     fn multiply(
         &self,
         batch: Value,

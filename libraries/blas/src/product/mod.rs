@@ -22,7 +22,10 @@ use std::hash::Hash;
 use kernels::*;
 
 pub use self::scaled::Scaled;
-use self::{output::Partials, plan::Plan};
+use self::{
+    output::{LONGEST_RUN, Partials},
+    plan::Plan,
+};
 use crate::{Band, Scalar};
 
 /// The index that changes from one element to its neighbour.
@@ -30,6 +33,11 @@ use crate::{Band, Scalar};
 pub enum Axis {
     Rows,
     Columns,
+}
+
+/// How many elements of this type a thread moves with one load or store, which has at most 16 bytes.
+pub fn widest_run(element: Type) -> u32 {
+    (16 / element.bytes()).min(LONGEST_RUN)
 }
 
 /// A factor, on the host. Both factors have a column for each step of the sum, so the second is B transposed.
@@ -65,12 +73,12 @@ pub trait Load: Hash + Sized + 'static {
         (0..columns).map(|column| self.load(row, [own, common + column], count)).collect()
     }
 
-    /// What to do with a loaded element. Doing it in `load` would wait for memory there.
+    /// Changes a loaded element, as by conjugating it. In `load` that would make the thread wait for memory.
     fn finish(&self, value: Value) -> Value {
         value
     }
 
-    /// A range of columns outside which the rows from a first to a last one are zero.
+    /// Given a first and a last row, the range of columns outside which those rows are all zero.
     fn columns_in_use(&self, _rows: [Value; 2]) -> Option<[Value; 2]> {
         None
     }
@@ -137,7 +145,7 @@ impl Product {
         Plan::choose(gpu, self, a, workspace).splits
     }
 
-    /// The workspace that it needs to split them so.
+    /// The bytes of workspace that it needs to split the sums in that many parts.
     pub fn workspace(&self, splits: i64) -> u64 {
         Partials::bytes(self, splits)
     }

@@ -26,7 +26,7 @@ const WMMA: &[Row] = &[
     ([16, 64], [1, 4], 8),
 ];
 
-/// With 224 columns, a square of 4096 has as many tiles as an MI300X has compute units.
+/// The first tile divides a result of 4096 by 4096 into 304 parts, one for each compute unit of an MI300X.
 const MFMA: &[Row] = &[
     ([256, 224], [4, 2], 4),
     ([256, 128], [4, 2], 4),
@@ -39,6 +39,7 @@ const MFMA: &[Row] = &[
     ([16, 64], [1, 4], 16),
 ];
 
+/// For GPUs that use dot products or multiply-adds, by the lanes in a wave.
 const PLAIN_32: &[Row] = &[
     ([128, 128], [2, 4], 4),
     ([128, 64], [2, 2], 4),
@@ -149,7 +150,8 @@ impl Costs {
         let (engine, [rows, columns], depth) =
             (tile.engine, tile.size.map(f64::from), f64::from(tile.depth()));
         let (threads, element_bytes) = (f64::from(tile.threads()), f64::from(element.bytes()));
-        // A compute unit runs 64 lanes in a cycle, and a thread has some other instructions for each pack that it loads.
+        // A compute unit runs 64 lanes in a cycle. Besides the products, a thread has some instructions for each
+        // pack that it loads.
         let instructions = |each: f64| each * threads / 64.0;
         let arithmetic = rows * columns * depth / products_per_cycle(engine)
             + instructions(10.0 + 8.0 * f64::from(tile.buffer_bytes() / PACK_BYTES) / threads);
@@ -200,7 +202,7 @@ impl Costs {
         let partials = Partials::bytes(product, splits) as f64 / memory_rate;
         let adding =
             if splits > 1 { LAUNCH + partials.max(splits as f64 * LATENCY / 8.0) } else { 0.0 };
-        // Of plans that memory bounds alike, the one that computes least is best.
+        // If memory limits two plans to the same time, the small term prefers the one that computes less.
         computing.max(operands / memory_rate + partials) + computing / 16.0 + adding
     }
 }

@@ -2,7 +2,7 @@
 
 use kernels::*;
 
-use super::{Load, Output, Store};
+use super::{Load, Output, Store, widest_run};
 use crate::{Matrix, PassedMatrix, PassedScalar, Scalar};
 
 /// `C = product + beta * C`. C is not read if `beta` is zero.
@@ -31,7 +31,7 @@ impl Output for Scaled {
     type Passed = PassedScaled;
 
     fn run(&self) -> u32 {
-        (16 / self.c.ty().bytes()).min(8)
+        widest_run(self.c.ty())
     }
 
     fn pass(&self, pass: &mut Arguments) -> PassedScaled {

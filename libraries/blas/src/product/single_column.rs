@@ -5,6 +5,7 @@ use kernels::*;
 use super::{
     Axis, Input, Load, Output, Product, Store,
     output::{Depth, Partials, Problem},
+    widest_run,
 };
 
 /// The loads of the matrix that each thread has in flight.
@@ -20,7 +21,7 @@ pub struct Shape {
 
 impl Shape {
     pub fn of(a: &impl Input) -> Self {
-        let run = a.contiguous().map_or(1, |_| (16 / a.element().bytes()).min(8));
+        let run = a.contiguous().map_or(1, |_| widest_run(a.element()));
         Self { has_contiguous_rows: a.contiguous() == Some(Axis::Columns), run }
     }
 
@@ -138,8 +139,8 @@ impl<A: Load, X: Load, C: Store> SingleColumn<A, X, C> {
         }
     }
 
-    /// Calls `add` with the products of each `[A, x]` that `load` gives for a column. A thread starts at
-    /// `first`, and takes `count` columns of every `step`. Returns the first of its columns that is left.
+    /// Goes through a thread's columns: `count` of every `step`, from `first`. `load` gives the elements of A and of x
+    /// for those, and `add` adds up their products. Returns the first of the thread's columns that is left over.
     fn stream(
         &self,
         [first, end]: [Value; 2],

@@ -36,10 +36,10 @@ impl Layout {
     pub fn new(tile: Tile, side: usize, factor: &impl Input, [height, depth]: [i64; 2]) -> Self {
         let is_shallow = (1..tile.engine.pack().into()).contains(&depth);
         let (element, rows) = (factor.element(), tile.size[side]);
-        // Wider elements need no packing, and the compiler would wait for a run of them as soon as it is
-        // loaded, to move them to other registers.
         let share =
             (rows * tile.packs / tile.threads()).clamp(4 / element.bytes().min(4), LONGEST_RUN);
+        // Elements of 4 bytes or more are loaded one by one. They need no packing, and the compiler would wait for a
+        // run of them right after its load, to move them to other registers.
         let has_runs = factor.contiguous() == Some(Axis::Rows) && element.bytes() < 4;
         let run = Some(1 << share.ilog2())
             .filter(|&it: &u32| has_runs && height >= it.into())
@@ -58,7 +58,7 @@ impl Layout {
     }
 
     /// The place of a pack. Each eight rows are permuted, so that neighbouring threads write to different banks
-    /// whether they go along a row or take a run each. Those that read take the eight rows in any case.
+    /// whether they go along a row or take a run each. Reads cover all eight rows, so the order does not affect them.
     fn place(self, row: Value, pack: Value) -> Value {
         let turn = match self.has_contiguous_rows {
             true => (pack * (BANK_PACKS / self.tile.packs).max(1)) & (BANK_PACKS - 1),
@@ -85,8 +85,8 @@ pub struct Slab {
 }
 
 impl Slab {
-    /// A pack of the row that is a constant number of `rows` below another. Most of that constant stays one,
-    /// so that it needs no register.
+    /// A pack of the row that is a constant number of `rows` below `row`. Whole periods of the permutation are added
+    /// last, so that they become the instruction's constant offset and need no register.
     fn pointer(self, row: Value, rows: u32, pack: Value) -> Pointer {
         let (elements, within) = (self.layout.tile.engine.pack(), rows % self.layout.period());
         self.start + self.layout.place(row + within, pack) * elements + (rows - within) * elements
@@ -168,7 +168,7 @@ impl Stage {
         }
     }
 
-    /// The same for the last slab, which may have fewer `columns`. The rest is zero.
+    /// [`Self::load`] for the last slab, which may have fewer `columns`. The rest of it is zero.
     ///
     /// A pack that would cross the edge is loaded from further left, so that it ends there, and the columns that
     /// it repeats are cleared. Both factors do the same, and the order of the columns does not matter.

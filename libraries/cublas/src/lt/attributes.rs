@@ -11,7 +11,7 @@ use crate::{Error, Out, Result, valid};
 const ROOM: usize = 184;
 const MARK: usize = 4;
 
-/// The bytes that the library allocates for a descriptor: NVIDIA's largest.
+/// What the library allocates for a descriptor. It is as large as the largest of NVIDIA's structures.
 type Allocation = [u64; 32];
 
 pub struct Attribute {
@@ -144,7 +144,7 @@ impl<K: Kind> Opaque<K> {
     pub fn read(self) -> Result<Descriptor<K>> {
         valid(!self.is_null(), "a null descriptor")?;
         let mut bytes = [0; ROOM];
-        // SAFETY: the structure has at least that size.
+        // SAFETY: the pointer is not null, so it leads to NVIDIA's structure, which has at least that size.
         unsafe { self.0.copy_to(bytes[..K::BYTES].as_mut_ptr(), K::BYTES) };
         valid(
             bytes[..MARK] == K::MARK,
@@ -155,7 +155,7 @@ impl<K: Kind> Opaque<K> {
 
     fn write(self, descriptor: &Descriptor<K>) -> Result {
         valid(!self.is_null(), "a null descriptor")?;
-        // SAFETY: as for `read`.
+        // SAFETY: the pointer is not null, so it leads to NVIDIA's structure, which has at least that size.
         unsafe { self.0.copy_from(descriptor.bytes[..K::BYTES].as_ptr(), K::BYTES) };
         Ok(())
     }

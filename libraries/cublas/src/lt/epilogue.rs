@@ -2,7 +2,7 @@
 
 use blas::{
     Matrix, PassedMatrix, PassedScalar, Scalar,
-    product::{Load, Output, Store},
+    product::{Axis, Input, Load, Output, Store, widest_run},
 };
 use kernels::*;
 
@@ -56,10 +56,11 @@ impl Output for Epilogue {
     type Passed = Epilogue<PassedMatrix, PassedScalar>;
 
     fn run(&self) -> u32 {
+        // One thread must have all eight rows of a byte of the mask.
         if self.kept.is_some() && self.activation.keeps_bits() {
             8
         } else {
-            (16 / self.d.ty().bytes()).min(8)
+            widest_run(self.d.ty())
         }
     }
 
@@ -148,10 +149,11 @@ fn gate(x: Value) -> Value {
     x.ty().value(1) / (exponent.exp2() + 1)
 }
 
+/// The derivative of GELU.
 fn slope(x: Value) -> Value {
     let gate = gate(x);
     let spread = gate * (-gate + 1);
-    // Far out, the other factor may overflow.
+    // For a large `x` the cubic may overflow, and zero times infinity would give a NaN.
     gate + spread.ne(0).select(spread * x * (x * x).mul_add(3.0 * CUBIC, 1) * SCALE, 0)
 }
 
@@ -159,14 +161,14 @@ fn slope(x: Value) -> Value {
 #[derive(Clone, Copy, Hash)]
 pub struct Ones(pub Type);
 
-impl blas::product::Input for Ones {
+impl Input for Ones {
     type Passed = Self;
 
     fn element(&self) -> Type {
         self.0
     }
 
-    fn contiguous(&self) -> Option<blas::product::Axis> {
+    fn contiguous(&self) -> Option<Axis> {
         None
     }
 

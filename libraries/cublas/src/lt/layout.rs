@@ -11,7 +11,7 @@ use crate::{
     valid,
 };
 
-/// `op(A)` for a matrix A whose address is yet to come.
+/// All that the descriptors say of `op(A)`. The address of A is a separate argument.
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub data: cudaDataType_t,

@@ -128,7 +128,7 @@ impl Problem {
         )?;
 
         let this = Self { matmul, shapes, sum, scale, mode, activation, keeps_input, bias };
-        // The heuristic comes here too, before the program need have set the addresses.
+        // The heuristic checks a problem too, and the program may set the addresses only after it.
         this.bias_vector(false).and(this.kept(false)).map(|_| this)
     }
 
@@ -204,7 +204,7 @@ impl Problem {
         bytes.matrix(address, leading / 8, [kernels::blocks_for(d.size[0], 8), d.size[1]]).map(Some)
     }
 
-    /// A factor as one number times a vector, which it has in some pointer modes.
+    /// `alpha` and `beta`, each as a number. In some pointer modes that is 1, and a vector has a factor for each row.
     fn factors(&self, [alpha, beta]: [Number; 2]) -> Result<[(Scalar, Option<Matrix>); 2]> {
         let (scale, d) = (self.scale, self.shapes[3]);
         let number =
