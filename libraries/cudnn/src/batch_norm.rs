@@ -5,11 +5,11 @@ use kernels::*;
 
 use crate::{
     Queued,
-    convolution::room,
     pointwise::{Binary, Chain},
     sums::{self, Reduction},
     tensor::{Blend, PassedBlend, Tensor},
     unfolded::{Cursor, Run, Unfolded},
+    workspace_for,
 };
 
 #[derive(Clone, Copy)]
@@ -20,17 +20,22 @@ pub struct BatchNorm {
     pub epsilon: f64,
 }
 
-/// The arrays of the running mean and variance, which may be null, and the weight of this batch in them.
-#[derive(Clone, Copy)]
-pub struct Running(pub [u64; 2], pub f64);
+/// The running mean and variance.
+#[derive(Clone, Copy, Default)]
+pub struct Running {
+    /// Their addresses, which may be null.
+    pub arrays: [u64; 2],
+    /// The weight of this batch in their new values.
+    pub weight: f64,
+}
 
 impl BatchNorm {
     pub fn workspace(&self, gpu: &Gpu) -> u64 {
-        room(sums::workspace(gpu, &self.by_channel(&self.x), Moments::NUMBERS))
-            + 2 * room(2 * self.scale.bytes())
+        workspace_for(sums::workspace(gpu, &self.by_channel(&self.x), Moments::NUMBERS))
+            + 2 * workspace_for(2 * self.scale.bytes())
     }
 
-    /// Leads `x` to its normal form, given the arrays of the bias, the mean and the variance.
+    /// Adds the steps that normalise `x` to a chain, given the arrays of the bias, the mean and the variance.
     pub fn inference(&self, chain: Chain, [bias, mean, variance]: [u64; 3]) -> Chain {
         let centred = chain.with(Binary::Add, self.scale.at(mean), -1.0);
         self.affine(centred.with(Binary::OverRoot, self.scale.at(variance), self.epsilon), bias)
@@ -69,7 +74,7 @@ impl BatchNorm {
             saved.contains(&0).then(|| queue.scratch(2 * self.scale.bytes())).transpose()?;
         let saved = scratch.as_ref().map_or(saved, |it| self.pair(it));
         if scratch.is_some() {
-            self.measure(queue, Running([0; 2], 0.0), saved)?;
+            self.measure(queue, Running::default(), saved)?;
         }
         let (line, ty) = (queue.scratch(2 * self.scale.bytes())?, self.scale.ty);
         let [mean, inverse] = saved.map(|it| self.scale.at(it));
@@ -82,7 +87,7 @@ impl BatchNorm {
             blend: results.1.pass(pass, ty),
             line: self.pair(&line).map(|it| pass.pointer(it, ty)),
         })?;
-        // What is left of `dy` after its best fit by a line in `x`.
+        // The gradient is `dy` less its least-squares fit by a line in `x`, times `scale` over the deviation.
         let [slope, level] = self.pair(&line).map(|it| self.scale.at(it));
         let fit = Chain::to(dx.0).with(Binary::Add, mean, -1.0).with(Binary::Mul, slope, -1.0);
         let residual = fit.with(Binary::Add, level, -1.0).with(Binary::Add, dy, 1.0);
@@ -100,8 +105,8 @@ impl BatchNorm {
             divisors: [samples, (samples - 1.0).max(1.0)].map(|it| pass.float(ty, it)),
             epsilon: pass.float(ty, self.epsilon),
             saved: saved.map(|it| pass.pointer(it, ty)),
-            running: running.0.map(|it| pass.pointer(it, ty)),
-            blend: Blend { alpha: running.1, beta: 1.0 - running.1 }.pass(pass, ty),
+            running: running.arrays.map(|it| pass.pointer(it, ty)),
+            blend: Blend { alpha: running.weight, beta: 1.0 - running.weight }.pass(pass, ty),
         })
     }
 
@@ -130,7 +135,7 @@ impl BatchNorm {
 #[derive(Hash)]
 struct Moments {
     x: Cursor,
-    /// Those of the batch's own variance, and of the estimate without bias.
+    /// What the squares are divided by: for the batch's own variance, and for the unbiased estimate.
     divisors: [Value; 2],
     epsilon: Value,
     saved: [Pointer; 2],

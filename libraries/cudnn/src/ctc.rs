@@ -7,13 +7,14 @@ use kernels::*;
 
 use crate::{
     Queued,
-    convolution::room,
     functions::{exp, ln_of_probability, ln_sum_exp},
     pointwise::Chain,
     softmax,
     tensor::{PassedTensor, Tensor},
+    workspace_for,
 };
 
+/// The logarithm of a probability of zero.
 const NEVER: f64 = f64::NEG_INFINITY;
 
 #[derive(Clone, Copy)]
@@ -39,13 +40,13 @@ impl Ctc {
     }
 
     pub fn workspace(&self) -> u64 {
-        room(self.logarithms().bytes())
-            + room(self.paths().bytes())
-            + room(4 * self.input.sizes[1] as u64)
+        workspace_for(self.logarithms().bytes())
+            + workspace_for(self.paths().bytes())
+            + workspace_for(4 * self.input.sizes[1] as u64)
     }
 
-    /// `arrays` has the labels of all sequences, the number of each one's labels, and that of its steps. The
-    /// gradient is that by the scores.
+    /// `arrays` has the labels of all sequences, each sequence's count of labels, and its count of steps. The gradient
+    /// is with respect to the scores before the softmax, even if the input has probabilities.
     pub fn run(
         &self,
         queue: &Queue,
@@ -112,6 +113,7 @@ impl Lattice {
         ]
     }
 
+    /// Checks a sequence's lengths and labels, and sets its element of `starts`.
     fn locate(&self, sequence: Value) {
         let (start, [states, steps]) = (var(Type::I32.zero()), self.sizes(sequence));
         rolled_loop(0, sequence, 1, |before| {

@@ -1,4 +1,4 @@
-//! cuDNN 9 and 8. `api` and `graph` have the entry points, which check their arguments. The rest do not.
+//! cuDNN 9 and 8. `api` and `graph` have the entry points, which check their arguments. The other modules do not.
 //!
 //! Three kernels do most of the work: the matrix product of `blas`, a chain of pointwise steps, and a sum along
 //! rows. All of them see a tensor as an [`unfolded`] matrix.
@@ -50,3 +50,9 @@ library! {
 
 /// What the modules that launch kernels return.
 type Queued<T = ()> = std::result::Result<T, kernels::Error>;
+
+/// The workspace that an array of so many bytes needs. Scratch memory is aligned to 256 bytes, and the caller's
+/// workspace may start anywhere.
+fn workspace_for(bytes: u64) -> u64 {
+    if bytes == 0 { 0 } else { bytes + 256 }
+}

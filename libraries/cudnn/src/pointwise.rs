@@ -40,7 +40,7 @@ pub enum Unary {
     Sqrt,
 }
 
-/// The same with an element `t` of a tensor. The first four take `n t` as their operand.
+/// A step that also takes an element `t` of a tensor. The first four take `n t` as their operand.
 #[derive(Debug, Clone, Copy, PartialEq, Hash)]
 pub enum Binary {
     Add,

@@ -60,7 +60,7 @@ fn refuse<const MAJOR: usize>(function: &str) -> Status {
     c_api::call(function, &[], || enter::<MAJOR>().and(Err(Error::unsupported(function))))
 }
 
-/// Each status that we give, with its number in cuDNN 8 and its name.
+/// Each status that Carmine gives, with its number in cuDNN 8 and its name.
 const STATUSES: [(cudnnStatus_t, u32, &CStr); 7] = [
     (CUDNN_STATUS_SUCCESS, 0, c"CUDNN_STATUS_SUCCESS"),
     (CUDNN_STATUS_NOT_INITIALIZED, 1, c"CUDNN_STATUS_NOT_INITIALIZED"),
@@ -72,7 +72,7 @@ const STATUSES: [(cudnnStatus_t, u32, &CStr); 7] = [
 ];
 
 pub fn report(status: Status, message: Option<&str>) -> Status {
-    // The thread may be ending.
+    // If the thread is ending, its variable may be gone already.
     _ = LAST_ERROR.try_with(|last| last.set(message.unwrap_or_default().into()));
     let in_8 = STATUSES.iter().find(|it| it.0.0 == status.0).filter(|_| CALLED.get() == 8);
     in_8.map_or(status, |it| Status(it.1))

@@ -11,7 +11,8 @@ use crate::{
     unfolded::{COLUMNS, Cursor, ROWS, Run},
 };
 
-/// With one operand it is the softmax of that. With two it is the gradient, from the result and its gradient.
+/// With one operand, this computes its softmax. With two, which are a softmax and its gradient, it computes the
+/// gradient of the input.
 pub fn run(
     queue: &Queue,
     operands: &[Tensor],

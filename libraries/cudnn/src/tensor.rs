@@ -34,7 +34,7 @@ impl Tensor {
         tensor
     }
 
-    /// As an array in C.
+    /// A tensor without gaps whose last dimension is contiguous, as in C.
     pub fn dense(ty: Type, sizes: &[i64]) -> Self {
         Self::packed(ty, sizes, (0..sizes.len()).rev())
     }
@@ -72,7 +72,9 @@ impl Tensor {
 
     /// `count` of the indices along a dimension, `step` apart.
     pub fn slice(mut self, dimension: usize, first: i64, step: i64, count: i64) -> Self {
-        self.address += (first * self.strides[dimension]) as u64 * u64::from(self.ty.bytes());
+        let bytes = (first * self.strides[dimension]) as u64 * u64::from(self.ty.bytes());
+        // While a graph is planned, the address is the tensor's id, which may be any 64-bit number.
+        self.address = self.address.wrapping_add(bytes);
         self.strides[dimension] *= step;
         self.sizes[dimension] = count;
         self
@@ -85,7 +87,7 @@ impl Tensor {
         Self::new(self.ty, &sizes, &strides).at(self.address)
     }
 
-    /// Makes two dimensions of one. The first counts its `parts`.
+    /// Splits a dimension in two. The outer one has the size `parts`.
     pub fn split(self, dimension: usize, parts: i64) -> Self {
         let mut split = self.permuted(&Vec::from_iter((0..=dimension).chain(dimension..self.rank)));
         split.sizes[dimension + 1] /= parts;
@@ -122,7 +124,7 @@ impl PassedTensor {
         self.base.element().widened()
     }
 
-    /// Those of the element with this number, in the order of memory.
+    /// The coordinates of the element with this index, if the elements are counted in the order of memory.
     pub fn coordinates(&self, mut index: Value) -> Vec<Value> {
         let mut coordinates = self.sizes.clone();
         for &(dimension, size) in &self.order {

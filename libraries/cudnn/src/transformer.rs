@@ -34,21 +34,22 @@ fn point(grid: &PassedTensor, row: Value, column: Value) -> [Value; 3] {
 
 pub fn grid_gradient(queue: &Queue, dgrid: Tensor, dtheta: u64) -> Queued {
     let rows = dgrid.unfold([&[3, 0], &[2, 1], &[]]);
-    sums::reduce(queue, &rows, |pass| Moments {
+    sums::reduce(queue, &rows, |pass| GridGradient {
         rows: rows.pass(pass),
         grid: dgrid.pass(pass),
         dtheta: pass.pointer(dtheta, dgrid.ty),
     })
 }
 
+/// Adds up each point's gradient times its homogeneous coordinates, which gives a row of the gradient of `theta`.
 #[derive(Hash)]
-struct Moments {
+struct GridGradient {
     rows: Cursor,
     grid: PassedTensor,
     dtheta: Pointer,
 }
 
-impl Reduction for Moments {
+impl Reduction for GridGradient {
     const NAME: &str = "grid";
     const NUMBERS: u32 = 3;
 
@@ -74,28 +75,39 @@ struct Corner {
     slopes: [Value; 2],
 }
 
+/// One of the two pixels beside a point, along one axis.
+#[derive(Clone, Copy)]
+struct Neighbour {
+    index: Value,
+    is_inside: Condition,
+    weight: Value,
+    /// The derivative of the weight by the point's coordinate.
+    slope: Value,
+}
+
 /// `at` has the image, the row and the column in the grid.
 fn corners(x: &PassedTensor, grid: &PassedTensor, at: [Value; 3]) -> Vec<Corner> {
-    let [across, down] = [0, 1].map(|axis| {
+    let [columns, rows] = [0, 1].map(|axis| {
         let size = x.sizes[3 - axis];
         let scale = (size - 1).to(x.ty()) * 0.5;
         let position = (grid.get(&[at[0], at[1], at[2], Type::I64.value(axis)]) + 1) * scale;
         let first = position.floor();
         let fraction = position - first.to(x.ty());
-        [(first, -fraction + 1, -scale), (first + 1, fraction, scale)]
-            .map(|it| (it, it.0.is_within(size)))
+        let both = [(first, -fraction + 1, -scale), (first + 1, fraction, scale)];
+        both.map(|(index, weight, slope)| Neighbour {
+            index,
+            is_inside: index.is_within(size),
+            weight,
+            slope,
+        })
     });
-    let corner =
-        |((row, of_row, down), has_row): (_, Condition),
-         ((column, of_column, across), has_column): ((_, Value, Value), _)| Corner {
-            at: [row, column],
-            is_inside: has_row & has_column,
-            weight: of_column * of_row,
-            slopes: [across * of_row, of_column * down],
-        };
-    down.into_iter()
-        .flat_map(|row: ((Value, Value, Value), _)| across.map(|column| corner(row, column)))
-        .collect()
+    let corner = |row: Neighbour, column: Neighbour| Corner {
+        at: [row.index, column.index],
+        is_inside: row.is_inside & column.is_inside,
+        weight: column.weight * row.weight,
+        slopes: [column.slope * row.weight, column.weight * row.slope],
+    };
+    rows.into_iter().flat_map(|row| columns.map(|column| corner(row, column))).collect()
 }
 
 pub fn sample(queue: &Queue, [x, grid, y]: [Tensor; 3], blend: Blend) -> Queued {

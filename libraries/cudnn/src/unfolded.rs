@@ -58,7 +58,7 @@ enum Neighbours {
 pub struct Unfolded {
     address: u64,
     pub ty: Type,
-    /// That of indices, coordinates and offsets. 32 bits are much faster, and are enough below 4 GiB.
+    /// The type of indices, coordinates and offsets. 32 bits are much faster, and are enough below 4 GiB.
     index: Type,
     offset: i64,
     axes: [Vec<Stride>; 3],
@@ -115,7 +115,7 @@ impl Unfolded {
         }
     }
 
-    /// From a multiple of this, so many indices differ only in their lowest digit.
+    /// How many neighbouring indices differ only in their lowest digit, if the first is a multiple of that number.
     pub fn span(&self, axis: usize) -> u32 {
         match self.axes[axis][..] {
             [lowest, _, ..] => power_of_two_in(lowest.count),
@@ -131,7 +131,7 @@ impl Unfolded {
         }
     }
 
-    /// The same, if such runs are to leave no element over.
+    /// The longest such run that also divides the axis's extent.
     pub fn even_run(&self, axis: usize) -> u32 {
         self.run(axis).min(power_of_two_in(self.extent(axis)))
     }
@@ -164,11 +164,12 @@ impl Unfolded {
     }
 }
 
+/// The largest power of two that divides a count, up to the longest access.
 pub fn power_of_two_in(count: i64) -> u32 {
     1 << count.trailing_zeros().min(LONGEST.ilog2())
 }
 
-/// Each digit costs a division, so one that only continues the one before joins it.
+/// Merges each digit into the one before, if it continues that one in memory. Every digit costs a division.
 fn merged(strides: impl Iterator<Item = Stride>) -> Vec<Stride> {
     let mut all: Vec<Stride> = Vec::new();
     for next in strides.filter(|it| it.count > 1) {

@@ -1,5 +1,5 @@
-//! The choice of a convolution's algorithm. We have one for each problem, and give it the number of NVIDIA's
-//! implicit product.
+//! The choice of a convolution's algorithm. Carmine has one for each problem, and gives it the number of NVIDIA's
+//! implicit GEMM.
 
 use std::time::Instant;
 
@@ -31,6 +31,7 @@ impl Problem {
         bytes.set(self.check_algorithm(algorithm).and(self.checked())?.workspace(gpu(handle)?))
     }
 
+    /// Reports the one algorithm, which asks for at `most` so many bytes of workspace.
     fn recommend(
         self,
         handle: Handle,
@@ -56,7 +57,8 @@ impl Problem {
         self.recommend(handle, results, u64::MAX, |_| Ok(UNMEASURED))
     }
 
-    /// A caller that brings a workspace uses no algorithm that needs more, and ours can do with any.
+    /// Times the convolution on the caller's arrays. The caller would reject an algorithm that needs more than its
+    /// workspace, and Carmine's works with any, so the result asks for no more than that.
     fn find_on(
         self,
         handle: Handle,
@@ -81,7 +83,7 @@ impl Problem {
     }
 }
 
-/// In milliseconds. The first run compiles.
+/// The milliseconds that a convolution takes. The first run compiles its kernels, so the second is timed.
 fn time(queue: &kernels::Queue, convolution: &Convolution) -> Result<f32> {
     let run =
         || convolution.run(queue, &Chain::to(convolution.result())).and_then(|()| queue.wait());
@@ -96,7 +98,8 @@ serve! {
         | cudnnGetConvolutionBackwardFilterAlgorithmMaxCount(
         handle: Handle, count: Out<i32>,
     ) {
-        gpu(handle).and(count.set(1))
+        gpu(handle)?;
+        count.set(1)
     }
 
     fn cudnnGetConvolutionForwardWorkspaceSize(
@@ -125,12 +128,8 @@ serve! {
         settings: Convolving, y: Shape, y_data: Device, room: i32, count: Out<i32>,
         results: Out<Performance>[room], workspace: Device, bytes: u64,
     ) {
-        Problem(Pass::Forward, settings, x, w, y).find_on(
-            handle,
-            [x_data, w_data, y_data],
-            (workspace, bytes),
-            (count, results),
-        )
+        Problem(Pass::Forward, settings, x, w, y)
+            .find_on(handle, [x_data, w_data, y_data], (workspace, bytes), (count, results))
     }
 
     fn cudnnGetConvolutionBackwardDataWorkspaceSize(
@@ -159,12 +158,8 @@ serve! {
         settings: Convolving, x: Shape, x_data: Device, room: i32, count: Out<i32>,
         results: Out<Performance>[room], workspace: Device, bytes: u64,
     ) {
-        Problem(Pass::InputGradient, settings, x, w, y).find_on(
-            handle,
-            [x_data, w_data, y_data],
-            (workspace, bytes),
-            (count, results),
-        )
+        Problem(Pass::InputGradient, settings, x, w, y)
+            .find_on(handle, [x_data, w_data, y_data], (workspace, bytes), (count, results))
     }
 
     fn cudnnGetConvolutionBackwardFilterWorkspaceSize(
@@ -193,11 +188,7 @@ serve! {
         w: Described<Filter>, w_data: Device, room: i32, count: Out<i32>,
         results: Out<Performance>[room], workspace: Device, bytes: u64,
     ) {
-        Problem(Pass::FilterGradient, settings, x, w, y).find_on(
-            handle,
-            [x_data, w_data, y_data],
-            (workspace, bytes),
-            (count, results),
-        )
+        Problem(Pass::FilterGradient, settings, x, w, y)
+            .find_on(handle, [x_data, w_data, y_data], (workspace, bytes), (count, results))
     }
 }

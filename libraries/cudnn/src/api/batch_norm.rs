@@ -12,15 +12,16 @@ use super::{
 use crate::{
     Error, Number, Out, Result,
     batch_norm::{BatchNorm, Running},
-    convolution::room,
     pointwise::{Binary, Chain},
+    supported,
     tensor::{Blend, Tensor},
-    valid,
+    valid, workspace_for,
 };
 
 type Mode = cudnnBatchNormMode_t;
 type Fused = cudnnBatchNormOps_t;
 
+/// The shape of the factors, the bias and the statistics for this input.
 fn derived(x: &Tensor, mode: Mode) -> Result<Tensor> {
     valid(
         mode.0 <= CUDNN_BATCHNORM_SPATIAL_PERSISTENT.0,
@@ -67,11 +68,12 @@ fn backward(
     dy: Tensor,
     dx: Tensor,
     factors: [Number; 4],
-    arrays: [[Device; 2]; 2],
+    results: [Device; 2],
+    saved: [Device; 2],
 ) -> Result {
     let [of_data, of_parameters] =
         [blend(factors[0], factors[1], &dx), blend(factors[2], factors[3], &dx)];
-    Ok(layer.backward(queue, dy, arrays[1], (dx, of_data?), (arrays[0], of_parameters?))?)
+    Ok(layer.backward(queue, dy, saved, (dx, of_data?), (results, of_parameters?))?)
 }
 
 serve! {
@@ -91,15 +93,16 @@ serve! {
         _dx: Shape, parameters: Shape, _activation: usize, bytes: Out<u64>,
     ) {
         let layer = layer(mode, Tensor::get(x)?, parameters, 0.0)?;
-        let gradient =
-            if fused == CUDNN_BATCHNORM_OPS_BN_ACTIVATION { room(layer.x.bytes()) } else { 0 };
-        bytes.set(layer.workspace(gpu(handle)?) + gradient)
+        // Without a sum, the caller has no array for the gradient before the activation.
+        let gradient = if fused == CUDNN_BATCHNORM_OPS_BN_ACTIVATION { layer.x.bytes() } else { 0 };
+        bytes.set(layer.workspace(gpu(handle)?) + workspace_for(gradient))
     }
 
     fn cudnnGetBatchNormalizationTrainingExReserveSpaceSize(
         handle: Handle, _mode: Mode, _fused: Fused, _activation: usize, _x: Shape, bytes: Out<u64>,
     ) {
-        gpu(handle).and(bytes.set(0))
+        gpu(handle)?;
+        bytes.set(0)
     }
 
     fn cudnnBatchNormalizationForwardInference(
@@ -107,11 +110,8 @@ serve! {
         y_shape: Shape, y: Device, parameters: Shape, scale: Device, bias: Device, mean: Device,
         variance: Device, epsilon: f64,
     ) {
-        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?.with_arrays(
-            scale,
-            &[bias, mean, variance],
-            &[],
-        )?;
+        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?
+            .with_arrays(scale, &[bias, mean, variance], &[])?;
         let y = operand_like(&layer.x, y_shape, y)?;
         let chain =
             layer.inference(Chain::to(y), [bias, mean, variance]).blended(blend(alpha, beta, &y)?);
@@ -123,17 +123,13 @@ serve! {
         y_shape: Shape, y: Device, parameters: Shape, scale: Device, bias: Device, weight: f64,
         running_mean: Device, running_variance: Device, epsilon: f64, mean: Device, inverse: Device,
     ) {
-        let (running, saved) = ([running_mean, running_variance], [mean, inverse]);
-        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?.with_arrays(
-            scale,
-            &[bias],
-            &[running, saved],
-        )?;
+        let running = Running { arrays: [running_mean, running_variance], weight };
+        let saved = [mean, inverse];
+        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?
+            .with_arrays(scale, &[bias], &[running.arrays, saved])?;
         let y = operand_like(&layer.x, y_shape, y)?;
         let blend = blend(alpha, beta, &y)?;
-        Ok(layer.train(&queue(handle)?, bias, Running(running, weight), saved, y, |it| {
-            it.blended(blend)
-        })?)
+        Ok(layer.train(&queue(handle)?, bias, running, saved, y, |it| it.blended(blend))?)
     }
 
     fn cudnnBatchNormalizationForwardTrainingEx(
@@ -143,12 +139,10 @@ serve! {
         epsilon: f64, mean: Device, inverse: Device, activation: Described<Activation>,
         workspace: Device, bytes: u64, _reserve: Device, _reserve_bytes: u64,
     ) {
-        let (running, saved) = ([running_mean, running_variance], [mean, inverse]);
-        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?.with_arrays(
-            scale,
-            &[bias],
-            &[running, saved],
-        )?;
+        let running = Running { arrays: [running_mean, running_variance], weight };
+        let saved = [mean, inverse];
+        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?
+            .with_arrays(scale, &[bias], &[running.arrays, saved])?;
         let (y, activation) =
             (operand_like(&layer.x, y_shape, y)?, activation_of(fused, activation)?);
         let z = (fused == CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION)
@@ -159,14 +153,7 @@ serve! {
             let sum = z.into_iter().fold(chain, |chain, z| chain.with(Binary::Add, z, 1.0));
             activation.into_iter().fold(sum, |chain, it| it.after(chain)).blended(blend)
         };
-        Ok(layer.train(
-            &queue_with(handle, workspace, bytes)?,
-            bias,
-            Running(running, weight),
-            saved,
-            y,
-            rest,
-        )?)
+        Ok(layer.train(&queue_with(handle, workspace, bytes)?, bias, running, saved, y, rest)?)
     }
 
     fn cudnnBatchNormalizationBackward(
@@ -175,21 +162,12 @@ serve! {
         dx_shape: Shape, dx: Device, parameters: Shape, scale: Device, dscale: Device,
         dbias: Device, epsilon: f64, mean: Device, inverse: Device,
     ) {
-        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?.with_arrays(
-            scale,
-            &[dscale, dbias],
-            &[[mean, inverse]],
-        )?;
+        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?
+            .with_arrays(scale, &[dscale, dbias], &[[mean, inverse]])?;
         let (dy, dx) =
             (operand_like(&layer.x, dy_shape, dy)?, operand_like(&layer.x, dx_shape, dx)?);
-        backward(
-            &queue(handle)?,
-            layer,
-            dy,
-            dx,
-            [alpha, beta, parameter_alpha, parameter_beta],
-            [[dscale, dbias], [mean, inverse]],
-        )
+        let factors = [alpha, beta, parameter_alpha, parameter_beta];
+        backward(&queue(handle)?, layer, dy, dx, factors, [dscale, dbias], [mean, inverse])
     }
 
     fn cudnnBatchNormalizationBackwardEx(
@@ -200,11 +178,8 @@ serve! {
         epsilon: f64, mean: Device, inverse: Device, activation: Described<Activation>,
         workspace: Device, bytes: u64, _reserve: Device, _reserve_bytes: u64,
     ) {
-        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?.with_arrays(
-            scale,
-            &[dscale, dbias],
-            &[[mean, inverse]],
-        )?;
+        let layer = layer(mode, operand(x_shape, x)?, parameters, epsilon)?
+            .with_arrays(scale, &[dscale, dbias], &[[mean, inverse]])?;
         let (mut dy, dx) =
             (operand_like(&layer.x, dy_shape, dy)?, operand_like(&layer.x, dx_shape, dx)?);
         let (queue, factors) =
@@ -214,7 +189,7 @@ serve! {
             .transpose()?;
         if let Some(activation) = activation_of(fused, activation)? {
             let is_plain = matches!(blend(alpha, beta, &dx)?, Blend { alpha: 1.0, beta: 0.0 });
-            crate::supported(
+            supported(
                 is_plain,
                 "a fused gradient of batch normalisation with factors other than 1 and 0",
             )?;
@@ -229,6 +204,6 @@ serve! {
                 .apply(&queue, Some(dy))?;
             dy = dz;
         }
-        backward(&queue, layer, dy, dx, factors, [[dscale, dbias], [mean, inverse]])
+        backward(&queue, layer, dy, dx, factors, [dscale, dbias], [mean, inverse])
     }
 }

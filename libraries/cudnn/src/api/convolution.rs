@@ -9,7 +9,7 @@ use super::{
     tensors::*,
 };
 use crate::{
-    In, Number, Out, Result,
+    Error, In, Number, Out, Result,
     convolution::{Convolution, Pass, Window},
     pointwise::{Binary, Chain, Unary},
     sums, supported,
@@ -105,7 +105,7 @@ impl Geometry {
     }
 }
 
-/// A program may set its three parts in any order.
+/// A convolution's descriptor. A program may set its three parts in any order.
 #[derive(Clone)]
 pub struct Settings {
     geometry: Option<Geometry>,
@@ -127,7 +127,7 @@ impl Settings {
 fn geometry(handle: Convolving) -> Result<Geometry> {
     Settings::of(handle)?
         .geometry
-        .ok_or_else(|| crate::Error::invalid("a convolution that has not been set"))
+        .ok_or_else(|| Error::invalid("a convolution that has not been set"))
 }
 
 fn set_geometry(
@@ -143,7 +143,7 @@ fn set_geometry(
     Settings { geometry: Some(geometry), ..Settings::of(handle)? }.put(handle)
 }
 
-/// The descriptors of one call.
+/// The pass of one call, and its descriptors: those of the convolution, of `x`, of `w` and of `y`.
 #[derive(Clone, Copy)]
 pub struct Problem(pub Pass, pub Convolving, pub Shape, pub Described<Filter>, pub Shape);
 
@@ -308,10 +308,8 @@ serve! {
         let z = if alpha2 == 0.0 { y } else { operand_like(&y, z_shape, z)? };
         let sum = Chain::to(y).then(Unary::Scale, factor(alpha1, &y)?).with(Binary::Add, z, alpha2);
         let sum = sum.with(Binary::Add, repeated(operand(bias_shape, bias)?, &y)?, 1.0);
-        Ok(convolution.run(
-            &queue_with(handle, workspace, bytes)?,
-            &Activation::get(activation)?.after(sum),
-        )?)
+        let queue = queue_with(handle, workspace, bytes)?;
+        Ok(convolution.run(&queue, &Activation::get(activation)?.after(sum))?)
     }
 
     fn cudnnConvolutionBackwardBias(

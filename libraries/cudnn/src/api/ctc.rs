@@ -8,9 +8,7 @@ use super::{
     handle::{Device, Handle, gpu, queue_with},
     tensors::*,
 };
-use crate::{
-    Error, In, Out, Result, convolution::room, ctc::Ctc, supported, tensor::Tensor, valid,
-};
+use crate::{Error, In, Out, Result, ctc::Ctc, supported, tensor::Tensor, valid, workspace_for};
 
 type Normalisation = cudnnLossNormalizationMode_t;
 
@@ -57,7 +55,8 @@ fn problem(loss: Described<Loss>, input: Shape) -> Result<Ctc> {
     })
 }
 
-/// The problem whose labels and lengths are on the host, and those three arrays joined.
+/// For a call whose labels and lengths are on the host. Returns the problem, and one table with the counts of labels,
+/// the counts of steps, and the labels.
 fn on_host(
     loss: Described<Loss>,
     input: Shape,
@@ -147,7 +146,7 @@ serve! {
     ) {
         let (ctc, words) =
             gpu(handle).and_then(|_| on_host(loss, input, [labels, label_counts, steps]))?;
-        bytes.set(ctc.workspace() + room(4 * words.len() as u64))
+        bytes.set(ctc.workspace() + workspace_for(4 * words.len() as u64))
     }
 
     fn cudnnGetCTCLossWorkspaceSize_v8(
@@ -176,13 +175,7 @@ serve! {
         gradient: Device, bytes: u64, workspace: Device,
     ) {
         let queue = queue_with(handle, workspace, bytes)?;
-        run(
-            &queue,
-            problem(loss, input_shape)?,
-            input,
-            [labels, label_counts, steps],
-            costs,
-            (gradient_shape, gradient),
-        )
+        let ctc = problem(loss, input_shape)?;
+        run(&queue, ctc, input, [labels, label_counts, steps], costs, (gradient_shape, gradient))
     }
 }

@@ -47,11 +47,13 @@ impl Dropout {
 
 serve! {
     fn cudnnDropoutGetStatesSize(handle: Handle, bytes: Out<u64>) {
-        gpu(handle).and(bytes.set(STATE_BYTES.next_multiple_of(16)))
+        gpu(handle)?;
+        bytes.set(STATE_BYTES.next_multiple_of(16))
     }
 
     fn cudnnDropoutGetReserveSpaceSize(x: Shape, bytes: Out<u64>) {
-        Tensor::get(x).and(bytes.set(STATE_BYTES.next_multiple_of(16)))
+        Tensor::get(x)?;
+        bytes.set(STATE_BYTES.next_multiple_of(16))
     }
 
     fn cudnnSetDropoutDescriptor(
@@ -98,12 +100,7 @@ serve! {
         dx: Device, reserve: Device, bytes: u64,
     ) {
         let dy = check_room(reserve, bytes).and(operand(dy_shape, dy))?;
-        Ok(Dropout::get(dropout)?.apply(
-            &queue(handle)?,
-            reserve,
-            0,
-            dy,
-            operand_like(&dy, dx_shape, dx)?,
-        )?)
+        let (dropout, queue) = (Dropout::get(dropout)?, queue(handle)?);
+        Ok(dropout.apply(&queue, reserve, 0, dy, operand_like(&dy, dx_shape, dx)?)?)
     }
 }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Error, Number, Out, Result,
     pointwise::{Binary, Chain, Unary},
-    softmax,
+    softmax, supported,
     tensor::Tensor,
     valid,
 };
@@ -27,7 +27,11 @@ pub struct Activation {
 }
 
 #[derive(Clone, Copy)]
-pub struct Operation(cudnnOpTensorOp_t, Data, Nans);
+pub struct Operation {
+    op: cudnnOpTensorOp_t,
+    data: Data,
+    nans: Nans,
+}
 
 descriptor!(Activation, 4, cudnnCreateActivationDescriptor, cudnnDestroyActivationDescriptor);
 descriptor!(Operation, 5, cudnnCreateOpTensorDescriptor, cudnnDestroyOpTensorDescriptor);
@@ -104,13 +108,8 @@ serve! {
         coefficient: f64,
     ) {
         valid(mode.0 <= CUDNN_ACTIVATION_SWISH.0, "an unknown activation").and(keeps_nan(nans))?;
-        Activation {
-            mode,
-            nans,
-            coefficient,
-            ..Activation::get(activation).unwrap_or(Activation::NONE)
-        }
-        .put(activation)
+        let old = Activation::get(activation).unwrap_or(Activation::NONE);
+        Activation { mode, nans, coefficient, ..old }.put(activation)
     }
 
     fn cudnnGetActivationDescriptor(
@@ -170,7 +169,7 @@ serve! {
     ) {
         let (x, y) = (operand(x_shape, x)?, operand(y_shape, y)?);
         valid(x.sizes == y.sizes, "tensors whose sizes differ")?;
-        crate::supported(
+        supported(
             x.ty.widened() == y.ty.widened(),
             "cudnnTransformTensor between double and another type",
         )?;
@@ -193,7 +192,7 @@ serve! {
         valid(op.0 <= CUDNN_OP_TENSOR_NOT.0, "an unknown operation")
             .and(keeps_nan(nans))
             .and(element(data))?;
-        Operation(op, data, nans).put(operation)
+        Operation { op, data, nans }.put(operation)
     }
 
     fn cudnnGetOpTensorDescriptor(
@@ -201,26 +200,23 @@ serve! {
         nans: Out<Nans>,
     ) {
         let own = Operation::get(operation)?;
-        op.set(own.0).and(data.set(own.1)).and(nans.set(own.2))
+        op.set(own.op).and(data.set(own.data)).and(nans.set(own.nans))
     }
 
     fn cudnnOpTensor(
         handle: Handle, operation: Described<Operation>, alpha1: Number, a_shape: Shape, a: Device,
         alpha2: Number, b_shape: Shape, b: Device, beta: Number, c_shape: Shape, c: Device,
     ) {
-        let (Operation(op, data, nans), c) = (Operation::get(operation)?, operand(c_shape, c)?);
-        crate::supported(
+        let (Operation { op, data, nans }, c) = (Operation::get(operation)?, operand(c_shape, c)?);
+        supported(
             element(data)?.widened() == c.ty.widened(),
             "cudnnOpTensor in a precision other than its result's",
         )?;
         let (scaled, keeps_nan) =
             (Chain::to(c).then(Unary::Scale, factor(alpha1, &c)?), keeps_nan(nans)?);
         let with_b = |step| {
-            Ok::<_, Error>(scaled.clone().with(
-                step,
-                repeated(operand(b_shape, b)?, &c)?,
-                factor(alpha2, &c)?,
-            ))
+            let b = repeated(operand(b_shape, b)?, &c)?;
+            Ok::<_, Error>(scaled.clone().with(step, b, factor(alpha2, &c)?))
         };
         let chain = match op {
             CUDNN_OP_TENSOR_ADD => with_b(Binary::Add)?,
@@ -239,12 +235,8 @@ serve! {
         x_shape: Shape, x: Device, beta: Number, y_shape: Shape, y: Device,
     ) {
         let y = operand(y_shape, y)?;
-        run_softmax(
-            handle,
-            (algorithm, mode),
-            &[operand_like(&y, x_shape, x)?],
-            Chain::to(y).blended(blend(alpha, beta, &y)?),
-        )
+        let x = operand_like(&y, x_shape, x)?;
+        run_softmax(handle, (algorithm, mode), &[x], Chain::to(y).blended(blend(alpha, beta, &y)?))
     }
 
     fn cudnnSoftmaxBackward(
@@ -254,11 +246,7 @@ serve! {
     ) {
         let dx = operand(dx_shape, dx)?;
         let operands = [operand_like(&dx, y_shape, y)?, operand_like(&dx, dy_shape, dy)?];
-        run_softmax(
-            handle,
-            (algorithm, mode),
-            &operands,
-            Chain::to(dx).blended(blend(alpha, beta, &dx)?),
-        )
+        let chain = Chain::to(dx).blended(blend(alpha, beta, &dx)?);
+        run_softmax(handle, (algorithm, mode), &operands, chain)
     }
 }

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     In, Number, Out, Result,
     pooling::{Kind, Pooling},
+    supported,
     tensor::Tensor,
     valid,
 };
@@ -18,7 +19,12 @@ use crate::{
 type Mode = cudnnPoolingMode_t;
 
 #[derive(Clone)]
-pub struct Settings(Pooling, Mode, Nans);
+pub struct Settings {
+    pooling: Pooling,
+    // These two are kept only to be read back.
+    mode: Mode,
+    nans: Nans,
+}
 
 descriptor!(Settings, 7, cudnnCreatePoolingDescriptor, cudnnDestroyPoolingDescriptor);
 
@@ -41,12 +47,12 @@ impl Settings {
             !windows.is_empty() && windows.iter().all(is_valid),
             "a window of pooling out of range",
         )?;
-        Ok(Self(Pooling { kind, windows }, mode, nans))
+        Ok(Self { pooling: Pooling { kind, windows }, mode, nans })
     }
 
     /// The sizes, the paddings and the strides.
     fn lists(&self) -> [Vec<i64>; 3] {
-        [0, 1, 2].map(|at| self.0.windows.iter().map(|it| it[at]).collect())
+        [0, 1, 2].map(|at| self.pooling.windows.iter().map(|it| it[at]).collect())
     }
 }
 
@@ -65,7 +71,7 @@ impl Pooling {
 
     /// The output may have fewer windows than fit, or more, as long as each meets the input.
     fn checked(handle: Described<Settings>, x: &Tensor, y: &Tensor) -> Result<Self> {
-        let pooling = Settings::get(handle)?.0;
+        let pooling = Settings::get(handle)?.pooling;
         let meets = |(at, &[size, padding, stride]): (usize, &[i64; 3])| {
             padding < size && (y.sizes[at] - 1) * stride - padding < x.sizes[at]
         };
@@ -73,7 +79,7 @@ impl Pooling {
             (pooling.output_sizes(x)?[..2] == y.sizes[..2]) && (x.rank, x.ty) == (y.rank, y.ty),
             "tensors whose sizes or types differ",
         )?;
-        crate::supported(
+        supported(
             (2..).zip(&pooling.windows).all(meets),
             "pooling with a window that is all padding",
         )
@@ -101,9 +107,9 @@ serve! {
         width: Out<i32>, pad_h: Out<i32>, pad_w: Out<i32>, u: Out<i32>, v: Out<i32>,
     ) {
         let own = Settings::get(pooling)?;
-        valid(own.0.windows.len() == 2, "pooling that does not have two dimensions")?;
-        mode.set(own.1)
-            .and(nans.set(own.2))
+        valid(own.pooling.windows.len() == 2, "pooling that does not have two dimensions")?;
+        mode.set(own.mode)
+            .and(nans.set(own.nans))
             .and(set_each(&[height, width, pad_h, pad_w, u, v], &own.lists().concat()))
     }
 
@@ -116,13 +122,13 @@ serve! {
             .iter()
             .zip(own.lists())
             .for_each(|(array, list)| array.fill(ints(&list)));
-        mode.set(own.1).and(nans.set(own.2)).and(rank.set(own.0.windows.len() as i32))
+        mode.set(own.mode).and(nans.set(own.nans)).and(rank.set(own.pooling.windows.len() as i32))
     }
 
     fn cudnnGetPooling2dForwardOutputDim(
         pooling: Described<Settings>, x: Shape, n: Out<i32>, c: Out<i32>, h: Out<i32>, w: Out<i32>,
     ) {
-        let sizes = Settings::get(pooling)?.0.output_sizes(&Tensor::get(x)?)?;
+        let sizes = Settings::get(pooling)?.pooling.output_sizes(&Tensor::get(x)?)?;
         valid(sizes.len() == 4, "pooling that does not have two dimensions")?;
         set_each(&[n, c, h, w], &sizes)
     }
@@ -130,7 +136,7 @@ serve! {
     fn cudnnGetPoolingNdForwardOutputDim(
         pooling: Described<Settings>, x: Shape, rank: i32, sizes: Out<i32>[rank],
     ) {
-        let own = Settings::get(pooling)?.0.output_sizes(&Tensor::get(x)?)?;
+        let own = Settings::get(pooling)?.pooling.output_sizes(&Tensor::get(x)?)?;
         valid(sizes.capacity() == own.len(), "a count of dimensions that is not the pooling's")
             .map(|()| sizes.fill(ints(&own)))
     }
@@ -140,12 +146,8 @@ serve! {
         beta: Number, y_shape: Shape, y: Device,
     ) {
         let (x, y) = (operand(x_shape, x)?, operand(y_shape, y)?);
-        Ok(Pooling::checked(pooling, &x, &y)?.forward(
-            &queue(handle)?,
-            x,
-            y,
-            blend(alpha, beta, &y)?,
-        )?)
+        let pooling = Pooling::checked(pooling, &x, &y)?;
+        Ok(pooling.forward(&queue(handle)?, x, y, blend(alpha, beta, &y)?)?)
     }
 
     fn cudnnPoolingBackward(

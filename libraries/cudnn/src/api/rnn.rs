@@ -37,7 +37,7 @@ fn job(
     spaces: [(Device, u64); 3],
 ) -> Result<Job<'_>> {
     let recurrent = Recurrent::get(rnn)?;
-    let network = if is_training { recurrent.for_training()? } else { recurrent.0 };
+    let network = if is_training { recurrent.for_training()? } else { recurrent.network };
     let sequences = inputs(&network, x)?;
     let [work, reserve] = Memory::new(&network, &sequences, is_training, [0; 2]).bytes;
     for ((address, bytes), needed) in
@@ -63,7 +63,7 @@ impl Job<'_> {
         valid(fits, "outputs that do not suit the inputs and the network").map(|()| y)
     }
 
-    /// Checks those of the states and of the cells that are present.
+    /// Checks the descriptors and the addresses of the states and the cells that the caller has given.
     fn check_states(&self, shapes: [Shape; 2], arrays: [[Device; 2]; 2]) -> Result {
         let Network { ty, cell, state, hidden, layers, directions, .. } = self.network;
         for (kind, width) in
@@ -92,7 +92,7 @@ serve! {
         handle: Handle, rnn: Described<Recurrent>, mode: cudnnForwardMode_t,
         x: Described<Sequences>, work: Out<u64>, reserve: Out<u64>,
     ) {
-        let network = gpu(handle).and(Recurrent::get(rnn))?.0;
+        let network = gpu(handle).and(Recurrent::get(rnn))?.network;
         let bytes = Memory::new(&network, &inputs(&network, x)?, is_training(mode)?, [0; 2]).bytes;
         work.set_optional(bytes[0]);
         reserve.set_optional(bytes[1]);
@@ -107,13 +107,8 @@ serve! {
         reserve: Device,
     ) {
         let (queue, is_training) = (queue(handle)?, is_training(mode)?);
-        let job = job(
-            &queue,
-            rnn,
-            x_shape,
-            is_training,
-            [(weights, weight_bytes), (work, work_bytes), (reserve, reserve_bytes)],
-        )?;
+        let spaces = [(weights, weight_bytes), (work, work_bytes), (reserve, reserve_bytes)];
+        let job = job(&queue, rnn, x_shape, is_training, spaces)?;
         job.check_states([h_shape, c_shape], [[hx, cx], [hy, cy]])?;
         Ok(job.forward(x, (&job.outputs(y_shape, [x, y])?, y), [hx, cx], [hy, cy], is_training)?)
     }
@@ -126,13 +121,8 @@ serve! {
         reserve_bytes: u64, reserve: Device,
     ) {
         let queue = queue(handle)?;
-        let job = job(
-            &queue,
-            rnn,
-            x_shape,
-            true,
-            [(weights, weight_bytes), (work, work_bytes), (reserve, reserve_bytes)],
-        )?;
+        let spaces = [(weights, weight_bytes), (work, work_bytes), (reserve, reserve_bytes)];
+        let job = job(&queue, rnn, x_shape, true, spaces)?;
         job.check_states([h_shape, c_shape], [[dhy, dcy], [dhx, dcx]])?;
         Ok(job.backward((&job.outputs(y_shape, [dx, dy])?, dy), dx, [dhy, dcy], [dhx, dcx])?)
     }
@@ -143,15 +133,10 @@ serve! {
         _y_shape: Described<Sequences>, _y: Device, weight_bytes: u64, gradients: Device,
         work_bytes: u64, work: Device, reserve_bytes: u64, reserve: Device,
     ) {
-        let queue = valid(mode.0 <= CUDNN_WGRAD_MODE_SET.0, "an unknown mode")
-            .and_then(|()| queue(handle))?;
-        let job = job(
-            &queue,
-            rnn,
-            x_shape,
-            true,
-            [(gradients, weight_bytes), (work, work_bytes), (reserve, reserve_bytes)],
-        )?;
+        valid(mode.0 <= CUDNN_WGRAD_MODE_SET.0, "an unknown mode")?;
+        let queue = queue(handle)?;
+        let spaces = [(gradients, weight_bytes), (work, work_bytes), (reserve, reserve_bytes)];
+        let job = job(&queue, rnn, x_shape, true, spaces)?;
         Ok(job.weight_gradients(if mode == CUDNN_WGRAD_MODE_ADD { 1.0 } else { 0.0 })?)
     }
 }

@@ -16,19 +16,22 @@ use crate::{
     valid,
 };
 
-/// The dropout is read at each call, since a program may restore its state in between.
 #[derive(Clone, Copy)]
-pub struct Recurrent(pub Network, Described<Dropout>);
+pub struct Recurrent {
+    pub network: Network,
+    /// It is read at each call, since a program may restore its state in between.
+    dropout: Described<Dropout>,
+}
 
 descriptor!(Recurrent, 11, cudnnCreateRNNDescriptor, cudnnDestroyRNNDescriptor);
 descriptor!(Sequences, 12, cudnnCreateRNNDataDescriptor, cudnnDestroyRNNDataDescriptor);
 
 impl Recurrent {
     pub fn for_training(self) -> Result<Network> {
-        let drops = self.1 != Described::NULL && self.0.layers > 1;
+        let drops = self.dropout != Described::NULL && self.network.layers > 1;
         Ok(Network {
-            dropout: if drops { Dropout::ready(self.1)? } else { Dropout::default() },
-            ..self.0
+            dropout: if drops { Dropout::ready(self.dropout)? } else { Dropout::default() },
+            ..self.network
         })
     }
 }
@@ -81,7 +84,7 @@ serve! {
             "a precision that does not suit the data",
         )?;
         supported(state == hidden || network.cell == Cell::Lstm, "a projection without an LSTM")?;
-        Recurrent(network, dropout).put(rnn)
+        Recurrent { network, dropout }.put(rnn)
     }
 
     fn cudnnBuildRNNDynamic(handle: Handle, rnn: Described<Recurrent>, _batch: i32) {
@@ -89,7 +92,7 @@ serve! {
     }
 
     fn cudnnGetRNNWeightSpaceSize(handle: Handle, rnn: Described<Recurrent>, bytes: Out<u64>) {
-        bytes.set(gpu(handle).and(Recurrent::get(rnn))?.0.weight_bytes())
+        bytes.set(gpu(handle).and(Recurrent::get(rnn))?.network.weight_bytes())
     }
 
     fn cudnnGetRNNWeightParams(
@@ -97,7 +100,7 @@ serve! {
         linear_layer: i32, matrix_shape: Shape, matrix: Out<Device>, bias_shape: Shape,
         bias: Out<Device>,
     ) {
-        let network = gpu(handle).and(Recurrent::get(rnn))?.0;
+        let network = gpu(handle).and(Recurrent::get(rnn))?.network;
         let (layer, linear, gates) =
             (i64::from(pseudo_layer), i64::from(linear_layer), network.cell.gates());
         let linear_layers = 2 * gates + i64::from(network.cell == Cell::Lstm);
@@ -116,12 +119,8 @@ serve! {
         ];
         for (whole, shape, address) in parts {
             let part = whole.map(|it| {
-                it.slice(0, layer % network.directions, 1, 1).slice(
-                    1,
-                    linear % gates * rows,
-                    1,
-                    rows,
-                )
+                let of_direction = it.slice(0, layer % network.directions, 1, 1);
+                of_direction.slice(1, linear % gates * rows, 1, rows)
             });
             if shape != Shape::NULL {
                 *Tensor::table().get(shape)?.lock() =

@@ -45,7 +45,7 @@ pub fn longs(numbers: &[i32]) -> Vec<i64> {
     numbers.iter().map(|&it| it.into()).collect()
 }
 
-/// Nothing that we compute from the sizes and the strides can overflow after this.
+/// Makes a tensor, if it is so small that no arithmetic on its sizes and strides can overflow.
 pub fn checked(ty: Type, sizes: &[i64], strides: &[i64]) -> Result<Tensor> {
     valid(
         !sizes.is_empty() && sizes.len() == strides.len(),
@@ -68,6 +68,7 @@ pub fn formatted(data: Data, format: Format, sizes: &[i32]) -> Result<Tensor> {
     let (ty, sizes) = (element(data)?, longs(sizes));
     checked(ty, &sizes, &vec![1; sizes.len()])?;
     let mut order = Vec::from_iter((0..sizes.len()).rev());
+    // In NHWC the channels come first in memory, and the stable sort keeps the order of the rest.
     order.sort_by_key(|&it| it != 1 || format == CUDNN_TENSOR_NCHW);
     Ok(Tensor::packed(ty, &sizes, order))
 }

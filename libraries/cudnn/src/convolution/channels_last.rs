@@ -49,7 +49,7 @@ impl Operand {
     }
 
     pub fn workspace(&self) -> u64 {
-        if self.is_copied { room(self.tensor.bytes()) } else { 0 }
+        if self.is_copied { workspace_for(self.tensor.bytes()) } else { 0 }
     }
 
     /// Makes the copy that was planned, if any.

@@ -82,7 +82,7 @@ impl FilterGradient {
 
     pub fn workspace(&self, gpu: &Gpu) -> u64 {
         if is_depthwise(&self.w) {
-            return room(sums::workspace(gpu, &self.depthwise_factors()[0], 1));
+            return workspace_for(sums::workspace(gpu, &self.depthwise_factors()[0], 1));
         }
         let [a, b] = self.factors();
         self.x.workspace() + self.dy.workspace() + product_workspace(gpu, &a, &b)

@@ -2,7 +2,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `correlation` | The forward pass, and the gradient of the input, which is some forward passes of its own |
+//! | `correlation` | The forward pass, and the gradient of the input, which is a set of forward passes |
 //! | `filter_gradient` | The gradient of the filter |
 //! | `depthwise` | The kernel for groups that are too small for a product |
 //! | `channels_last` | Copies a tensor whose layout allows no wide loads |
@@ -21,6 +21,7 @@ use crate::{
     pointwise::Chain,
     tensor::{RANK, Tensor},
     unfolded::{BATCH, COLUMNS, Digit, ROWS, Unfolded},
+    workspace_for,
 };
 
 // All tensors here have the same six dimensions.
@@ -130,7 +131,7 @@ fn windowed(x: &Tensor, windows: [Window; 3], mut axes: [Vec<Digit>; 3]) -> Unfo
     Unfolded::new(x, axes, first)
 }
 
-/// Leaves out the pixels that a filter with one tap skips, lest a copy move them.
+/// Leaves out the pixels that a filter with one tap skips, so that a copy of the input does not move them.
 fn without_skipped(
     mut x: Tensor,
     w: &Tensor,
@@ -163,10 +164,5 @@ fn product(a: &Unfolded, b: &Unfolded) -> Product {
 /// What [`product`] needs to split its sums as it likes.
 fn product_workspace(gpu: &Gpu, a: &Unfolded, b: &Unfolded) -> u64 {
     let product = product(a, b);
-    room(product.workspace(product.splits(gpu, a, u64::MAX)))
-}
-
-/// The workspace that holds so many bytes, wherever it starts.
-pub fn room(bytes: u64) -> u64 {
-    if bytes == 0 { 0 } else { bytes + 256 }
+    workspace_for(product.workspace(product.splits(gpu, a, u64::MAX)))
 }

@@ -38,7 +38,7 @@ pub struct Descriptor {
     pub kind: Kind,
     pub is_finalized: bool,
     attributes: Arc<BTreeMap<u32, Attribute>>,
-    /// That of a graph, which the descriptors that are made from the graph hand on.
+    /// A graph's engine. Each descriptor that is made from the graph, up to the execution plan, has it too.
     pub engine: Option<Arc<Engine>>,
 }
 

@@ -1,5 +1,5 @@
-//! Recognises the graphs that we serve: a convolution or one of its gradients, a row of pointwise operations, or the
-//! first followed by the second. The results between them must be virtual.
+//! Recognises the graphs that Carmine serves: a convolution or one of its gradients, a row of pointwise operations,
+//! or the first followed by the second. The results between them must be virtual.
 
 use kernels::{Gpu, Queue, Type};
 use math_types::*;
@@ -15,7 +15,7 @@ use crate::{
     convolution::{Convolution, Pass},
     pointwise::{Binary, Chain, Unary},
     supported,
-    tensor::Tensor,
+    tensor::{Blend, Tensor},
     valid,
 };
 
@@ -224,21 +224,7 @@ fn extended(chain: Chain, operation: &Descriptor, own: usize) -> Result<Chain> {
         CUDNN_POINTWISE_SWISH_FWD => {
             chain.then(Unary::Swish, settings.real_or(CUDNN_ATTR_POINTWISE_SWISH_BETA, 1.0)?)
         }
-        CUDNN_POINTWISE_RELU_FWD => {
-            let lower = settings.real_or(CUDNN_ATTR_POINTWISE_RELU_LOWER_CLIP, 0.0)?;
-            let upper = settings.real_or(CUDNN_ATTR_POINTWISE_RELU_UPPER_CLIP, f64::MAX)?;
-            let clipped = match settings.real_or(CUDNN_ATTR_POINTWISE_RELU_LOWER_CLIP_SLOPE, 0.0)? {
-                0.0 => chain.then(Unary::AtLeast { keeps_nan }, lower),
-                slope => supported(lower == 0.0, "a leaky ReLU that bends elsewhere than at zero")
-                    .map(|()| chain.then(Unary::Leaky, slope))?,
-            };
-            // The largest float stands for no limit.
-            if upper < f32::MAX.into() {
-                clipped.then(Unary::AtMost { keeps_nan }, upper)
-            } else {
-                clipped
-            }
-        }
+        CUDNN_POINTWISE_RELU_FWD => with_relu(chain, settings, keeps_nan)?,
         other => {
             return Err(Error::unsupported(format_args!(
                 "a cuDNN graph with the pointwise operation {}",
@@ -246,6 +232,20 @@ fn extended(chain: Chain, operation: &Descriptor, own: usize) -> Result<Chain> {
             )));
         }
     })
+}
+
+/// Adds a ReLU to the chain, which may be leaky and may have an upper limit.
+fn with_relu(chain: Chain, settings: &Descriptor, keeps_nan: bool) -> Result<Chain> {
+    let lower = settings.real_or(CUDNN_ATTR_POINTWISE_RELU_LOWER_CLIP, 0.0)?;
+    let upper = settings.real_or(CUDNN_ATTR_POINTWISE_RELU_UPPER_CLIP, f64::MAX)?;
+    let slope = settings.real_or(CUDNN_ATTR_POINTWISE_RELU_LOWER_CLIP_SLOPE, 0.0)?;
+    supported(slope == 0.0 || lower == 0.0, "a leaky ReLU that bends elsewhere than at zero")?;
+    let chain = match slope {
+        0.0 => chain.then(Unary::AtLeast { keeps_nan }, lower),
+        _ => chain.then(Unary::Leaky, slope),
+    };
+    // The largest float stands for no limit.
+    Ok(if upper < f32::MAX.into() { chain.then(Unary::AtMost { keeps_nan }, upper) } else { chain })
 }
 
 impl Engine {
@@ -259,7 +259,7 @@ impl Engine {
             )?;
             typed(result_of(operation)?)?;
         }
-        let (first, output) = (row[0].0, chain.output);
+        let ((first, own), output) = (row[0], chain.output);
         let (source, pointwise) = match names(first) {
             Some(names) => {
                 let tensor = |at| {
@@ -277,13 +277,14 @@ impl Engine {
                     beta == 0.0 || row.len() == 1,
                     "a convolution that adds to a virtual tensor",
                 )?;
-                chain = chain.blended(crate::tensor::Blend { alpha, beta });
+                chain = chain.blended(Blend { alpha, beta });
                 (Source::Convolution(convolution.into()), &row[1..])
             }
-            None => (
-                Source::Tensor(repeated(stored(first.child(OPERANDS[0])?)?, &output)?.into()),
-                &row[..],
-            ),
+            None => {
+                // If this operand is virtual, no operation computes it, and `stored` refuses it.
+                let source = repeated(stored(first.child(OPERANDS[own])?)?, &output)?;
+                (Source::Tensor(source.into()), &row[..])
+            }
         };
         let chain = pointwise
             .iter()
@@ -294,15 +295,9 @@ impl Engine {
 
     pub fn run(&self, queue: &Queue, addresses: &[(i64, Device)]) -> Result {
         let bound = |tensor: Tensor| {
-            let found = addresses.iter().find(|it| it.0 as u64 == tensor.address);
-            placed(
-                tensor,
-                found
-                    .ok_or_else(|| {
-                        Error::invalid("a variant pack that lacks a tensor of the graph")
-                    })?
-                    .1,
-            )
+            let found = addresses.iter().find(|&&(id, _)| id as u64 == tensor.address);
+            let lacking = || Error::invalid("a variant pack that lacks a tensor of the graph");
+            placed(tensor, found.ok_or_else(lacking)?.1)
         };
         let chain = self.chain.try_map(bound)?;
         Ok(match &self.source {

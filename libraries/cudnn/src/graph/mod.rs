@@ -42,42 +42,14 @@ impl Descriptor {
         match self.kind {
             CUDNN_BACKEND_TENSOR_DESCRIPTOR => engine::check_tensor(self)?,
             CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR => engine::geometry(self).map(drop)?,
-            CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR => {
-                let gpu =
-                    handle::gpu(Handle::from_bits(self.one(CUDNN_ATTR_OPERATIONGRAPH_HANDLE)?))?;
-                let operations = self.children(CUDNN_ATTR_OPERATIONGRAPH_OPS);
-                valid(!operations.is_empty(), "a graph without operations")?;
-                // The status is not returned, but the caller's user should learn why there is no engine.
-                self.engine = Engine::of(operations, gpu)
-                    .map_err(c_api::ApiError::into_reported_status)
-                    .ok()
-                    .map(Arc::new);
-                self.set_number(
-                    CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT,
-                    self.engine.is_some().into(),
-                );
-            }
+            CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR => self.find_engine()?,
             CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR => {
-                let graph = self.child(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH)?.clone();
-                let configurations = graph.engine.is_some().then(|| {
-                    let mut engine = Self::holding(
-                        CUDNN_BACKEND_ENGINE_DESCRIPTOR,
-                        CUDNN_ATTR_ENGINE_OPERATION_GRAPH,
-                        graph,
-                    );
-                    engine.set_number(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, 0);
-                    engine.finalize()?;
-                    let mut configuration = Self::holding(
-                        CUDNN_BACKEND_ENGINECFG_DESCRIPTOR,
-                        CUDNN_ATTR_ENGINECFG_ENGINE,
-                        engine,
-                    );
-                    configuration.finalize().map(|()| configuration)
-                });
-                self.set(
-                    CUDNN_ATTR_ENGINEHEUR_RESULTS,
-                    Attribute::Descriptors(configurations.transpose()?.into_iter().collect()),
-                );
+                let graph = self.child(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH)?;
+                let results = match graph.engine {
+                    Some(_) => vec![graph.configuration()?],
+                    None => Vec::new(),
+                };
+                self.set(CUDNN_ATTR_ENGINEHEUR_RESULTS, Attribute::Descriptors(results));
             }
             CUDNN_BACKEND_ENGINE_DESCRIPTOR => {
                 self.engine = self.child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH)?.engine.clone();
@@ -108,6 +80,35 @@ impl Descriptor {
         }
         self.is_finalized = true;
         Ok(())
+    }
+
+    /// Gives a graph its engine, if Carmine has one for it.
+    fn find_engine(&mut self) -> Result {
+        let gpu = handle::gpu(Handle::from_bits(self.one(CUDNN_ATTR_OPERATIONGRAPH_HANDLE)?))?;
+        let operations = self.children(CUDNN_ATTR_OPERATIONGRAPH_OPS);
+        valid(!operations.is_empty(), "a graph without operations")?;
+        // A graph without an engine is no error, but the user should still be told the reason.
+        let engine = Engine::of(operations, gpu).map_err(c_api::ApiError::into_reported_status);
+        self.engine = engine.ok().map(Arc::new);
+        self.set_number(
+            CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT,
+            self.engine.is_some().into(),
+        );
+        Ok(())
+    }
+
+    /// The finalized configuration of a graph's one engine.
+    fn configuration(&self) -> Result<Self> {
+        let mut engine = Self::holding(
+            CUDNN_BACKEND_ENGINE_DESCRIPTOR,
+            CUDNN_ATTR_ENGINE_OPERATION_GRAPH,
+            self.clone(),
+        );
+        engine.set_number(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, 0);
+        engine.finalize()?;
+        let mut configuration =
+            Self::holding(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, CUDNN_ATTR_ENGINECFG_ENGINE, engine);
+        configuration.finalize().map(|()| configuration)
     }
 
     /// Takes over the engine of a child, and notes its workspace.

@@ -106,8 +106,8 @@ impl Job<'_> {
             .for_each(name, threads, both, move |(step, own), index| body(own, step.place(index)))
     }
 
-    /// From the products of a step to the next state, or to what is projected to that.
-    pub(super) fn advance(&self, layer: &Layer, weights: &Weights, step: i64) -> Queued {
+    /// Computes the next state from the products of a step. With a projection, it computes that product's input.
+    pub(super) fn step_forward(&self, layer: &Layer, weights: &Weights, step: i64) -> Queued {
         let network = self.network;
         let pass = |pass: &mut Arguments| {
             let biases = weights.biases.map(|bias| {
@@ -192,7 +192,7 @@ impl Job<'_> {
     }
 
     /// Puts the states after all steps in the order of time.
-    pub(super) fn emit(&self, layer: &Layer, outputs: Tensor) -> Queued {
+    pub(super) fn write_outputs(&self, layer: &Layer, outputs: Tensor) -> Queued {
         let pass = |pass: &mut Arguments| [layer.states, outputs].map(|it| Rows::new(pass, it));
         self.each_element(
             "outputs",
@@ -209,7 +209,7 @@ impl Job<'_> {
     }
 
     /// Collects the gradient of a step's projection.
-    pub(super) fn retreat_to_projection(
+    pub(super) fn collect_projection_gradient(
         &self,
         layer: &Layer,
         from_above: Tensor,
@@ -227,9 +227,9 @@ impl Job<'_> {
         )
     }
 
-    /// From the gradient of a step's result to those of its products. What reaches the previous state without a
-    /// product is left among the carried gradients.
-    pub(super) fn retreat(&self, layer: &Layer, from_above: Tensor, step: i64) -> Queued {
+    /// Computes the gradients of a step's products from that of its result. The part that reaches the previous state
+    /// without a product is left in the carried gradients.
+    pub(super) fn step_backward(&self, layer: &Layer, from_above: Tensor, step: i64) -> Queued {
         let (network, [of_state, of_cell]) = (self.network, self.memory.carried);
         let pass = |pass: &mut Arguments| {
             let unprojected = network.projects().then(|| Rows::new(pass, self.memory.from_state));
@@ -301,7 +301,8 @@ impl Job<'_> {
     }
 }
 
-/// The whole gradient of the state after a step. A step that is not active leaves it to the one before.
+/// Takes the gradient of the state after a step: what the later steps have carried, and what comes from the layer
+/// above. A step that is not active gets zero, and leaves the carried part for the step before.
 fn take_gradient(carried: Rows, from_above: Rows, at: &Place) -> Value {
     let own = carried.get(at.now, at.element);
     when(at.is_active, || carried.set(at.now, at.element, own.ty().zero()));

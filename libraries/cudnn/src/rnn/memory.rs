@@ -4,7 +4,7 @@
 use kernels::Type;
 
 use super::{Cell, Network, Sequences};
-use crate::{dropout::STATE_BYTES, tensor::Tensor};
+use crate::{dropout::STATE_BYTES, tensor::Tensor, workspace_for};
 
 /// The room in which the products may split their sums.
 const SPARE_BYTES: u64 = 4 << 20;
@@ -69,7 +69,7 @@ impl Network {
     }
 }
 
-/// Hands out one array after another.
+/// Hands out one array after another. It holds the address of the first free byte.
 struct Arena(u64);
 
 impl Arena {
@@ -80,14 +80,17 @@ impl Arena {
     }
 }
 
-/// What the forward pass of a layer leaves for the backward ones. But for the first two, each array's dimensions are
-/// the direction, the step in that direction's order, the sequence, and the element. They have one step more, which
-/// only the states use: the state after a step is the one before the next.
+/// What the forward pass of a layer leaves for the backward ones.
+///
+/// From `states` on, the dimensions of each array are the direction, the step in that direction's order, the sequence,
+/// and the element. Those arrays have room for one more step, which only the states and the cells use, because the
+/// state after a step is the one before the next.
 #[derive(Clone, Copy)]
 pub struct Layer {
-    /// By the time, the sequence and the element.
+    /// Its dimensions are the time, the sequence and the element.
     pub inputs: Tensor,
-    /// The gradient of the gates' products with the inputs, by the direction and then like those.
+    /// The gradient of the gates' products with the inputs. Its dimensions are the direction, and then those of
+    /// `inputs`.
     pub input_gradients: Tensor,
     pub states: Tensor,
     pub cells: Tensor,
@@ -99,9 +102,9 @@ pub struct Layer {
     pub projected_gradients: Tensor,
 }
 
-/// The sums among these arrays have the widened type.
+/// The arrays of one call, in its workspace and its reserve space. Those that hold sums have the widened type.
 pub struct Memory {
-    /// Inference has only two, which it takes in turn.
+    /// Inference has at most two, which the layers use in turn.
     pub(super) layers: Vec<Layer>,
     pub(super) dropout_key: u64,
     /// The length of each sequence, and then the first row of each time in the caller's layout.
@@ -132,7 +135,7 @@ impl Memory {
         let kept = if is_training { &mut reserve } else { &mut work };
         let (trains, projects) = (i64::from(is_training), i64::from(network.projects()));
         let layer = |layer| {
-            let room = kept.take(
+            let inputs = kept.take(
                 ty,
                 &[steps, batch, if is_training { network.inputs_of(layer) } else { widest }],
             );
@@ -140,7 +143,7 @@ impl Memory {
             let mut by_step =
                 |ty, elements| kept.take(ty, &[directions, steps + 1, batch, elements]);
             Layer {
-                inputs: room,
+                inputs,
                 input_gradients,
                 states: by_step(ty, state),
                 cells: by_step(sum, hidden * i64::from(network.cell == Cell::Lstm)),
@@ -161,7 +164,7 @@ impl Memory {
             exchange: [(); 2].map(|()| work.take(sum, &[steps, batch, widest]).address),
             carried: [state, hidden].map(|it| work.take(sum, &[directions, batch, it])),
             spare: (work.take(Type::I8, &[SPARE_BYTES as i64]).address, SPARE_BYTES),
-            bytes: [work.0 - addresses[0], reserve.0 - addresses[1]].map(crate::convolution::room),
+            bytes: [work.0 - addresses[0], reserve.0 - addresses[1]].map(workspace_for),
         }
     }
 

@@ -14,7 +14,7 @@ use crate::{
     tensor::{Blend, Tensor},
 };
 
-/// One call.
+/// One call of a pass, whose arguments have been checked.
 pub struct Job<'a> {
     pub queue: &'a Queue,
     pub network: Network,
@@ -67,7 +67,7 @@ impl Job<'_> {
             self.multiply(stacked(memory.from_inputs, steps), self.inputs(&layer), of_inputs, 0.0)?;
             for step in 0..steps {
                 self.multiply(memory.from_state, at_step(layer.states, step), of_state, 0.0)?;
-                self.advance(&layer, &weights, step)?;
+                self.step_forward(&layer, &weights, step)?;
                 if projection.is_some() {
                     self.multiply(
                         memory.from_state.slice(2, 0, 1, network.state),
@@ -79,19 +79,19 @@ impl Job<'_> {
                 }
             }
             for (array, theirs) in self.recurrent([layer.states, layer.cells], last, index) {
-                theirs
-                    .map(|it| Chain::to(it).apply(queue, Some(at_step(array, steps))))
-                    .transpose()?;
+                if let Some(theirs) = theirs {
+                    Chain::to(theirs).apply(queue, Some(at_step(array, steps)))?;
+                }
             }
             if index + 1 < network.layers {
                 let next = memory.layer(network, index + 1).inputs;
-                self.emit(&layer, next)?;
-                drops
-                    .then(|| network.dropout.apply(queue, memory.dropout_key, index, next, next))
-                    .transpose()?;
+                self.write_outputs(&layer, next)?;
+                if drops {
+                    network.dropout.apply(queue, memory.dropout_key, index, next, next)?;
+                }
             } else {
                 let padded = self.exchange(0, network.outputs());
-                self.emit(&layer, padded)?;
+                self.write_outputs(&layer, padded)?;
                 outputs.write(queue, memory.table, y, padded)?;
             }
         }
@@ -120,7 +120,7 @@ impl Job<'_> {
             }
             for step in (0..steps).rev() {
                 if projection.is_some() {
-                    self.retreat_to_projection(&layer, from_above, step)?;
+                    self.collect_projection_gradient(&layer, from_above, step)?;
                     self.multiply(
                         memory.from_state.slice(2, 0, 1, network.hidden),
                         at_step(layer.projected_gradients, step),
@@ -128,7 +128,7 @@ impl Job<'_> {
                         0.0,
                     )?;
                 }
-                self.retreat(&layer, from_above, step)?;
+                self.step_backward(&layer, from_above, step)?;
                 self.multiply(
                     memory.carried[0],
                     at_step(layer.state_gradients, step),
@@ -137,7 +137,9 @@ impl Job<'_> {
                 )?;
             }
             for (array, theirs) in self.recurrent(memory.carried, first, index) {
-                theirs.map(|it| Chain::to(it).apply(queue, Some(array))).transpose()?;
+                if let Some(theirs) = theirs {
+                    Chain::to(theirs).apply(queue, Some(array))?;
+                }
             }
             from_above = self.exchange(index, network.inputs_of(index));
             for direction in 0..network.directions {
@@ -181,11 +183,8 @@ impl Job<'_> {
             for ((result, gradient), operand) in
                 results.matrices.into_iter().zip(gradients).zip(operands)
             {
-                result
-                    .map(|it| {
-                        self.multiply(it, transposed(gradient), Some(transposed(operand)), beta)
-                    })
-                    .transpose()?;
+                let Some(result) = result else { continue };
+                self.multiply(result, transposed(gradient), Some(transposed(operand)), beta)?;
             }
             for (result, gradient) in results.biases.into_iter().zip(gradients) {
                 let Some(result) = result else { continue };
