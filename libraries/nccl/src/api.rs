@@ -2,7 +2,7 @@
 
 use std::{
     ffi::{CStr, CString, c_char},
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use driver_client::call;
@@ -21,7 +21,7 @@ const VERSION: i32 = 22707;
 #[derive(Debug, Clone, Copy)]
 pub struct UniqueId([u64; 16]);
 
-/// Calls RCCL's function of the first of some names that it has.
+/// Calls a function of RCCL's. If several names are given, it takes the first that RCCL has.
 macro_rules! forward {
     ($($name:ident)|+ ($($argument:expr => $type:ty),*)) => {{
         let rccl = Rccl::get()?;
@@ -111,17 +111,16 @@ implement! {
         let (rccl, mut index) = (Rccl::get()?, 0);
         forward!(ncclCommCuDevice(communicator => Word, &raw mut index => *mut i32))?;
         let ordinal = (0..).map_while(|it| rccl.device(it).ok()).position(|it| it == index);
-        device.set(
-            ordinal
-                .ok_or_else(|| Error::invalid("a communicator on a device that is not visible"))?
-                as i32,
-        )
+        let hidden = || Error::invalid("a communicator on a device that is not visible");
+        device.set(ordinal.ok_or_else(hidden)? as i32)
     }
 
     // The driver must know the memory, since the program uses it in other calls too.
     fn ncclMemAlloc(address: Out<u64>, bytes: usize) {
         address.make(|| {
-            let (driver, mut own) = (Error::context().and(Ok(kernels::driver()?))?, 0);
+            let (driver, mut own) = (kernels::driver()?, 0);
+            // This gives a thread without a context the first device's.
+            Error::context()?;
             // SAFETY: the address has a place to go.
             unsafe { call!(driver, cuMemAlloc_v2(&mut own, bytes)) }.map_err(kernels::Error::from)?;
             Ok(own)
@@ -135,11 +134,21 @@ implement! {
     }
 }
 
-/// Our own messages, which stay for the program to read, and whether the last failure had one.
-static MESSAGES: Mutex<(Vec<CString>, Option<usize>)> = Mutex::new((Vec::new(), None));
+/// Carmine's own messages, for `ncclGetLastError`.
+struct Messages {
+    /// Each is kept for good, because the program may hold a pointer to it.
+    all: Vec<CString>,
+    /// The message of the last failure. `None` if that was one of RCCL's.
+    last: Option<usize>,
+}
+
+fn messages() -> MutexGuard<'static, Messages> {
+    static MESSAGES: Mutex<Messages> = Mutex::new(Messages { all: Vec::new(), last: None });
+    MESSAGES.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub fn remember(message: Option<&str>) {
-    let (all, last) = &mut *MESSAGES.lock().unwrap_or_else(PoisonError::into_inner);
+    let Messages { all, last } = &mut *messages();
     *last = message.and_then(|it| CString::new(it).ok()).map(|message| {
         all.iter().position(|it| *it == message).unwrap_or_else(|| {
             all.push(message);
@@ -168,7 +177,7 @@ impl Api {
 
     pub(crate) unsafe extern "system" fn ncclGetLastError(communicator: Word) -> *const c_char {
         let ours = {
-            let (all, last) = &*MESSAGES.lock().unwrap_or_else(PoisonError::into_inner);
+            let Messages { all, last } = &*messages();
             last.map(|it| all[it].as_ptr())
         };
         // SAFETY: the function has this signature, and our caller's promise is the one that it needs.

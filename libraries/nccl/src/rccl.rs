@@ -75,7 +75,7 @@ impl Rccl {
             .ok_or_else(|| Error::unsupported(format_args!("{} with the installed RCCL", names[0])))
     }
 
-    /// Runs a call of one of its functions.
+    /// Runs a call of one of its functions, and notes meanwhile that the thread is inside RCCL.
     pub fn enter(&self, function: impl FnOnce() -> u32) -> Result {
         let was_inside = IS_INSIDE.replace(true);
         let status = function();
@@ -83,6 +83,7 @@ impl Rccl {
         if status == 0 { Ok(()) } else { Err(library_api::Status(status).into()) }
     }
 
+    /// HIP's stream for one of the driver's. This also makes the stream's device the current one in HIP.
     pub fn stream(&self, ours: usize) -> Result<usize> {
         let mut theirs = ours;
         if !IS_INSIDE.get() {
@@ -94,6 +95,7 @@ impl Rccl {
         Ok(theirs)
     }
 
+    /// HIP's number for one of the driver's devices.
     pub fn device(&self, ordinal: i32) -> Result<i32> {
         let mut index = 0;
         // SAFETY: the result has a place to go.
@@ -128,7 +130,7 @@ fn load(hip: usize) -> std::result::Result<Library, String> {
                         place.display(),
                         hip_file.display()
                     ));
-                    // It has registered its kernels with its HIP.
+                    // It cannot be unloaded, because it has registered its kernels with its own HIP.
                     std::mem::forget(library);
                 }
                 Err(error) => reasons.push(error.source().unwrap_or(&error).to_string()),
