@@ -9,9 +9,11 @@ mod gpu;
 pub mod hiprtc;
 pub mod libraries;
 pub mod llama;
+pub mod log;
 pub mod optix;
 mod program;
 pub mod python;
+pub mod sweep;
 
 use std::{
     env,
@@ -37,7 +39,7 @@ pub fn dist() -> PathBuf {
 
 /// The GPU that the emulator presents.
 pub fn emulated_gpu() -> String {
-    env::var("CARMINE_EMULATOR_GPUS").unwrap_or("gfx1100".into())
+    env::var("CARMINE_EMULATOR_GPUS").unwrap_or(manifest::DEFAULT_EMULATED_GPU.into())
 }
 
 /// The folder in which the conformance checks keep downloads and progress between runs.

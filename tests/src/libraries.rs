@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    env, fs,
+    fs,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -10,7 +10,7 @@ use std::{
 use object::{Object, ObjectSymbol, SymbolKind};
 use rayon::prelude::*;
 
-use crate::{Outcome, Program, execute, on_driver, source, toolkit};
+use crate::{Outcome, Program, execute, on_driver, source, sweep, toolkit};
 
 const LINE_WIDTH: usize = 100;
 
@@ -19,12 +19,12 @@ pub fn nvidia(path: &str) -> PathBuf {
     toolchain::LIBRARY_HEADERS.prefix().join("targets/x86_64-linux").join(path)
 }
 
-/// cuDNN's headers lie apart from those.
+/// The folder of cuDNN's headers, which is not that of the other libraries.
 pub fn cudnn_headers() -> PathBuf {
     toolchain::LIBRARY_HEADERS.prefix().join("include")
 }
 
-/// A command that compiles a C++ file under `tests/` against those headers and the toolkit's.
+/// A command that compiles a C++ file under `tests/` against the headers of NVIDIA's libraries and toolkit.
 pub fn compiler(path: &str) -> Command {
     let mut compiler = Command::new("g++");
     compiler.arg(source(path)).args(["-std=c++17", "-pthread", "-I"]).arg(cudnn_headers());
@@ -49,12 +49,12 @@ pub fn program(path: &str, options: &[&str]) -> Program {
 
 /// How many random cases of each kind to try.
 pub fn rounds() -> u32 {
-    if env::var("CARMINE_TEST_SWEEP").is_ok_and(|it| it == "long") { 12 } else { 1 }
+    if sweep::is_long() { 12 } else { 1 }
 }
 
-/// Runs a part of a program that is written with `tests/blas/model.h`.
+/// Runs a part of a program that is written with `tests/blas/model.h`. `seed` is added to the user's seed.
 pub fn run_part(program: &Program, gpus: &str, part: &str, seed: usize, rounds: u32) -> Outcome {
-    let seed = seed + env::var("CARMINE_TEST_SEED").map_or(1, |it| it.parse().unwrap());
+    let seed = seed as u64 + sweep::seed();
     let mut command = on_driver(gpus, "30m");
     command.arg(program.path()).args([part, &seed.to_string(), &rounds.to_string()]);
     let mut outcome =
@@ -65,14 +65,14 @@ pub fn run_part(program: &Program, gpus: &str, part: &str, seed: usize, rounds: 
     outcome
 }
 
-/// Runs those parts on each emulated GPU, with another seed on each.
+/// Runs these parts of such a program on each emulated GPU, with another seed on each.
 pub fn on_each_gpu(program: &Program, parts: &[&str], rounds: impl Fn(&str) -> u32 + Sync) {
     let count = if cfg!(driver = "emulator") { manifest::EMULATED_GPUS.len() } else { 1 };
     let gpus = manifest::EMULATED_GPUS[..count].iter().enumerate();
     let runs = Vec::from_iter(gpus.flat_map(|gpu| parts.iter().map(move |part| (gpu, part))));
     runs.par_iter().for_each(|((seed, gpu), part)| {
         let mut outcome = run_part(program, gpu, part, *seed, rounds(gpu));
-        // The programs check the statuses of the calls that they get wrong on purpose.
+        // The programs make some calls wrongly on purpose, and check their statuses. Those messages are expected.
         let is_refusal =
             |line: &str| line.contains(" was given ") || line.ends_with(" is not supported");
         outcome.stderr =

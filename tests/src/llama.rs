@@ -33,7 +33,7 @@ pub fn model(stored: &str) -> PathBuf {
     file
 }
 
-/// The program takes a model, `gpu` or `cpu`, and the prompts.
+/// Builds the program that prints the logits. It takes a model, `gpu` or `cpu`, and the prompts.
 pub fn build() -> Program {
     let (prefix, mut compiler) = (LLAMA_CPP.prefix(), Command::new("g++"));
     compiler.arg(source("tests/llama/logits.cpp")).arg("-I").arg(prefix.join("include"));

@@ -12,7 +12,7 @@ pub fn environment(name: &str, requirements: &str) -> PathBuf {
     with_requirements(folder, requirements)
 }
 
-/// The same, on top of some packages of conda-forge's.
+/// Like [`environment`], with a Python and some `packages` from conda-forge underneath.
 pub fn conda_environment(name: &str, packages: &[&str], requirements: &str) -> PathBuf {
     let folder = progress().join(name);
     if !folder.join("bin/pip").exists() {
@@ -24,7 +24,7 @@ pub fn conda_environment(name: &str, packages: &[&str], requirements: &str) -> P
     with_requirements(folder, requirements)
 }
 
-/// Blender and JAX need a newer Python than the other clients.
+/// The environment of Blender and JAX, which need a newer Python than the other clients.
 pub fn with_blender() -> PathBuf {
     conda_environment(
         "python3.13",

@@ -7,12 +7,12 @@ use std::{fs, path::Path, time::Instant};
 use carmine_tests::{
     Outcome, emulated_gpu, execute,
     llama::{PROMPTS, build, model},
+    log::{compile_seconds, total_compile_seconds},
     on_driver,
 };
 
-/// The bound on the root mean square of the difference, divided by the standard deviation of the CPU's
-/// logits. It is wide because llama.cpp rounds each layer's input to 8 bits, so a sum that differs in
-/// its last bit can move a value by a whole step.
+/// The bound on the [`distance`] from the CPU's logits. It is wide because llama.cpp rounds each layer's
+/// input to 8 bits, so a sum that differs in its last bit can move a value by a whole step.
 const TOLERANCE: f64 = 0.15;
 
 /// A sharper bound: on average, the GPU may be only this many times as far as the CPU from a run that
@@ -29,6 +29,7 @@ fn logits(run: &Outcome) -> Vec<(Vec<f64>, &str)> {
         .collect()
 }
 
+/// The root mean square of the difference, divided by the standard deviation of `wanted`.
 fn distance(got: &[f64], wanted: &[f64]) -> f64 {
     assert_eq!(got.len(), wanted.len());
     let mean = wanted.iter().sum::<f64>() / wanted.len() as f64;
@@ -44,20 +45,13 @@ fn launches(counts: &Path, kernel: &str) -> (usize, u64) {
     matrix.fold((0, 0), |(launches, sum), each| (launches + 1, sum + each))
 }
 
+/// Prints what a run has compiled, and gives the number of compiles.
 fn report_compiling(state: &str, log: &str) -> usize {
-    let seconds = |part: &str| -> Vec<f64> {
-        let times =
-            log.lines().filter(|it| it.contains(part)).filter_map(|it| it.rsplit(' ').next());
-        times.map(|it| it.trim_end_matches('s').parse().unwrap()).collect()
-    };
-    let (kernels, modules) = (seconds("compiled kernel"), seconds("compiled a module"));
-    let total = kernels.iter().chain(&modules).fold(0.0, |sum, each| sum + each);
-    println!(
-        "{state}: {} kernels of {} modules compiled in {total:.1} s",
-        kernels.len(),
-        modules.len()
-    );
-    kernels.len() + modules.len()
+    let jobs = ["kernel", "a module"];
+    let [kernels, modules] = jobs.map(|job| compile_seconds(log, job).len());
+    let total: f64 = jobs.iter().map(|job| total_compile_seconds(log, job)).sum();
+    println!("{state}: {kernels} kernels of {modules} modules compiled in {total:.1} s");
+    kernels + modules
 }
 
 #[test]

@@ -44,7 +44,7 @@ pub enum Instruction {
     Compute(Operation, Register, [Operand; 2]),
     Place(Label),
     Jump(Label),
-    /// Jumps if it is as given whether the operand is zero.
+    /// With `true` it jumps if the operand is zero, and with `false` if it is not.
     JumpIfZero(Operand, bool, Label),
     /// Calls the second function if the operand is not zero. Two that differ are called by pointer.
     Call([usize; 2], Operand),

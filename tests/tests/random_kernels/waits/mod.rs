@@ -19,7 +19,7 @@ use std::{
     time::Duration,
 };
 
-use carmine_tests::Gpu;
+use carmine_tests::{Gpu, sweep};
 use fastrand::Rng;
 
 use self::{language::Kernel, plan::Plan};
@@ -31,7 +31,7 @@ const SCHEDULES: u64 = 2;
 /// Each kernel has the next seed, so `CARMINE_TEST_SEED` can start with one that has failed.
 #[test]
 fn threads_wait_for_each_other_as_in_an_interpreter() {
-    (random::seed()..).take(random::cases_or(60, 5000) as usize).for_each(compare);
+    (sweep::seed()..).take(random::cases_or(60, 5000) as usize).for_each(compare);
 }
 
 fn compare(seed: u64) {

@@ -10,6 +10,8 @@ use super::language::Collective::{self, *};
 pub const NESTING: u32 = 2;
 /// The size of the team that is the whole block.
 const BLOCK: u32 = 1024;
+/// How many kinds of step `one_kind` tells apart.
+const KINDS: u8 = 15;
 
 pub struct Plan {
     pub steps: Vec<Step>,
@@ -167,6 +169,3 @@ impl Plan {
         }
     }
 }
-
-/// How many kinds of step `one_kind` tells apart.
-const KINDS: u8 = 15;

@@ -105,7 +105,7 @@ impl Generator<'_> {
         self.set(into, Add, into, value);
     }
 
-    /// Runs `then` if it is as given whether the condition is other than zero.
+    /// Adds code that runs only if the condition holds, or with `false` only if it does not. It holds unless it is zero.
     fn when(&mut self, condition: Register, holds: bool, then: impl FnOnce(&mut Self)) {
         let after = self.label();
         self.emit(JumpIfZero(condition.into(), holds, after));
