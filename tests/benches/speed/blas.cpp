@@ -2,6 +2,8 @@
 // argument names the library. Each further one is a case, with its words separated by spaces:
 //
 //   gemm TYPE OPS M N K BATCHES BETA, gemv TYPE OP M N, or axpy, scal, copy, dot, nrm2, asum or amax TYPE N
+//
+// Only `gemm` can be given to rocBLAS.
 
 #include <cublas_v2.h>
 

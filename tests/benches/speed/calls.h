@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-// AMD's libraries lead to HIP's functions too, and Carmine's driver is preloaded.
+// Where functions are looked up. HIP's are found through AMD's libraries, and Carmine's driver is preloaded.
 inline std::vector<void *> libraries{RTLD_DEFAULT};
 inline bool is_ours;
 
@@ -45,7 +45,7 @@ inline const void *factor(int bytes, bool is_one) {
   return bytes == 8 ? (const void *)&doubles[is_one] : &singles[is_one];
 }
 
-// `run` gets the first word of each argument after this one, and the rest.
+// Each argument after `*arguments` is a case. `run` gets its first word, and a stream of the other words.
 template <class F>
 void each_case(char **arguments, F run) {
   while (*++arguments) {

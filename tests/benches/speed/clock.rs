@@ -35,15 +35,17 @@ pub fn of(work: impl FnOnce()) -> Times {
     Times { wall: start.elapsed(), cpu: cpu() - used }
 }
 
-/// The same for work that starts compiler workers. Those are nobody's children, unless this process adopts them.
+/// Like [`of`], for work that starts compile workers. The driver detaches those from the process that it is in, so
+/// their CPU time counts only if this process adopts them and waits for them.
 pub fn with_workers(work: impl FnOnce()) -> Times {
-    // SAFETY: the call takes no pointer.
-    let adopt =
-        |is_on: u64| assert_eq!(unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, is_on) }, 0);
+    let adopt = |is_on: u64| {
+        // SAFETY: the call takes no pointer.
+        assert_eq!(unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, is_on) }, 0);
+    };
     of(|| {
         adopt(1);
         work();
-        // SAFETY: the status is optional.
+        // SAFETY: `wait` accepts a null pointer for the status.
         while unsafe { libc::wait(ptr::null_mut()) } > 0 {}
         adopt(0);
     })

@@ -21,7 +21,7 @@ pub fn modules() -> Vec<String> {
     images.iter().map(|image| image.select(86).unwrap().text().unwrap()).collect()
 }
 
-/// The name of each kernel, after the length of its PTX.
+/// The length of each kernel's PTX, and its name.
 pub fn kernels(ptx: &str) -> impl Iterator<Item = (usize, &str)> {
     ptx.split(".entry ").skip(1).map(|it| (it.len(), it.split('(').next().unwrap()))
 }

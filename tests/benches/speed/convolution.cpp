@@ -1,4 +1,5 @@
-// Calls cuDNN once for each case in f16, and then writes a line `done` to standard error. A case is
+// Calls cuDNN once for each case in f16, and then writes a line `done` to standard error. The first argument
+// is ignored, and each further one is a case:
 //
 //   PASS LAYOUT IMAGES SIZE INPUTS OUTPUTS TAPS STRIDE
 

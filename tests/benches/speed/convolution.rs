@@ -9,7 +9,7 @@ use crate::estimated::{self, CARDS};
 /// The side of the input, its channels and those of the output, the side of the filter, and the stride.
 type Layer = [u32; 5];
 
-/// All that ResNet-50 has.
+/// Every distinct convolution of ResNet-50.
 const RESNET: &[Layer] = &[
     [224, 3, 64, 7, 2],
     [56, 64, 64, 1, 1],
@@ -36,7 +36,7 @@ const RESNET: &[Layer] = &[
     [7, 512, 512, 3, 1],
 ];
 
-/// Some of each level of Stable Diffusion 1.5's UNet, with its first and its last.
+/// Some convolutions from each level of Stable Diffusion 1.5's UNet, among them its first and its last.
 const UNET: &[Layer] = &[
     [64, 4, 320, 3, 1],
     [64, 320, 320, 3, 1],
@@ -94,7 +94,7 @@ pub fn report() {
             };
             let multiply =
                 || run(&cublas, layers.iter().map(|&it| product(pass, images, it)).collect());
-            let (first, (last, products)) =
+            let (nchw, (nhwc, products)) =
                 rayon::join(|| convolve(LAYOUTS[0]), || (convolve(LAYOUTS[1]), multiply()));
             println!(
                 "\n{:28} {:>10} {:>6} {:>6}",
@@ -103,9 +103,9 @@ pub fn report() {
                 LAYOUTS[0],
                 LAYOUTS[1]
             );
-            let ratios = [first, last].map(|all| {
+            let ratios = [nchw, nhwc].map(|outcomes| {
                 Vec::from_iter(
-                    all.iter().zip(&products).map(|(a, b)| a.microseconds / b.microseconds),
+                    outcomes.iter().zip(&products).map(|(a, b)| a.microseconds / b.microseconds),
                 )
             });
             for (at, layer) in layers.iter().enumerate() {

@@ -25,30 +25,41 @@ pub struct Device(Object);
 
 pub struct Scene(Object);
 
-/// `RTCRayHit`, as words.
+// The values of Embree's `RTC_GEOMETRY_TYPE_*`, `RTC_BUFFER_TYPE_*`, `RTC_FORMAT_*` and `RTC_BUILD_QUALITY_*`.
+const TRIANGLE: u32 = 0;
+const INDEX: u32 = 0;
+const VERTEX: u32 = 1;
+const UINT3: u32 = 0x5003;
+const FLOAT3: u32 = 0x9003;
+const LOW: u32 = 0;
+const MEDIUM: u32 = 1;
+
+/// `RTCRayHit`, as words. The origin starts at word 0 and the direction at 4. Word 8 is the farthest distance, which
+/// a hit shortens, and word 9 is the mask.
 #[repr(C, align(16))]
 struct RayHit([f32; 24]);
 
 impl Device {
-    /// It uses all cores.
+    /// A device that builds on all cores.
     pub fn new() -> Self {
         Self(embree!(rtcNewDevice(ptr::null() => *const c_void) -> Object))
     }
 
-    /// Embree reads a word beyond the last vertex, so `triangles` must have one more than `indices`.
+    /// Embree reads a word beyond the last vertex, so `triangles` must have one more than `indices`. The scene
+    /// points into both, and so they must outlive its use.
     pub fn build(self, triangles: &[Triangle], indices: &[[u32; 3]], is_fast: bool) -> Scene {
         let scene = embree!(rtcNewScene(self.0 => Object) -> Object);
-        let geometry = embree!(rtcNewGeometry(self.0 => Object, 0 => u32) -> Object);
+        let geometry = embree!(rtcNewGeometry(self.0 => Object, TRIANGLE => u32) -> Object);
         let buffers = [
-            (0, 0x5003, indices.as_ptr().cast(), indices.len()),
-            (1, 0x9003, triangles.as_ptr().cast(), 3 * indices.len()),
+            (INDEX, UINT3, indices.as_ptr().cast(), indices.len()),
+            (VERTEX, FLOAT3, triangles.as_ptr().cast(), 3 * indices.len()),
         ];
         for (kind, format, start, count) in buffers {
             embree!(rtcSetSharedGeometryBuffer(
                 geometry => Object, kind => u32, 0 => u32, format => u32, start => *const c_void, 0 => usize, 12 => usize, count => usize
             ));
         }
-        let quality = u32::from(!is_fast);
+        let quality = if is_fast { LOW } else { MEDIUM };
         embree!(rtcSetGeometryBuildQuality(geometry => Object, quality => u32));
         embree!(rtcCommitGeometry(geometry => Object));
         embree!(rtcAttachGeometry(scene => Object, geometry => Object));
@@ -60,6 +71,7 @@ impl Device {
 }
 
 impl Scene {
+    /// The distance to the nearest triangle along a ray, or 1e30 if it hits none.
     pub fn distance(&self, [origin, direction]: [Point; 2]) -> f32 {
         let mut ray = RayHit([0.0; 24]);
         ray.0[..3].copy_from_slice(&origin);

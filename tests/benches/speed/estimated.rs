@@ -2,7 +2,7 @@
 
 use std::{path::Path, process::Command};
 
-use carmine_tests::{Program, execute, on_driver};
+use carmine_tests::{Program, execute, log::total_compile_seconds, on_driver};
 
 /// From AMD's data sheets, for the cards of docs/estimates.md.
 pub struct Card {
@@ -32,7 +32,7 @@ pub struct Outcome {
     pub log: String,
 }
 
-/// Runs a program with a first argument and some cases, of which it gives the [`outcomes`].
+/// Runs a program on `gpu` with a first argument and then the cases, and gives their [`outcomes`].
 pub fn run(
     program: &Program,
     (gpu, sample): (&str, u32),
@@ -45,8 +45,8 @@ pub fn run(
     outcomes(&mut command, sample)
 }
 
-/// Runs a command that writes a line `done` after each case. What comes before a line `ready` does not count.
-/// Only a `sample` of each launch's workgroups runs.
+/// Runs a command that writes a line `done` to standard error after each case, and gives an outcome for each. What
+/// a case does before a line `ready` does not count. Only `sample` workgroups of each launch run.
 pub fn outcomes(command: &mut Command, sample: u32) -> Vec<Outcome> {
     command
         .env("CARMINE_LOG", "debug")
@@ -58,26 +58,30 @@ pub fn outcomes(command: &mut Command, sample: u32) -> Vec<Outcome> {
     cases.map(|it| outcome(it.rsplit("ready\n").next().unwrap())).collect()
 }
 
+/// The emulator prints six fields for a launch: the kernel, cycles, microseconds, bound, card and scratch accesses.
 fn outcome(log: &str) -> Outcome {
     let launches = log.lines().map(|line| Vec::from_iter(line.split('\t')));
     let launches = Vec::from_iter(launches.filter(|fields| fields.len() == 6));
     let microseconds = |fields: &Vec<&str>| fields[2].parse::<f64>().unwrap();
     let longest =
         launches.iter().max_by(|a, b| microseconds(a).total_cmp(&microseconds(b))).unwrap();
-    let seconds =
-        log.lines().filter(|it| it.contains("compiled ")).filter_map(|it| it.rsplit(' ').next());
     Outcome {
         microseconds: launches.iter().map(microseconds).sum(),
         scratch_accesses: launches.iter().map(|it| it[5].parse::<u64>().unwrap()).sum(),
         kernel: longest[0].into(),
         bound: longest[3].into(),
-        compiling: seconds
-            .fold(0.0, |sum, it| sum + it.trim_end_matches('s').parse::<f64>().unwrap()),
+        compiling: total_compile_seconds(log, ""),
         log: log.into(),
     }
 }
 
-pub fn summarise(ratios: &[f64]) {
+/// The geometric mean of some ratios, and the largest.
+pub fn mean_and_worst(ratios: &[f64]) -> (f64, f64) {
     let mean = (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp();
-    println!("Geometric mean {mean:.2}, worst {:.2}", ratios.iter().copied().fold(0.0, f64::max));
+    (mean, ratios.iter().copied().fold(0.0, f64::max))
+}
+
+pub fn summarise(ratios: &[f64]) {
+    let (mean, worst) = mean_and_worst(ratios);
+    println!("Geometric mean {mean:.2}, worst {worst:.2}");
 }

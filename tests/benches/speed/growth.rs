@@ -1,6 +1,6 @@
 //! Compiles kernels of awkward shapes at two sizes, to show how the compiler's costs grow.
 
-use std::{env, fs, path::Path, process::Command, time::Duration};
+use std::{fs, path::Path, time::Duration};
 
 use carmine_tests::{dist, execute};
 
@@ -99,8 +99,8 @@ fn traps(count: usize) -> String {
 fn cost(build: &Path, gpu: &str, ptx: &str) -> Option<(Duration, f64)> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("kernel.ptx"), ptx).unwrap();
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args([crate::PEAK, "prlimit"]).args(LIMITS).arg(build.join("carmine"));
+    let mut command = crate::job(crate::PEAK);
+    command.arg("prlimit").args(LIMITS).arg(build.join("carmine"));
     command.args(["compile", "kernel.ptx", "--arch", gpu, "-o", "code"]).current_dir(&folder);
     let mut peak = None;
     let times = clock::of(|| peak = execute(&mut command).stdout.parse::<f64>().ok());

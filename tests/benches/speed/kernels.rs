@@ -8,6 +8,7 @@ use carmine_tests::Gpu;
 use crate::{
     cases::{self, Case},
     clock::{self, Times},
+    estimated::mean_and_worst,
     routes::{self, Route, synchronise},
 };
 
@@ -115,9 +116,7 @@ pub fn report() {
         compare(&routes::both("cores.cu"), &cases::mma_product());
     }
 
-    let count = ratios.len();
-    let mean = ratios.iter().product::<f64>().powf(1.0 / count as f64);
-    let worst = ratios.into_iter().fold(0.0, f64::max);
+    let (count, (mean, worst)) = (ratios.len(), mean_and_worst(&ratios));
     println!(
         "\nOver the {count} kernels that use no matrix instructions, the ratio has a geometric"
     );

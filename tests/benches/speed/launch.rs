@@ -21,9 +21,10 @@ pub fn report() {
             kernels.each_ref().map(|kernel| {
                 synchronise();
                 let start = Instant::now();
-                // SAFETY: with a count of zero it touches nothing.
-                (0..BATCH)
-                    .for_each(|_| unsafe { kernel.launch([1; 3], [32, 1, 1], 0, &arguments) });
+                for _ in 0..BATCH {
+                    // SAFETY: `saxpy` is given no elements, and so follows neither of its null pointers.
+                    unsafe { kernel.launch([1; 3], [32, 1, 1], 0, &arguments) };
+                }
                 start.elapsed() / BATCH
             })
         })

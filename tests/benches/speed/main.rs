@@ -1,6 +1,6 @@
-//! The benchmarks behind `cargo xtask bench`: the cost of translated kernels, of a launch, and of
-//! compiling. Each is measured beside its baseline in the same run. docs/performance.md has the
-//! method and the results.
+//! The benchmarks behind `cargo xtask bench`: the cost of translated kernels, of the libraries, of
+//! launches and of compiling. Each is measured beside its baseline in the same run.
+//! docs/performance.md has the method and the results.
 
 mod blas;
 mod cases;
@@ -33,6 +33,13 @@ const LOAD: &str = "--load";
 const RAYS: &str = "--rays";
 const TRITON: &str = "--triton";
 const PEAK: &str = "--peak";
+
+/// A command that runs this benchmark again, for the job that one of those flags names.
+fn job(flag: &str) -> Command {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.arg(flag);
+    command
+}
 
 fn main() {
     let arguments: Vec<_> = env::args().skip(1).collect();
@@ -79,10 +86,9 @@ fn part(name: &str) {
 /// Estimating slows the emulator, so its speed is measured in a run of its own.
 fn emulate(gpu: &str) {
     let settings = [kernels::COUNTS, kernels::ESTIMATES];
-    for (job, settings) in [(ON_ONE_GPU, &settings[..]), (EACH_KERNEL, &settings[..1])] {
-        let (logs, mut child) =
-            (tempfile::tempdir().unwrap(), Command::new(env::current_exe().unwrap()));
-        child.arg(job).env("CARMINE_EMULATOR_GPUS", gpu);
+    for (flag, settings) in [(ON_ONE_GPU, &settings[..]), (EACH_KERNEL, &settings[..1])] {
+        let (logs, mut child) = (tempfile::tempdir().unwrap(), job(flag));
+        child.env("CARMINE_EMULATOR_GPUS", gpu);
         child.envs(settings.iter().map(|it| (it, logs.path().join(it))));
         assert!(child.status().unwrap().success());
     }

@@ -32,7 +32,8 @@ const TRANSFORMS: [&str; 18] = [
 const ROWS: f64 = (1 << 21) as f64;
 const NUMBERS: f64 = (1 << 26) as f64;
 
-/// Each case with its bytes. A matrix has 16 entries for each row, and each byte of it and of the vectors counts once.
+/// The cases that memory bounds, each with the bytes that it must read and write. A sparse matrix has 16 entries
+/// for each row on average, and each byte of it and of the vectors counts once.
 const STREAMS: [(&str, f64); 8] = [
     ("spmv f32 even", ROWS * (16.0 * 8.0 + 12.0)),
     ("spmv f32 skewed", ROWS * (16.0 * 8.0 + 12.0)),
@@ -88,18 +89,19 @@ pub fn report_others() {
             println!("{case:22} {:4.0}%  {}", 100.0 * share, outcome.bound);
         }
     }
-    for ((name, cubes), outcome) in
-        FACTORISATIONS.iter().zip(run(CARDS[1].gpu, 1, &FACTORISATIONS.map(|it| it.0.into())))
-    {
-        let terms = outcome.log.lines().filter_map(|line| line.split_once("a product of ")).map(
-            |(_, rest)| {
-                let sizes = rest.split([' ', ',']).filter_map(|it| it.parse::<f64>().ok());
-                sizes.product::<f64>() / if rest.contains("triangle") { 2.0 } else { 1.0 }
-            },
-        );
-        println!(
-            "\n{name} does {:.1}% of its arithmetic in products",
-            100.0 * terms.sum::<f64>() / (cubes * 4096f64.powi(3))
-        );
+    let outcomes = run(CARDS[1].gpu, 1, &FACTORISATIONS.map(|it| it.0.into()));
+    for ((name, cubes), outcome) in FACTORISATIONS.iter().zip(outcomes) {
+        let share = multiply_adds_in_products(&outcome.log) / (cubes * 4096f64.powi(3));
+        println!("\n{name} does {:.1}% of its arithmetic in products", 100.0 * share);
     }
+}
+
+/// Adds up the sizes of the matrix products that the libraries have logged. One for a triangle counts half.
+fn multiply_adds_in_products(log: &str) -> f64 {
+    let products = log.lines().filter_map(|line| Some(line.split_once("a product of ")?.1));
+    let multiply_adds = |product: &str| {
+        let sizes = product.split([' ', ',']).filter_map(|it| it.parse::<f64>().ok());
+        sizes.product::<f64>() / if product.contains("triangle") { 2.0 } else { 1.0 }
+    };
+    products.map(multiply_adds).sum()
 }

@@ -1,7 +1,8 @@
 //! OptiX: the time to build a tree beside Embree's, and the cost of a ray with and without the hardware's test.
 
-use std::{array, env, f32::consts::PI, process::Command, ptr};
+use std::{array, f32::consts::PI, ptr};
 
+use abi::native::has_box_test;
 use carmine_tests::{Gpu, execute, optix::*};
 use cuda_types::{CUstream, *};
 use driver_client::call;
@@ -64,7 +65,7 @@ fn random_rays(side: usize) -> Vec<[Point; 2]> {
     (0..side * side).map(one).collect()
 }
 
-/// The vertices as Embree needs them, and their indices.
+/// The triangles with the padding that Embree needs after them, and the indices of their vertices.
 fn for_embree(triangles: &[Triangle]) -> (Vec<Triangle>, Vec<[u32; 3]>) {
     let indices = (0..triangles.len() as u32).map(|it| [0, 1, 2].map(|corner| 3 * it + corner));
     ([triangles, &[Triangle::default()]].concat(), indices.collect())
@@ -77,14 +78,16 @@ pub fn report() {
     );
     for gpu in ["gfx1030", "gfx1100", "gfx1201", "gfx942"] {
         let [small, large] = [SMALL, LARGE].map(|side| costs(gpu, side, true));
-        let software = costs(gpu, SMALL, false);
+        // A GPU without the instruction has run the software path already.
+        let software = has_box_test(gpu).then(|| costs(gpu, SMALL, false));
         let cases = SCENES.iter().flat_map(|scene| KINDS.iter().map(move |kind| (scene.0, kind.0)));
         for (case, (scene, kind)) in cases.enumerate() {
             let instructions = small[case].map(|it| it.instructions);
-            let ratios = [0, 1].map(|size| instructions[size] / software[case][size].instructions);
-            print!(
-                "{gpu:8} {scene:8} {kind:7} instructions {instructions:5.1?}, {ratios:.2?} of software's"
-            );
+            print!("{gpu:8} {scene:8} {kind:7} instructions {instructions:5.1?}");
+            if let Some(software) = &software {
+                let ratio = |size: usize| instructions[size] / software[case][size].instructions;
+                print!(", {:.2?} of software's", [0, 1].map(ratio));
+            }
             for (side, costs) in [(SMALL, &small), (LARGE, &large)] {
                 let cycles = costs[case].map(|it| it.cycles);
                 print!(
@@ -188,8 +191,8 @@ struct Cost {
 
 /// What a ray costs at each of the sizes, for each scene and each kind of ray.
 fn costs(gpu: &str, side: usize, may_use_hardware: bool) -> Vec<[Cost; 2]> {
-    let mut child = Command::new(env::current_exe().unwrap());
-    child.args([RAYS, &side.to_string()]).env("CARMINE_EMULATOR_GPUS", gpu);
+    let mut child = crate::job(RAYS);
+    child.arg(side.to_string()).env("CARMINE_EMULATOR_GPUS", gpu);
     child.env("CARMINE_OPTIX_HARDWARE", u8::from(may_use_hardware).to_string());
     child.envs(["CARMINE_EMULATOR_COUNTS", "CARMINE_EMULATOR_ESTIMATES"].map(|it| (it, "-")));
     let log = execute(&mut child).success().stderr;
@@ -237,9 +240,9 @@ pub fn trace_all(side: usize) {
                 let parameters = [structure.handle, on_device.address(), distances.address()];
                 table.launch(pipeline, parameters, [side as u32, side as u32, 1]).unwrap();
                 // Rounding decides for a ray that passes within about 10⁻⁴ of a triangle's size from its edge.
-                let differs =
-                    |&(&ray, ours): &(&[Point; 2], f32)| (ours - judge.distance(ray)).abs() > 1e-3;
-                let count = rays.iter().zip(distances.read()).filter(differs).count();
+                let agrees =
+                    |&(&ray, ours): &(&[Point; 2], f32)| (ours - judge.distance(ray)).abs() <= 1e-3;
+                let count = rays.len() - rays.iter().zip(distances.read()).filter(agrees).count();
                 assert!(count < rays.len() / 1000, "{count} rays differ from Embree's");
             }
         }

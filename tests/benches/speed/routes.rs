@@ -2,8 +2,8 @@
 //! natively through hipRTC and HIP. Both routes use the same copy of HIP, in one process.
 
 use std::{
-    env,
     ffi::{CStr, CString},
+    path::Path,
     process::Command,
     ptr,
     sync::LazyLock,
@@ -53,15 +53,18 @@ pub fn through_carmine(file: &str) -> Route {
     Route::Carmine(Gpu::get().load(execute(&mut nvcc).success().stdout).unwrap())
 }
 
+/// The code object of a file of HIP source. hipRTC runs in a child process, because the pinned version must not
+/// be loaded beside a machine's own HIP.
+pub fn compile_natively(file: &Path, gpu: &str) -> Vec<u8> {
+    let output = crate::job(crate::HIPRTC).arg(file).arg(gpu).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
 /// Carmine's route, and the native one.
 pub fn both(name: &str) -> [Route; 2] {
-    let file = source("benches/speed").join(name);
-    // hipRTC runs in a child process, because the pinned version must not be loaded beside a
-    // machine's own HIP.
-    let mut hiprtc = Command::new(env::current_exe().unwrap());
-    let code = hiprtc.arg(crate::HIPRTC).arg(&file).arg(gpu_name()).output().unwrap();
-    assert!(code.status.success(), "{}", String::from_utf8_lossy(&code.stderr));
-    [through_carmine(name), Route::native(code.stdout)]
+    let code = compile_natively(&source("benches/speed").join(name), &gpu_name());
+    [through_carmine(name), Route::native(code)]
 }
 
 impl Route {

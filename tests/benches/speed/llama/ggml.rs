@@ -57,8 +57,8 @@ fn link(inputs: &[PathBuf]) -> Program {
     Program::build(compiler.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(prefix.join("lib")))
 }
 
-/// Compiles a file of the port, unless an earlier run has. The options are those of ggml's own build, but that
-/// `mul_mat_q` serves every batch: for some the port would call hipBLAS.
+/// Compiles a file of the port, unless an earlier run has. The options are those of ggml's own build, except that
+/// `mul_mat_q` is made to serve every batch size. For some sizes the port would otherwise call hipBLAS.
 fn compile(file: &str, gpu: &str) -> PathBuf {
     let folder = env::var_os("CARMINE_TEST_GGML").expect("run this by `cargo xtask bench llama`");
     let (folder, tools) = (Path::new(&folder), HIP_CLANG.prefix());

@@ -55,7 +55,8 @@ pub fn report() {
     }
 }
 
-/// A sample leaves most results unwritten. So each case first runs whole at a smaller size, and is checked.
+/// A sample leaves most results unwritten. So each case first runs whole at a smaller size, where its result is
+/// checked, and that run must have used the kernel that is measured.
 fn measure(program: &Program, gpu: &str, cache: &Path) -> Vec<Outcome> {
     let cases = CASES.map(|it| it.1.to_owned());
     let checked = estimated::run(program, (gpu, u32::MAX), "check", &cases, cache);

@@ -1,6 +1,6 @@
 //! Triton's kernels, from its PTX and from its own AMD back end. Each side takes the best of the same tiles.
 
-use std::{env, fs, path::Path, process::Command, ptr};
+use std::{fs, process::Command, ptr};
 
 use carmine_tests::{Gpu, execute, progress, python, source};
 use half::f16;
@@ -25,8 +25,8 @@ pub fn measure(gpu: &str) -> [(&'static str, [Outcome; 2]); 2] {
         python.arg(source("benches/speed/llama/kernels.py")).arg(&folder).arg(target);
         python.arg(lanes.to_string()).env("TRITON_HOME", &folder);
         let listing = execute(&mut python).success().stdout;
-        let mut child = Command::new(env::current_exe().unwrap());
-        child.arg(crate::TRITON).args(listing.lines()).current_dir(&folder);
+        let mut child = crate::job(crate::TRITON);
+        child.args(listing.lines()).current_dir(&folder);
         estimated::outcomes(child.env("CARMINE_EMULATOR_GPUS", gpu), super::SAMPLE)
     };
     let sides = <[_; 2]>::from(rayon::join(|| side("cuda", 32), || side(gpu, super::lanes(gpu))));
@@ -43,7 +43,7 @@ pub fn measure(gpu: &str) -> [(&'static str, [Outcome; 2]); 2] {
 /// every sample computes.
 pub fn launch(line: &str) {
     let words: Vec<_> = line.split(' ').collect();
-    let (image, name) = (fs::read(Path::new(words[0])).unwrap(), words[1]);
+    let (image, name) = (fs::read(words[0]).unwrap(), words[1]);
     let [rows, columns, threads, shared_bytes] = [2, 3, 4, 5].map(|it| words[it].parse().unwrap());
     let route = match words[0].starts_with("cuda") {
         true => Route::Carmine(Gpu::get().load(image).unwrap()),
@@ -55,8 +55,8 @@ pub fn launch(line: &str) {
         Vec::from_iter((0..rows * WIDTH).map(|_| f16::from_f32(2.0 * random.f32() - 1.0).to_bits()))
     });
     let buffers = [&out, &left, &right].map(|it| Gpu::get().buffer(it));
-    // Triton adds two pointers to scratch memory, which these kernels do not use.
     let length = if is_product { WIDTH } else { CONTEXT };
+    // Triton adds two pointers to scratch memory, which these kernels do not use.
     let values = [&buffers.each_ref().map(|it| it.address())[..], &[length as u64, 0, 0]].concat();
     let grid = [TOKENS / rows, WIDTH / columns, 1].map(|it| it as u32);
     let arguments: Vec<_> = values.iter().map(ptr::from_ref).collect();
@@ -82,12 +82,13 @@ pub fn launch(line: &str) {
     eprintln!("done");
 }
 
-/// The terms of each result in a row.
+/// The terms that each of the first `columns` results in a row of the product is the sum of.
 fn product(inputs: &[f64], weights: &[f64], columns: usize) -> Vec<Vec<f64>> {
     let terms = |weights: &[f64]| inputs.iter().zip(weights).map(|(a, b)| a * b).collect();
     weights.chunks(inputs.len()).take(columns).map(terms).collect()
 }
 
+/// The terms that each result of attention for one query is the sum of.
 fn attention(query: &[f64], cache: &[f64]) -> Vec<Vec<f64>> {
     let power = |terms: Vec<f64>| (terms.iter().sum::<f64>() / (HEAD as f64).sqrt()).exp();
     let powers: Vec<_> = product(query, cache, CONTEXT).into_iter().map(power).collect();
