@@ -1,6 +1,6 @@
 //! Runs other people's CUDA libraries and test suites on Carmine, unmodified. These tests need
-//! large downloads, so only `cargo xtask conformance clients pytorch` runs them. CI runs just the tests of
-//! how their results are judged.
+//! large downloads, so only `cargo xtask conformance clients pytorch optix` runs them. CI runs just the
+//! tests of how their results are judged.
 
 mod gromacs;
 mod optix;
@@ -22,22 +22,21 @@ const KNOWN_FAILURES: &str = include_str!("known_failures.txt");
 const NUMBA_CUDA: &str = "numba-cuda";
 const CUPY: &str = "CuPy";
 const CUPY_FOLDERS: [&str; 4] = ["CuPy linalg", "CuPy fft", "CuPy random", "CuPy sparse"];
-/// For the folders that would take the emulator too long.
+/// The option of `outcomes.py` that runs only a sample, for the folders that would take the emulator too long.
 const SAMPLE: &str = "--sample=500";
 const WARP: &str = "Warp";
 
 /// Runs our own tests of a client, which must all pass.
 fn all_pass(module: &str, count: usize) {
-    let tests = pytest("gfx1100", &["--pyargs", module]);
-    assert_eq!((tests.count(Verdict::Passed), tests.total()), (count, count), "{tests:#?}");
+    pytest("gfx1100", &["--pyargs", module]).assert_all_passed(count);
 }
 
-/// Runs a client's own suite. Nine tenths of it must pass, and the tests that fail must be exactly
-/// those in `known_failures.txt`.
+/// Runs a client's own suite, and judges the outcome.
 fn suite(name: &str, gpus: &str, arguments: &[&str]) -> Verdicts {
     judged(name, pytest(gpus, arguments))
 }
 
+/// Nine tenths of a suite must pass, and the tests that fail must be exactly those in `known_failures.txt`.
 fn judged(name: &str, tests: Verdicts) -> Verdicts {
     println!("{name}: {tests}");
     fs::write(progress().join(format!("{name}.txt")), format!("{tests:#?}")).unwrap();
@@ -45,7 +44,7 @@ fn judged(name: &str, tests: Verdicts) -> Verdicts {
     let differences = tests.differences_from(&known_failures(KNOWN_FAILURES)[name]);
     assert!(differences.is_empty(), "known_failures.txt is wrong:\n{}", differences.join("\n"));
     let passed = tests.count(Verdict::Passed);
-    assert!(passed > 0 && 10 * passed >= 9 * tests.total());
+    assert!(passed > 0 && 10 * passed >= 9 * tests.total(), "{tests}");
     tests
 }
 
@@ -80,9 +79,8 @@ fn cupy_folder(name: &str, folder: &str, sample: Option<&str>) {
     let callbacks = tests.join("cupy_tests/fft_tests/test_callback.py");
     let paths = [callbacks, tests.join(folder)].map(|it| it.display().to_string());
     let options = ["-m", "not slow and not multi_gpu", "--ignore", &paths[0], &paths[1]];
-    let tests = suite(name, "gfx1100", &Vec::from_iter(options.into_iter().chain(sample)));
-    let [passed, failed] = [Verdict::Passed, Verdict::Failed].map(|it| tests.count(it));
-    assert!(100 * passed >= 97 * (passed + failed));
+    let arguments = Vec::from_iter(options.into_iter().chain(sample));
+    suite(name, "gfx1100", &arguments).assert_share_passed(97);
 }
 
 #[test]

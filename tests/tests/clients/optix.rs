@@ -5,7 +5,7 @@ use carmine_tests::{
     python::{environment, with_blender},
 };
 
-use crate::{python, verdicts::Verdict};
+use crate::python;
 
 #[test]
 #[ignore = "part of `cargo xtask conformance`"]
@@ -21,7 +21,7 @@ fn mitsuba() {
             command,
             &["--pyargs", "test_mitsuba", "-s", "--timeout=0"],
         );
-        assert_eq!((tests.count(Verdict::Passed), tests.total()), (6, 6), "{tests:#?}");
+        tests.assert_all_passed(6);
         run.stdout
             .lines()
             .filter_map(|it| it.split_once("result: "))

@@ -2,15 +2,17 @@
 //! under test.
 
 use std::{
+    env,
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
     process::Command,
     sync::LazyLock,
 };
 
-use carmine_tests::{Outcome, execute, on_driver, progress, python, source, toolkit};
+use carmine_tests::{Outcome, execute, log, on_driver, progress, python, source, toolkit};
 
-use crate::verdicts::{Verdict, Verdicts};
+use crate::verdicts::Verdicts;
 
 /// PyCUDA is not in `requirements.txt`, because it is built from source against headers that those
 /// requirements install.
@@ -37,16 +39,19 @@ static ENVIRONMENT: LazyLock<PathBuf> = LazyLock::new(|| {
     // PyCUDA reads its settings from the folder of its sources.
     let sources = tempfile::tempdir().unwrap();
     if execute(install().args(["--no-index", PYCUDA])).code != Some(0) {
-        let mut download = Command::new(folder.join("bin/pip"));
-        download.args(["download", "--no-deps", PYCUDA]).current_dir(&sources);
-        execute(&mut download).success();
-        let unpack = ["-c", "tar --extract --strip-components=1 --file *.tar.gz"];
-        execute(Command::new("sh").args(unpack).current_dir(&sources)).success();
+        unpack_sources(&mut Command::new(folder.join("bin/pip")), &[PYCUDA], sources.path());
         fs::write(sources.path().join("siteconf.py"), settings).unwrap();
         execute(install().arg(sources.path())).success();
     }
     folder
 });
+
+/// Has `pip` download the source package that `arguments` name, and unpacks it into an empty folder.
+fn unpack_sources(pip: &mut Command, arguments: &[&str], folder: &Path) {
+    execute(pip.args(["download", "--no-deps"]).args(arguments).current_dir(folder)).success();
+    let unpack = ["-c", "tar --extract --strip-components=1 --file *.tar.gz"];
+    execute(Command::new("sh").args(unpack).current_dir(folder)).success();
+}
 
 /// The folder of all CuPy's own tests, from its source package.
 pub fn cupy_tests() -> PathBuf {
@@ -54,14 +59,10 @@ pub fn cupy_tests() -> PathBuf {
     let folder = ENVIRONMENT.join("cupy_sources");
     if !folder.exists() {
         let sources = tempfile::tempdir_in(progress()).unwrap();
-        let mut download = Command::new(ENVIRONMENT.join("bin/pip"));
-        download
-            .args(["download", "--no-deps", "--no-binary=cupy", "cupy==14.2.0"])
-            .current_dir(&sources);
+        let mut pip = Command::new(ENVIRONMENT.join("bin/pip"));
         // pip asks the package for its metadata, and the package would look for CUDA.
-        execute(download.env("CUPY_INSTALL_USE_STUB", "1")).success();
-        let unpack = ["-c", "tar --extract --strip-components=1 --file *.tar.gz"];
-        execute(Command::new("sh").args(unpack).current_dir(&sources)).success();
+        pip.env("CUPY_INSTALL_USE_STUB", "1");
+        unpack_sources(&mut pip, &["--no-binary=cupy", "cupy==14.2.0"], sources.path());
         // Only the tests are kept, or Python would import the rest in place of the installed CuPy.
         fs::rename(sources.path().join("tests"), &folder).unwrap();
     }
@@ -76,7 +77,8 @@ pub fn pytest(gpus: &str, arguments: &[&str]) -> Verdicts {
 /// A kernel that faults or hangs ends its process, so tests run in workers that can restart.
 pub const IN_WORKERS: [&str; 3] = ["-n", "auto", "--max-worker-restart=100"];
 
-/// The same in any environment, by a command from `on_driver`. The clients' own kernel caches start empty.
+/// Runs pytest in any environment, by a command from `on_driver`. `HOME` is a new folder, so the kernel caches of
+/// the clients start empty. So does Carmine's, unless `CARMINE_CACHE_DIR` is set.
 pub fn pytest_in(
     environment: &Path,
     mut python: Command,
@@ -90,7 +92,7 @@ pub fn pytest_in(
     python.args(["--timeout=600", "--timeout-method=thread"]);
     python.args(arguments).current_dir(&folder);
     // CuPy's tests import each other.
-    let modules = std::env::join_paths([source("tests/clients"), environment.join("cupy_sources")]);
+    let modules = env::join_paths([source("tests/clients"), environment.join("cupy_sources")]);
     python.env("PYTHONPATH", modules.unwrap()).env("CARMINE_TEST_OUTCOMES", &outcomes);
     python
         .env("HOME", folder.path())
@@ -102,29 +104,24 @@ pub fn pytest_in(
     (Verdicts::from_reports(&fs::read_to_string(outcomes).unwrap()), run)
 }
 
-/// Runs the one test of a module that has `name` in its id, from an empty cache. Prints its line that starts with
-/// `result`, and how long Carmine has compiled for it.
+/// Runs the one test of a module that has `name` in its id, from an empty cache. Prints what it has printed
+/// after `result: `, and how long Carmine has compiled for it.
 pub fn first_run(environment: &Path, module: &str, name: &str) {
     let mut command = on_driver("gfx1100", "2h");
     command.env("CARMINE_LOG", "debug").env("HF_HOME", progress().join("models"));
+    command.env_remove("CARMINE_CACHE_DIR");
     let (tests, run) =
         pytest_in(environment, command, &["--pyargs", module, "-s", "-k", name, "--timeout=0"]);
-    assert_eq!((tests.count(Verdict::Passed), tests.total()), (1, 1), "{tests:#?}");
-    let lines = run.stderr.lines().filter(|it| it.contains("compiled "));
-    let seconds = Vec::from_iter(
-        lines.filter_map(|it| it.rsplit(' ').next()?.trim_end_matches('s').parse::<f64>().ok()),
-    );
+    tests.assert_all_passed(1);
+    let count = log::compile_seconds(&run.stderr, "").len();
+    let seconds = log::total_compile_seconds(&run.stderr, "");
     let result =
         run.stdout.lines().find_map(|it| it.split_once("result: ")).map_or("it agrees", |it| it.1);
-    println!(
-        "{name}: {result}; {} compiles in {:.0} s",
-        seconds.len(),
-        seconds.iter().sum::<f64>()
-    );
+    println!("{name}: {result}; {count} compiles in {seconds:.0} s");
 }
 
-/// That of an activated environment, and nvcc, with which PyCUDA compiles.
-fn search_path(environment: &Path) -> std::ffi::OsString {
-    [environment.join("bin").into(), toolkit("bin").into(), std::env::var_os("PATH").unwrap()]
+/// The `PATH` of an activated environment, which also has nvcc because PyCUDA compiles with it.
+fn search_path(environment: &Path) -> OsString {
+    [environment.join("bin").into(), toolkit("bin").into(), env::var_os("PATH").unwrap()]
         .join(":".as_ref())
 }

@@ -7,7 +7,6 @@ use carmine_tests::{on_driver, progress, python::conda_environment};
 use crate::{
     judged,
     python::{IN_WORKERS, first_run, pytest_in},
-    verdicts::Verdict,
 };
 
 pub const OPERATORS: &str = "PyTorch";
@@ -19,7 +18,7 @@ static ENVIRONMENT: LazyLock<PathBuf> = LazyLock::new(|| {
     conda_environment("pytorch", &PACKAGES, "tests/clients/torch_requirements.txt")
 });
 
-/// Its cache stays between runs, since filling it takes most of the time.
+/// A command on the driver under test, whose kernel cache stays between runs. Filling it takes most of the time.
 fn with_kept_cache(gpus: &str) -> Command {
     let mut command = on_driver(gpus, "8h");
     command.env("CARMINE_CACHE_DIR", progress().join("pytorch-cache")).env("OMP_NUM_THREADS", "1");
@@ -30,10 +29,8 @@ fn with_kept_cache(gpus: &str) -> Command {
 #[ignore = "part of `cargo xtask conformance`"]
 fn operators() {
     let arguments = [&IN_WORKERS[..], &["--pyargs", "test_torch_operators"]].concat();
-    let tests =
-        judged(OPERATORS, pytest_in(&ENVIRONMENT, with_kept_cache("gfx1100"), &arguments).0);
-    let [passed, failed] = [Verdict::Passed, Verdict::Failed].map(|it| tests.count(it));
-    assert!(100 * passed >= 98 * (passed + failed));
+    let (tests, _) = pytest_in(&ENVIRONMENT, with_kept_cache("gfx1100"), &arguments);
+    judged(OPERATORS, tests).assert_share_passed(98);
 }
 
 #[test]
@@ -44,7 +41,7 @@ fn features() {
         with_kept_cache("gfx1100,gfx1100"),
         &["--pyargs", "test_torch_features"],
     );
-    assert_eq!((tests.count(Verdict::Passed), tests.total()), (21, 21), "{tests:#?}");
+    tests.assert_all_passed(21);
 }
 
 #[test]

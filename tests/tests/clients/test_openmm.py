@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-# The forces are sums of some hundred terms that cancel for the most part. In single precision OpenMM's own tests
-# allow them a relative error of 1e-4. In double precision it still keeps the product of an excluded pair's charges
-# as a float. The direct and the reciprocal energy nearly cancel, so each is compared by itself.
+# The forces are sums of some hundred terms that cancel for the most part. In single precision OpenMM's own
+# tests allow them a relative error of 1e-4. In double precision it still keeps the product of an excluded
+# pair's charges as a float. The direct and the reciprocal energy nearly cancel, so each is compared by
+# itself.
 TOLERANCES = {"single": 1e-4, "double": 1e-7}
 
 
@@ -44,4 +45,4 @@ def test_pme(precision):
         f"OpenMM in {precision} precision: the two energies and the forces differ by",
         *(f"{it:.1e}" for it in errors),
     )
-    assert max(errors) < TOLERANCES[precision]
+    assert all(it < TOLERANCES[precision] for it in errors)

@@ -125,7 +125,8 @@ def test_training(make, mode):
     model, inputs, rate = make()
     wanted = losses(copy.deepcopy(model), inputs, rate, "eager")
     got = losses(model.cuda(), inputs.cuda(), rate, mode)
-    apart = max(abs(a - b) for a, b in zip(got, wanted, strict=True))
+    # Python's own `max` would pass over a NaN.
+    apart = torch.tensor([a - b for a, b in zip(got, wanted, strict=True)]).abs().max().item()
     print(f"result: the loss goes from {wanted[0]:.3f} to {wanted[-1]:.3f}, within {apart:.1e}")
     # A logit has about ten roundings of 5e-4 behind it, and each step adds the errors of its gradients.
     assert apart < 1e-2 < (wanted[0] - wanted[-1]) / 10

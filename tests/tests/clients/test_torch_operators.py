@@ -25,7 +25,7 @@ def tensors(tree):
 
 
 def samples(op, dtype, is_backward):
-    """Of the first few, the first and the last that are small but not trivial."""
+    """Of an operator's first eight samples, the first and the last that are small but not trivial."""
     torch.manual_seed(0)
     first = list(itertools.islice(op.sample_inputs("cuda", dtype, requires_grad=is_backward), 8))
 
@@ -61,7 +61,7 @@ def evaluate(op, sample, is_backward, device, half=torch.half):
 
 
 def references(op, sample, dtype, is_backward):
-    """The CPU rounds intermediate results in other places, so for float16 its result in float32 counts too."""
+    """The CPU rounds intermediate results elsewhere, so for float16 its result in float32 counts too."""
     for half in [torch.half] if dtype == torch.float else [torch.half, torch.float]:
         try:
             yield evaluate(op, sample, is_backward, "cpu", half)
@@ -70,7 +70,7 @@ def references(op, sample, dtype, is_backward):
 
 
 def is_excluded(op, dtype):
-    # Each device has a generator of its own, and the last has no kernel for the GPU.
+    # Each device has a random generator of its own, and `sparse_mm_reduce` has no kernel for the GPU.
     return op.formatted_name in ("randn", "randint", "sparse_mm_reduce") or any(
         isinstance(it, DecorateInfo)
         and it.test_name == "test_compare_cpu"

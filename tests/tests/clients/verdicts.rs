@@ -53,6 +53,19 @@ impl Verdicts {
         self.0.values().filter(|(verdict, _)| *verdict == wanted).count()
     }
 
+    /// Asserts that there were `count` tests, and that all of them passed.
+    #[track_caller]
+    pub fn assert_all_passed(&self, count: usize) {
+        assert_eq!((self.count(Verdict::Passed), self.total()), (count, count), "{self:#?}");
+    }
+
+    /// Asserts that at least `percent` of the tests passed, not counting skips and expected failures.
+    #[track_caller]
+    pub fn assert_share_passed(&self, percent: usize) {
+        let [passed, failed] = [Verdict::Passed, Verdict::Failed].map(|it| self.count(it));
+        assert!(100 * passed >= percent * (passed + failed), "{self}");
+    }
+
     /// A line for each way in which the tests that failed are not exactly the `known` ones.
     pub fn differences_from(&self, known: &[&str]) -> Vec<String> {
         let new = self.0.iter().filter_map(|(id, (verdict, reason))| {
