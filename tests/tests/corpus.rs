@@ -75,9 +75,10 @@ fn gromacs() {
 #[test]
 #[ignore = "part of `cargo xtask conformance`"]
 fn a_sample_for_each_gpu() {
+    // The GPUs are the names in the first column of the page's table.
     let page = fs::read_to_string(source("../docs/gpus.md")).unwrap();
     let cells = page.lines().filter_map(|line| line.split('|').nth(1));
     let gpus: Vec<_> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
-    assert!(gpus.len() > 20);
+    assert!(gpus.len() > 20, "the table of GPUs has only {gpus:?}");
     gpus.into_iter().for_each(|gpu| compile(LLAMA_CPP, 4432, 200, gpu));
 }

@@ -7,7 +7,7 @@ use crate::{
 };
 use fastrand::Rng;
 
-/// Where conversions overflow, underflow or tie.
+/// Numbers at which conversions overflow, underflow or tie. `POWERS` has the exponents of more.
 #[rustfmt::skip]
 const LANDMARKS: [f64; 26] = [
     0.25, 0.5, 1.5, 2.5, 6.0, 7.5, 28.0, 127.5, 128.5, 255.5, 448.0, 464.0, 32767.5, 57344.0,
@@ -17,7 +17,7 @@ const LANDMARKS: [f64; 26] = [
 const POWERS: [i32; 20] =
     [-150, -149, -134, -133, -127, -126, -25, -24, -14, 7, 8, 15, 16, 23, 31, 32, 52, 63, 64, 126];
 
-/// How many cases try every value of these sources, if they are none, or one of 16 bits or fewer.
+/// How many cases it takes to try every value, if there is no source or only one of at most 16 bits.
 pub fn exhaustive(sources: &[Type]) -> Option<usize> {
     match sources {
         [] => Some(1),

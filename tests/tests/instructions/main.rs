@@ -47,8 +47,10 @@ fn computes(batches: &[Batch]) {
     let (forms, trials, kernels) = (forms.len(), trials().count(), batches.len());
     println!("{forms} forms, {trials} trials, {kernels} kernels, {} results", report.checked);
     assert_none(report.faults);
+    assert!(report.checked > 0, "the models have left every result open");
 }
 
+/// Kernels for a version of PTX that the pinned `ptxas` cannot read are left out.
 fn ptxas_accepts(batches: &[Batch]) {
     let known = batches.iter().filter(|it| it.version_and_target().0 <= tools::PTXAS_VERSION);
     assert_none(known.filter_map(Batch::assemble).collect());

@@ -13,11 +13,11 @@ use std::{env, rc::Rc};
 
 const SETTING: &str = "CARMINE_TEST_SWEEP";
 const SEED: &str = "CARMINE_TEST_SEED";
-/// Enough to spread the fixed cost of a compile.
+/// So many trials share a kernel, which spreads the fixed cost of a compile.
 const TRIALS_IN_KERNEL: usize = 48;
 /// The most cases that one kernel runs, over all its trials. It bounds the memory.
 const CASES_IN_KERNEL: usize = 1 << 21;
-/// A uniform case costs the emulator as much as a wave of others.
+/// A uniform kernel runs this many times fewer cases, because each costs the emulator a whole wave.
 const UNIFORM_SHARE: usize = 16;
 
 pub struct Effort {
@@ -97,6 +97,7 @@ pub fn batches(table: &Table) -> Vec<Batch> {
     batches
 }
 
+/// The kernels for `trials`, once more for those of them that flush subnormals, and for the `uniform` trials.
 pub fn variations(
     target: &'static str,
     trials: Vec<Trial>,
@@ -141,6 +142,7 @@ fn fold(form: &Rc<Form>, random: &mut Rng) -> Trial {
     Trial::of(form, |index, ty| (is_all || index == chosen).then(|| inputs::constant(ty, random)))
 }
 
+/// Groups trials into kernels. Each runs the `usual` number of cases, unless it can try every value of its input.
 fn split(
     target: &'static str,
     mut trials: Vec<Trial>,

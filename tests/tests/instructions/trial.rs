@@ -74,7 +74,8 @@ impl Step {
         }))
     }
 
-    /// The result as a source of `reader`, to which any NaN must be as good as another.
+    /// The result as a source of `reader`, or nothing if its bits are open. The manual does not fix the bits of a
+    /// NaN, so one can feed only a reader that treats all NaNs alike.
     fn value(&self, inputs: &[u64], reader: &Form, source: usize) -> Option<u64> {
         let ty = self.form.results[0];
         let sees_bits = ["copysign", "xorsign", "mov", "selp", "slct"].map(|word| reader.has(word));

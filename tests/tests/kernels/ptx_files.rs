@@ -1,5 +1,5 @@
 //! Runs the files in `ptx/`, which are PTX that today's nvcc does not write: old versions of the ISA,
-//! and other declarations of the device runtime.
+//! other declarations of the device runtime, and control flow that LLVM must not rearrange.
 //!
 //! `run_ptx.cpp` runs a file's kernel. The comments that start with `//>` are its whole output, and
 //! those with `//!` are parts of its messages. `ptxas` must accept a file, unless a comment says
@@ -32,6 +32,7 @@ fn each_file_has_the_outcome_in_its_comments() {
 
         let outcome = execute(program.command().arg(&path)).success();
         let expected: Vec<_> = marked("//> ").collect();
+        assert!(!expected.is_empty(), "{path:?} does not say what it must give");
         assert_eq!(outcome.stdout.lines().collect::<Vec<_>>(), expected, "{path:?} {outcome:?}");
         let messages: Vec<_> = marked("//! ").collect();
         assert_holds(&outcome.stderr, &messages);

@@ -1,7 +1,11 @@
 //! [`Case`], the unit of these tests: a PTX kernel of one block that works on one buffer, with the
 //! bytes that the buffer must hold afterwards.
 
-use std::{collections::BTreeMap, fmt::Display};
+use std::{
+    collections::BTreeMap,
+    fmt::Display,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
+};
 
 use carmine_tests::{Gpu, Module};
 
@@ -150,11 +154,8 @@ pub fn braces(registers: impl Iterator<Item = String>) -> String {
 }
 
 /// Bits that look random, and are the same in every run.
-pub fn noise(seed: impl std::hash::Hash) -> u64 {
-    std::hash::BuildHasher::hash_one(
-        &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new(),
-        seed,
-    )
+pub fn noise(seed: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(seed)
 }
 
 pub fn noisy_bytes(count: usize) -> Vec<u8> {

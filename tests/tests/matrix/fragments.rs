@@ -6,7 +6,7 @@ use crate::{
     model::{bits, encode},
 };
 
-/// Its `groupID` and `threadID_in_group`.
+/// What the manual calls a lane's `groupID` and `threadID_in_group`.
 fn position(lane: usize) -> (usize, usize) {
     (lane >> 2, lane % 4)
 }

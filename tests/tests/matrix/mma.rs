@@ -13,6 +13,7 @@ pub const BITS: [[&str; 4]; 1] = [["s32", "b1", "b1", "s32"]];
 pub const OVERFLOWS: [&str; 2] = ["", ".satfinite"];
 pub const BIT_OPS: [&str; 2] = [".and.popc", ".xor.popc"];
 pub const ROUNDINGS: [&str; 5] = ["", ".rn", ".rz", ".rm", ".rp"];
+pub const ORDERS: [[&str; 2]; 4] = [["row", "col"], ["row", "row"], ["col", "col"], ["col", "row"]];
 
 fn mixed(sum: &'static str, [x, y]: [&'static str; 2]) -> [[&'static str; 4]; 4] {
     [[x, x], [x, y], [y, x], [y, y]].map(|[a, b]| [sum, a, b, sum])
@@ -49,8 +50,6 @@ pub fn dense_cases() -> Vec<Case> {
         quarters.iter().flat_map(|product| ORDERS.map(|orders| quarter(product, orders)));
     forms.iter().flatten().map(dense).chain(quarters).collect()
 }
-
-pub const ORDERS: [[&str; 2]; 4] = [["row", "col"], ["row", "row"], ["col", "col"], ["col", "row"]];
 
 fn dense(product: &Product) -> Case {
     let Product { shape: shape @ [m, n, k], types: [d, a, b, c], .. } = *product;
@@ -165,7 +164,7 @@ fn sparse(product: &Product, index: usize) -> Case {
     case
 }
 
-/// Values that are no small integers. Only the first column of A is not zero, so each element of D is
+/// Cases for values that are not small integers. Only the first column of A is not zero, so each element of D is
 /// `a * b + c`.
 pub fn edge_cases() -> Vec<Case> {
     let single = |value: f32| u64::from(value.to_bits());

@@ -4,13 +4,11 @@ use crate::{case::*, fragments};
 
 pub fn cases() -> Vec<Case> {
     let mut cases = vec![transpose()];
-    for (opcode, count) in
-        ["ldmatrix", "stmatrix"].iter().flat_map(|it| [1, 2, 4].map(|count| (it, count)))
-    {
-        for (order, space) in
-            ["", ".trans"].iter().flat_map(|it| [".shared", ""].map(|space| (it, space)))
-        {
-            cases.push(transfer(opcode, count, order, space));
+    for opcode in ["ldmatrix", "stmatrix"] {
+        for count in [1, 2, 4] {
+            for order in ["", ".trans"] {
+                cases.extend([".shared", ""].map(|space| transfer(opcode, count, order, space)));
+            }
         }
     }
     cases

@@ -16,6 +16,7 @@ pub fn cases() -> Vec<Case> {
     let forms = [
         products(&shapes, &halves, &[""]),
         products(&shapes, &integers(["s8", "u8"]), &OVERFLOWS),
+        // These two have no options, and are repeated so that `multiply` gives them each pair of orders.
         products(&shapes, &BF16, &[""; 4]),
         products(&[[16, 16, 8]], &TF32, &[""; 4]),
         products(&[[8, 8, 32]], &integers(["s4", "u4"]), &OVERFLOWS),

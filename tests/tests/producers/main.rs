@@ -2,7 +2,11 @@
 //! build the kernels. They are large downloads, so these tests run only in `cargo xtask
 //! conformance`.
 
-use std::{fs, path::Path, process::Command};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use carmine_tests::{Gpu, Program, execute, source, without_our_cargo};
 use toolchain::{CUDA_12, PRODUCERS};
@@ -83,14 +87,14 @@ fn gcc_openmp() {
     Program::build(&mut gcc).run().passed();
 }
 
-/// The one file with this extension in a folder.
-fn output(folder: &Path, extension: &str, stem: &str) -> String {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let is_wanted = |path: &std::path::PathBuf| {
+/// The text of the file in a folder whose name starts with `stem` and has this extension.
+fn read_output(folder: &Path, stem: &str, extension: &str) -> String {
+    let mut paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let is_wanted = |path: &PathBuf| {
         path.extension().is_some_and(|it| it == extension)
             && path.file_name().unwrap().to_string_lossy().starts_with(stem)
     };
-    fs::read_to_string(paths.into_iter().find(is_wanted).unwrap()).unwrap()
+    fs::read_to_string(paths.find(is_wanted).unwrap()).unwrap()
 }
 
 #[test]
@@ -108,7 +112,8 @@ fn rust() {
     fs::copy(source("tests/producers/mirror.rs"), folder.path().join("mirror.rs")).unwrap();
     execute(&mut cargo).success();
 
-    let ptx = output(&folder.path().join("target/nvptx64-nvidia-cuda/release/deps"), "s", "mirror");
+    let ptx =
+        read_output(&folder.path().join("target/nvptx64-nvidia-cuda/release/deps"), "mirror", "s");
     let stdout =
         Program::with_driver_api("tests/producers/launch.cpp").run_with(ptx).success().stdout;
     let mut lines: Vec<_> = stdout.lines().collect();
@@ -127,7 +132,7 @@ fn d() {
     ldc.args(["-c", "-O2", "-betterC", "-mdcompute-targets=cuda-350", "-conf=", "-I"]);
     ldc.arg(PRODUCERS.prefix().join("include/d")).arg(source("tests/producers/sobel.d"));
     execute(ldc.current_dir(folder.path())).success();
-    let ptx = output(folder.path(), "ptx", "kernels");
+    let ptx = read_output(folder.path(), "kernels", "ptx");
     let kernel = ptx.split_once(".entry ").unwrap().1.split_once('(').unwrap().0;
 
     let mut random = fastrand::Rng::with_seed(1);

@@ -2,14 +2,15 @@
 
 use fastrand::Rng;
 
+use self::Divergence::*;
 use super::{FRAGMENTS, Index, Operand, Statement};
 
-/// Between whom a value may differ, or a branch.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Parts {
-    Nobody,
-    Warps,
-    Lanes,
+/// Between which threads a value or a branch may differ, from the most uniform to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Divergence {
+    Uniform,
+    BetweenWarps,
+    BetweenLanes,
 }
 
 pub struct Generator(pub Rng);
@@ -19,17 +20,19 @@ impl Generator {
         4 * self.0.usize(..FRAGMENTS)
     }
 
-    fn index(&mut self, parts: Parts) -> Index {
-        let mut factor =
-            |least| if parts >= least { self.0.choice([0, 1, 2, 4, 9, 36]).unwrap() } else { 0 };
-        let factors = [factor(Parts::Lanes), factor(Parts::Lanes), factor(Parts::Warps)];
-        let [swizzles, is_hidden] = [(); 2].map(|()| parts == Parts::Lanes && self.0.u8(..5) == 0);
+    fn index(&mut self, divergence: Divergence) -> Index {
+        let mut factor = |least| {
+            if divergence >= least { self.0.choice([0, 1, 2, 4, 9, 36]).unwrap() } else { 0 }
+        };
+        let factors = [factor(BetweenLanes), factor(BetweenLanes), factor(BetweenWarps)];
+        let [swizzles, is_hidden] =
+            [(); 2].map(|()| divergence == BetweenLanes && self.0.u8(..5) == 0);
         Index { factors, constant: self.0.u32(..64), swizzles, is_hidden }
     }
 
     /// Most instructions treat all four registers of a fragment alike, as real programs do.
-    fn arithmetic(&mut self, apart: Parts) -> Statement {
-        let (to, other, index) = (self.fragment(), self.fragment(), self.index(Parts::Lanes));
+    fn arithmetic(&mut self, control: Divergence) -> Statement {
+        let (to, other, index) = (self.fragment(), self.fragment(), self.index(BetweenLanes));
         let from = if self.0.bool() { to } else { self.fragment() };
         let (kind, spread) = (self.0.u8(..6), self.0.choice([0, 1, 2, 3, 3]).unwrap());
         let (step, distance) = (self.0.u32(..9), self.0.u32(1..32));
@@ -38,7 +41,7 @@ impl Generator {
             match kind {
                 0 => Operand::Index(index),
                 1 | 2 => Operand::Load(index),
-                3 if apart < Parts::Lanes => Operand::Butterfly(other + at, distance),
+                3 if control < BetweenLanes => Operand::Butterfly(other + at, distance),
                 _ => Operand::Register(other + (at & spread)),
             }
         };
@@ -50,53 +53,41 @@ impl Generator {
         )
     }
 
-    fn statement(&mut self, apart: Parts, depth: u32) -> Statement {
+    /// `control` is the divergence of the branches around the statement.
+    fn statement(&mut self, control: Divergence, depth: u32) -> Statement {
         match self.0.u8(..20) {
-            0..6 if apart < Parts::Lanes => {
+            0..6 if control < BetweenLanes => {
                 let (count, first) = (self.0.usize(1..=2), self.fragment());
                 let sums = (0..count).map(|it| (first + 4 * it) % (4 * FRAGMENTS)).collect();
                 let (rows, columns) = (self.fragment(), self.fragment());
                 let addend = self.0.choice([None, Some(0), Some(0), Some(8)]).unwrap();
-                Statement::Product(
-                    sums,
-                    rows,
-                    vec![columns, columns + 2],
-                    addend,
-                    self.0.usize(1..=2),
-                )
+                let (columns, depth) = (vec![columns, columns + 2], self.0.usize(1..=2));
+                Statement::Product { sums, rows, columns, addend, depth }
             }
-            6..9 if apart < Parts::Lanes => {
-                Statement::LoadMatrices(self.fragment(), self.index(Parts::Lanes), self.0.bool())
+            6..9 if control < BetweenLanes => {
+                Statement::LoadMatrices(self.fragment(), self.index(BetweenLanes), self.0.bool())
             }
-            9 if apart == Parts::Nobody => Statement::Overwrite(self.0.usize(..4 * FRAGMENTS)),
+            9 if control == Uniform => Statement::Overwrite(self.0.usize(..4 * FRAGMENTS)),
             10 => Statement::ThroughMemory(self.0.usize(..4 * FRAGMENTS), self.fragment()),
             11..14 if depth < 3 => {
-                let parts = self
-                    .0
-                    .choice([
-                        Parts::Nobody,
-                        Parts::Nobody,
-                        Parts::Nobody,
-                        Parts::Warps,
-                        Parts::Lanes,
-                    ])
-                    .unwrap();
-                let inner = if parts > apart { parts } else { apart };
-                Statement::Repeat(self.index(parts), self.body(inner, depth + 1, 7))
+                let divergence =
+                    self.0.choice([Uniform, Uniform, Uniform, BetweenWarps, BetweenLanes]).unwrap();
+                let inner = divergence.max(control);
+                Statement::Repeat(self.index(divergence), self.body(inner, depth + 1, 7))
             }
-            _ => self.arithmetic(apart),
+            _ => self.arithmetic(control),
         }
     }
 
-    fn body(&mut self, apart: Parts, depth: u32, most: usize) -> Vec<Statement> {
-        (0..self.0.usize(2..most)).map(|_| self.statement(apart, depth)).collect()
+    fn body(&mut self, control: Divergence, depth: u32, most: usize) -> Vec<Statement> {
+        (0..self.0.usize(2..most)).map(|_| self.statement(control, depth)).collect()
     }
 
     pub fn kernel(&mut self) -> Vec<Statement> {
-        let mut body = self.body(Parts::Nobody, 0, 14);
+        let mut body = self.body(Uniform, 0, 14);
         if self.0.u8(..4) == 0 {
-            body.push(Statement::Exit(self.index(Parts::Warps)));
-            body.extend(self.body(Parts::Warps, 0, 8));
+            body.push(Statement::Exit(self.index(BetweenWarps)));
+            body.extend(self.body(BetweenWarps, 0, 8));
         }
         body
     }

@@ -25,7 +25,7 @@ impl Machine {
             let threads: Vec<_> =
                 threads.iter().copied().filter(|&it| !self.has_exited[it]).collect();
             match *statement {
-                Statement::Product(ref sums, rows, ref columns, addend, depth) => {
+                Statement::Product { ref sums, rows, ref columns, addend, depth } => {
                     for (&to, &columns) in sums.iter().zip(columns) {
                         let addend = addend.map(|it| (to + it) % (4 * FRAGMENTS));
                         self.set::<4>(&threads, to, |it, thread, at| {

@@ -40,10 +40,22 @@ enum Operand {
 }
 
 enum Statement {
-    /// The first registers of D, A, B and C, and the registers of B. It computes two tiles if it has two Ds.
-    Product(Vec<usize>, usize, Vec<usize>, Option<usize>, usize),
-    /// Each destination, from itself or another register, and an operand.
+    /// One `mma` for each of `sums`, which share their A. Each operand is named by its first register.
+    Product {
+        /// The D of each `mma`.
+        sums: Vec<usize>,
+        /// A.
+        rows: usize,
+        /// The B of each `mma`.
+        columns: Vec<usize>,
+        /// How many registers C lies after D. Without it, C is zero.
+        addend: Option<usize>,
+        /// The instruction's k, in units of 16.
+        depth: usize,
+    },
+    /// An opcode, and for each use of it the destination, the register of the first source and the second source.
     Arithmetic(&'static str, Vec<(usize, usize, Operand)>),
+    /// Loads a fragment with `ldmatrix`, from the rows of the table that the index gives. `true` transposes them.
     LoadMatrices(usize, Index, bool),
     /// Changes the table, between two barriers.
     Overwrite(usize),

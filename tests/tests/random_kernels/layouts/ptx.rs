@@ -32,7 +32,7 @@ fn write_ptx(body: &[Statement], text: &mut String) {
     for statement in body {
         let label = text.len();
         let rest = match *statement {
-            Statement::Product(ref sums, rows, ref columns, addend, depth) => {
+            Statement::Product { ref sums, rows, ref columns, addend, depth } => {
                 let tile = |(&to, &columns)| {
                     let start = addend.map_or("{0, 0, 0, 0}".into(), |it| {
                         registers((to + it) % (4 * FRAGMENTS), 4)
