@@ -23,6 +23,14 @@ pub(super) struct Signature {
     pub parameters: Vec<Storage>,
 }
 
+/// One of the two lists in parentheses that a `call` has.
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+enum Side {
+    Result,
+    Argument,
+}
+
 /// Takes a list in parentheses from the front of the terms, if there is one.
 fn take_list<'a>(terms: &mut &'a [Term]) -> Option<(&'a [Term], Span)> {
     let (Term { span, kind: TermKind::Parentheses(list) }, rest) = terms.split_first()? else {
@@ -85,12 +93,12 @@ impl Checker<'_> {
         let results = self.actuals(
             results.unwrap_or((&[], callee)),
             formals.map(|it| &it.returns[..]),
-            "result",
+            Side::Result,
         )?;
         let arguments = self.actuals(
             arguments.unwrap_or((&[], callee)),
             formals.map(|it| &it.parameters[..]),
-            "argument",
+            Side::Argument,
         )?;
         Ok([results, kind, arguments].map(|kind| Operand { ty: Type::U64, kind }).into())
     }
@@ -145,12 +153,14 @@ impl Checker<'_> {
         )
     }
 
+    /// Checks the results or the arguments of a call against those that the callee declares, if known.
     fn actuals(
         &mut self,
         (terms, span): (&[Term], Span),
         formals: Option<&[Storage]>,
-        noun: &str,
+        side: Side,
     ) -> Checked<OperandKind> {
+        let noun: &str = side.into();
         if let Some(formals) = formals {
             // A last parameter of unknown length holds variadic arguments, and may be left out.
             let optional = formals.last().is_some_and(|last| last.size.is_none());
@@ -169,7 +179,7 @@ impl Checker<'_> {
         let mut operands = Vec::with_capacity(terms.len());
         for (index, term) in terms.iter().enumerate() {
             let formal = formals.map(|formals| &formals[index]);
-            if self.actual(&mut operands, term, formal, noun == "result")?.is_none() {
+            if !self.add_actual(&mut operands, term, formal, side)? {
                 let expected = formal.map_or("a register".to_owned(), describe);
                 return fault(term.span, format!("expected {expected} for this {noun}"));
             }
@@ -177,25 +187,25 @@ impl Checker<'_> {
         Ok(OperandKind::List(operands.into()))
     }
 
-    /// Adds a result or an argument, or each element of one that is a vector. `None` if it does not fit.
-    fn actual(
+    /// Adds a result or an argument, or each element of one that is a vector. Returns whether it fits.
+    fn add_actual(
         &mut self,
         into: &mut Vec<Operand>,
         term: &Term,
         formal: Option<&Storage>,
-        is_result: bool,
-    ) -> Checked<Option<()>> {
+        side: Side,
+    ) -> Checked<bool> {
         let wanted = |own: Type| formal.map_or(own, |formal| formal.ty);
         let is_scalar = formal.is_none_or(|formal| !formal.is_array && formal.lanes == 1);
         let (ty, kind) = match (&term.kind, term.constant()) {
-            (_, Some(constant)) if is_scalar && !is_result => {
+            (_, Some(constant)) if is_scalar && side == Side::Argument => {
                 let Some(bits) = constant.converted_bits(wanted(Type::B64)) else {
-                    return Ok(None);
+                    return Ok(false);
                 };
                 (wanted(Type::B64), OperandKind::Immediate(bits))
             }
             (TermKind::Name, _) => match self.named(term.span)? {
-                Named::Sink if is_result => (wanted(Type::B64), OperandKind::Sink),
+                Named::Sink if side == Side::Result => (wanted(Type::B64), OperandKind::Sink),
                 Named::Register { first, ty, lanes }
                     if formal.is_none_or(|it| {
                         !it.is_array && it.lanes == lanes && fits(ty, it.ty, false)
@@ -206,17 +216,17 @@ impl Checker<'_> {
                         kind: OperandKind::Register(element(first, lane)),
                     };
                     into.extend((0..lanes).map(operand));
-                    return Ok(Some(()));
+                    return Ok(true);
                 }
                 Named::Symbol(symbol @ Symbol::Variable(id)) if self.can_pass(id, formal) => {
                     (wanted(self.module.variables[id].ty), OperandKind::Symbol(symbol, 0))
                 }
-                _ => return Ok(None),
+                _ => return Ok(false),
             },
-            _ => return Ok(None),
+            _ => return Ok(false),
         };
         into.push(Operand { ty, kind });
-        Ok(Some(()))
+        Ok(true)
     }
 
     fn can_pass(&self, id: VariableId, formal: Option<&Storage>) -> bool {
@@ -263,6 +273,7 @@ impl Checker<'_> {
                 None => ids.push(self.scopes.use_label(stem.into(), label.name)),
                 Some(span) => {
                     let count: u32 = self.number(span)?;
+                    // The text does not spell these labels, so each is charged for its name and its records.
                     self.expand(span, u64::from(count).saturating_mul(stem.len() as u64 + 1024))?;
                     ids.extend(
                         (0..count).map(|it| {

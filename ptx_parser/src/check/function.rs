@@ -1,7 +1,6 @@
-//! Checks the structure of functions: headers and their directives, parameters, nested blocks,
-//! labels and `.alias`. The grammar treats braces as statements, so they are matched here.
+//! Checks the declarations of functions: their headers, parameters and directives, and `.alias`.
 
-use std::{cell::Cell, mem, rc::Rc};
+use std::{mem, rc::Rc};
 
 use cranelift_entity::PrimaryMap;
 
@@ -14,39 +13,26 @@ use super::{
 };
 use crate::{
     Diagnostic, Span,
-    syntax::{Declaration, Header, MAX_DEPTH, Qualifier},
+    syntax::{Declaration, Header, Qualifier},
     tree::*,
 };
 
-/// The function whose body is being read.
-#[derive(Default)]
-pub(super) struct Body {
-    /// `None` if the header is faulty: the body is then checked and dropped.
-    pub function: Option<FunctionId>,
-    pub registers: PrimaryMap<RegisterId, Type>,
-    pub statements: Vec<Statement>,
-    opening_brace: Span,
-    /// The number of open blocks beyond [`MAX_DEPTH`], which get no scope of their own.
-    excess_depth: usize,
-    /// Whether a statement that belongs in a function has been found outside one. Only the first of
-    /// a run is reported.
-    pub has_strayed: Cell<bool>,
-}
-
+/// A function's header, with the directives that have followed it so far.
 pub(super) struct OpenHeader {
-    header: Box<Header>,
-    attributes: Attributes,
+    pub header: Box<Header>,
+    pub attributes: Attributes,
     /// The strings of `.pragma` directives before the body.
-    pragmas: Vec<Statement>,
+    pub pragmas: Vec<Statement>,
 }
 
-impl<'text> Checker<'text> {
+impl Checker<'_> {
     pub fn header(&mut self, header: Box<Header>) -> Checked {
         self.header =
             Some(OpenHeader { header, attributes: Attributes::default(), pragmas: Vec::new() });
         Ok(())
     }
 
+    /// A directive between a function's parameters and its body, such as `.maxntid`.
     pub fn tuning(&mut self, directive: Span, values: &[Span]) {
         let outcome = self.try_tuning(directive, values);
         self.settle(outcome);
@@ -54,6 +40,7 @@ impl<'text> Checker<'text> {
 
     fn try_tuning(&mut self, directive: Span, values: &[Span]) -> Checked {
         let name = directive.of(self.text);
+        // `for_kernels` is `None` for a directive that both kernels and other functions may have.
         let (for_kernels, count, usage) = match name {
             ".maxntid" | ".reqntid" | ".reqnctapercluster" => {
                 (Some(true), 1..=3, "one to three numbers")
@@ -106,7 +93,8 @@ impl<'text> Checker<'text> {
             Some(header) => header.pragmas.extend(pragmas),
             None if self.scopes.in_function() => self.body.statements.extend(pragmas),
             None => {
-                self.unit.is_rolled |= strings.iter().any(|it| it.of(self.text) == "\"nounroll\"")
+                self.unit.forbids_unrolling |=
+                    strings.iter().any(|it| it.of(self.text) == "\"nounroll\"")
             }
         }
     }
@@ -125,107 +113,7 @@ impl<'text> Checker<'text> {
         }
     }
 
-    pub fn open_brace(&mut self, span: Span) {
-        let header = self.header.take();
-        if self.scopes.in_function() && header.is_none() {
-            if self.scopes.depth() < MAX_DEPTH {
-                return self.scopes.open();
-            }
-            self.body.excess_depth += 1;
-            if self.body.excess_depth == 1 {
-                self.report(Diagnostic::new(span, format!("blocks nest at most {MAX_DEPTH} deep")));
-            }
-            return;
-        } else if self.scopes.in_function() {
-            self.abandon_function();
-        }
-        let has_strayed = self.body.has_strayed.get();
-        self.body = Body { opening_brace: span, ..Body::default() };
-        let Some(OpenHeader { header, attributes, pragmas }) = header else {
-            if self.skipped_to != Some(span.start) && !has_strayed {
-                self.report(Diagnostic::new(
-                    span,
-                    "expected `.entry` or `.func` before this block",
-                ));
-            }
-            self.body.has_strayed.set(has_strayed);
-            return self.scopes.open();
-        };
-        self.body.function = self.declare_function(&header, attributes, true);
-        self.scopes.open();
-        self.body
-            .statements
-            .extend(self.unit.is_rolled.then(|| Statement::Pragma("nounroll".into())));
-        self.body.statements.extend(pragmas);
-        self.bind_parameters(&header);
-    }
-
-    pub fn close_brace(&mut self, span: Span) -> Checked {
-        self.expect_function_scope(span, "`}`")?;
-        if self.body.excess_depth > 0 {
-            self.body.excess_depth -= 1;
-            return Ok(());
-        }
-        for (name, span) in self.scopes.close() {
-            self.report(Diagnostic::new(
-                span,
-                format!("there is no label `{name}` in this block or around it"),
-            ));
-        }
-        if !self.scopes.in_function() {
-            self.end_function();
-        }
-        Ok(())
-    }
-
-    /// Ends a function that lacks a `}`.
-    pub(super) fn abandon_function(&mut self) {
-        self.report(Diagnostic::new(self.body.opening_brace, "this function lacks a closing `}`"));
-        while self.scopes.in_function() {
-            self.scopes.close();
-        }
-        self.end_function();
-    }
-
-    fn end_function(&mut self) {
-        let Some(id) = self.body.function.take() else { return };
-        let mut statements = mem::take(&mut self.body.statements);
-        statements.shrink_to_fit();
-        for statement in &mut statements {
-            if let Statement::Instruction(Instruction {
-                opcode: Opcode::Bra | Opcode::Brx,
-                operands,
-                ..
-            }) = statement
-            {
-                self.bind_labels(operands);
-            }
-        }
-        let function = &mut self.module.functions[id];
-        function.registers = mem::take(&mut self.body.registers);
-        function.definition = Definition::Body(statements);
-    }
-
-    fn bind_labels(&self, operands: &mut [Operand]) {
-        for operand in operands {
-            match &mut operand.kind {
-                OperandKind::Label(label) => *label = self.scopes.placed_label(*label),
-                OperandKind::List(targets) => self.bind_labels(targets),
-                _ => {}
-            }
-        }
-    }
-
-    pub fn label(&mut self, span: Span) -> Checked {
-        self.expect_function_scope(span, "a label")?;
-        let name = span.of(self.text);
-        let label = self.scopes.place_label(span, name)?;
-        expect_plain_name(span, name)?;
-        self.body.statements.push(Statement::Label(label));
-        Ok(())
-    }
-
-    fn declare_function(
+    pub(super) fn declare_function(
         &mut self,
         header: &Header,
         attributes: Attributes,
@@ -263,16 +151,7 @@ impl<'text> Checker<'text> {
             return fault(span, "a kernel returns nothing");
         }
         let signature = self.signature(&header.returns, &header.parameters, is_kernel)?;
-        for (declaration, storage) in header.parameters.iter().zip(&signature.parameters) {
-            let has = |word: &str| {
-                let is_word =
-                    |it: &Qualifier| matches!(it, Qualifier::Word(it) if it.of(self.text) == word);
-                declaration.qualifiers.iter().any(is_word)
-            };
-            if storage.size == Some(4) && has(".ptr") && !has(".shared") && !has(".local") {
-                self.allow_narrow_address(declaration.declarator.name);
-            }
-        }
+        self.note_narrow_pointers(&header.parameters, &signature.parameters);
 
         let earlier = match self.scopes.global(name) {
             None => None,
@@ -309,6 +188,21 @@ impl<'text> Checker<'text> {
         (function.span, function.linkage) = (span, linkage);
         function.attributes = Attributes { no_return, ..attributes };
         Ok(id)
+    }
+
+    /// A `.ptr` parameter of four bytes is a 32-bit address, unless it points to shared or local
+    /// memory, whose addresses are that small in any unit.
+    fn note_narrow_pointers(&mut self, parameters: &[Declaration], storages: &[Storage]) {
+        for (declaration, storage) in parameters.iter().zip(storages) {
+            let has = |word: &str| {
+                let is_word =
+                    |it: &Qualifier| matches!(it, Qualifier::Word(it) if it.of(self.text) == word);
+                declaration.qualifiers.iter().any(is_word)
+            };
+            if storage.size == Some(4) && has(".ptr") && !has(".shared") && !has(".local") {
+                self.allow_narrow_address(declaration.declarator.name);
+            }
+        }
     }
 
     pub(super) fn signature(
@@ -362,39 +256,6 @@ impl<'text> Checker<'text> {
             }
         }
         parameters
-    }
-
-    /// Brings the parameters into the body's scope, under the names that the definition gives them.
-    fn bind_parameters(&mut self, header: &Header) {
-        let spans = header.returns.iter().chain(&header.parameters).map(|it| it.declarator.name);
-        let Some(id) = self.body.function else {
-            return spans.for_each(|span| self.scopes.excuse(span.of(self.text)));
-        };
-        let function = &self.module.functions[id];
-        self.body.registers = function.registers.clone();
-        let parameters = [&function.returns[..], &function.parameters].concat();
-        let signature = self.signatures[&id].clone();
-        let mut index = 0;
-        for (span, &Storage { ty, lanes, .. }) in
-            spans.zip(signature.returns.iter().chain(&signature.parameters))
-        {
-            let name = span.of(self.text);
-            let (binding, count) = match parameters[index] {
-                Parameter::Register(first) => {
-                    (Binding::Register { ty, lanes, first: Some(first) }, lanes)
-                }
-                Parameter::Variable(id) => {
-                    let variable = &mut self.module.variables[id];
-                    (variable.name, variable.span) = (name.into(), span);
-                    (Binding::Symbol(Symbol::Variable(id)), 1)
-                }
-            };
-            index += usize::from(count);
-            let outcome = self.scopes.declare(span, name, binding);
-            if self.settle(outcome).is_none() {
-                self.scopes.excuse(name);
-            }
-        }
     }
 
     pub fn alias(&mut self, alias: Span, target: Span) -> Checked {

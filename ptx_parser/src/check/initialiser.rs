@@ -30,7 +30,7 @@ impl Checker<'_> {
             }
             (Initial::Value(term), _) if term.is_faulty() => return Err(Fault::Reported),
             (Initial::Value(term), ty)
-                if matches!(ty.kind(), Kind::Opaque) || matches!(ty, Type::F16 | Type::F16x2) =>
+                if ty.kind() == Kind::Opaque || matches!(ty, Type::F16 | Type::F16x2) =>
             {
                 return fault(term.span, format!("a `.{ty}` cannot have this initial value"));
             }
@@ -118,11 +118,8 @@ impl Checker<'_> {
                 if matches!(space(self, id), Space::Global | Space::Const) =>
             {
                 // Before ISA 3.1 the address of a global variable was generic without being asked.
-                (
-                    symbol,
-                    generic
-                        || self.unit.dialect.version < (3, 1) && space(self, id) == Space::Global,
-                )
+                let is_old = self.unit.dialect.version < (3, 1);
+                (symbol, generic || is_old && space(self, id) == Space::Global)
             }
             _ => {
                 return fault(

@@ -4,6 +4,7 @@
 //! This file holds the checker's state and its error handling. The other files each add the methods
 //! for one kind of statement or operand.
 
+mod body;
 mod call;
 mod declaration;
 mod function;
@@ -20,12 +21,7 @@ use std::{mem, rc::Rc};
 
 use rustc_hash::FxHashMap;
 
-use self::{
-    call::Signature,
-    function::{Body, OpenHeader},
-    scope::Scopes,
-    unit::Unit,
-};
+use self::{body::Body, call::Signature, function::OpenHeader, scope::Scopes, unit::Unit};
 use crate::{
     Diagnostic, Span,
     forms::Decoded,

@@ -340,10 +340,13 @@ impl<'text> Checker<'text> {
         if names.iter().all(|named| matches!(named, Some(Named::Sink))) {
             return fault(span, "at least one element must be a register");
         }
-        let is_like = |named: &Option<Named>| matches!(named, Some(Named::Register { ty, .. }) if ty.is_integer() && ty.bits() == pattern.ty.bits());
-        let is_moved = pattern.may_be_wider && names.iter().all(is_like);
+        let is_integer_of_its_width = |named: &Option<Named>| match named {
+            Some(Named::Register { ty, .. }) => ty.is_integer() && ty.bits() == pattern.ty.bits(),
+            _ => false,
+        };
+        let moves_bits = pattern.may_be_wider && names.iter().all(is_integer_of_its_width);
         let bit_type =
-            common.filter(|ty| ty.kind() == Kind::Bits).or(is_moved.then_some(pattern.ty));
+            common.filter(|ty| ty.kind() == Kind::Bits).or(moves_bits.then_some(pattern.ty));
         let element = |(term, named): (&Term, Option<Named>)| match (named, term.constant()) {
             (Some(Named::Register { first, ty, lanes }), _) => self.named_scalar(
                 pattern,

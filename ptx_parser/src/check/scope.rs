@@ -73,6 +73,11 @@ fn split_number(name: &str) -> Option<(&str, u32)> {
     Some((stem, digits.parse().ok()?))
 }
 
+/// A name without the number at its end, if it has one.
+fn stem_of(name: &str) -> &str {
+    split_number(name).map_or(name, |(stem, _)| stem)
+}
+
 impl<'text> Scope<'text> {
     fn get(&mut self, name: &str) -> Option<&mut Binding> {
         if let Some((stem, number)) = split_number(name)
@@ -88,8 +93,8 @@ impl<'text> Scope<'text> {
     }
 
     fn excuses(&self, name: &str) -> bool {
-        let stem = split_number(name).map_or(name, |(stem, _)| stem);
-        !self.excused.is_empty() && (self.excused.contains(name) || self.excused.contains(stem))
+        !self.excused.is_empty()
+            && (self.excused.contains(name) || self.excused.contains(stem_of(name)))
     }
 
     fn has_placed(&self, name: &str) -> bool {
@@ -134,6 +139,12 @@ impl<'text> Scopes<'text> {
 
     fn innermost(&mut self) -> &mut Scope<'text> {
         let depth = self.depth();
+        &mut self.stack[depth]
+    }
+
+    /// The scope of the open function's body, or that of the module outside any function.
+    fn outermost_of_function(&mut self) -> &mut Scope<'text> {
+        let depth = self.depth().min(1);
         &mut self.stack[depth]
     }
 
@@ -227,8 +238,7 @@ impl<'text> Scopes<'text> {
 
     /// Declares a name for the whole of the open function.
     pub fn declare_in_function(&mut self, name: &'text str, binding: Binding) {
-        let depth = self.depth().min(1);
-        self.stack[depth].names.insert(name, binding);
+        self.outermost_of_function().names.insert(name, binding);
     }
 
     /// Lets later uses of a name in this block fail without a diagnostic.
@@ -237,8 +247,7 @@ impl<'text> Scopes<'text> {
     }
 
     pub fn excuse_in_function(&mut self, name: &'text str) {
-        let depth = self.depth().min(1);
-        self.stack[depth].excused.insert(name);
+        self.outermost_of_function().excused.insert(name);
     }
 
     pub fn describe_undeclared(&self, span: Span, text: &str) -> Diagnostic {
@@ -247,7 +256,7 @@ impl<'text> Scopes<'text> {
             return describe_dot(span, name);
         }
         let diagnostic = Diagnostic::new(span, format!("`{name}` is not declared"));
-        let stem = split_number(name).map_or(name, |(stem, _)| stem);
+        let stem = stem_of(name);
         match self.stack.iter().rev().find_map(|scope| scope.families.get(stem)) {
             Some(&Family { count: count @ 1.., .. }) => diagnostic.with_note(format!(
                 "`{stem}<{count}>` declares `{stem}0` to `{stem}{}`",

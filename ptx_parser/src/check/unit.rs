@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Checked, Checker, fault, function::Body, scope::Scopes};
+use super::{Checked, Checker, body::Body, fault, scope::Scopes};
 use crate::{Diagnostic, Span, forms::Dialect, syntax::lexemes, tree::FunctionId};
 
 /// The settings of the unit that is being read.
@@ -21,7 +21,7 @@ pub(super) struct Unit {
     pub has_thread_variables: bool,
     /// Whether `.pragma "nounroll"` was given at module scope, where it is the only pragma that
     /// counts. It is copied to the start of each later function body.
-    pub is_rolled: bool,
+    pub forbids_unrolling: bool,
     /// The functions that `.alias` directives name.
     pub aliased: Vec<(FunctionId, Span)>,
 }

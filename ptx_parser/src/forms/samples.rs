@@ -39,6 +39,7 @@ pub fn opcodes() -> &'static [Opcode] {
 /// Instructions of each form of an opcode, with each list of operands. A form that has more than
 /// `limit` spellings gives that many, scattered over them all.
 pub fn samples(opcode: Opcode, limit: usize) -> Vec<Sample> {
+    // Steps of a large prime visit each spelling once, in an order that varies every word.
     const PRIME: usize = 1_000_003;
     let mut samples = Vec::new();
     for (seed, form) in table::forms(opcode).iter().enumerate() {
@@ -85,6 +86,7 @@ pub fn module(version: &str, target: &str, instructions: &[impl fmt::Display]) -
     )
 }
 
+/// The spelling that has this number, whose digits choose the word of each slot.
 fn spelling(form: &Form, mut number: usize) -> Vec<Word> {
     let words = form.slots.iter().filter_map(|slot| {
         let choices = slot.words.len() + usize::from(slot.is_optional);

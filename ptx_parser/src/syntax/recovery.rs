@@ -90,10 +90,11 @@ impl SyntaxError {
         let before = lexemes(text, self.start).take_while(|lexeme| lexeme.span.start < fault);
         let last = before.last().map_or(Span { start: fault, end: fault }, |lexeme| lexeme.span);
         let on_new_line = Span { start: last.end, end: fault }.of(text).contains('\n');
-        let first = lexemes(text, self.start).next().map(|lexeme| lexeme.token);
+        let is_one_line =
+            lexemes(text, self.start).next().is_some_and(|it| ends_with_line(it.token));
         let found = self.found.map(|found| found.token);
 
-        let limit = match first.is_some_and(ends_with_line) {
+        let limit = match is_one_line {
             true => lookahead.end_of_line(text, last.end),
             false => text.len() as u32,
         };
@@ -104,13 +105,13 @@ impl SyntaxError {
             && (on_new_line || found == Some(Token::CloseBrace) && end(fault + 1) == fault)
         {
             (Diagnostic::new(last, "expected `;` after this"), fault)
-        } else if first.is_some_and(ends_with_line) {
+        } else if is_one_line {
             let span = if on_new_line { last } else { self.found.map_or(last, |it| it.span) };
             (self.describe(span, text), end(limit))
         } else {
             (self.describe(self.found.map_or(last, |it| it.span), text), end(limit))
         };
-        let fault = match self.constant_bank(text, fault) {
+        let reason = match self.constant_bank(text, fault) {
             Some(span) => checker.refuse_old(
                 span,
                 "a numbered bank of constant memory",
@@ -118,7 +119,7 @@ impl SyntaxError {
             ),
             None => diagnostic.into(),
         };
-        checker.skip_statement(fault, self.declared_names(text, resume), resume);
+        checker.skip_statement(reason, self.declared_names(text, resume), resume);
         resume
     }
 
