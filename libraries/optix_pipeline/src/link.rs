@@ -55,18 +55,18 @@ pub struct Linked {
     pub ptx: String,
     /// The size of the variable for the launch parameters, if any module has that.
     pub parameter_bytes: Option<u64>,
-    first: Option<Rewritten>,
+    first_module: Option<Rewritten>,
 }
 
 impl Linked {
     /// The place in the text of the first program's module, if it is in that module.
     pub fn original(&self, span: Span) -> Option<Span> {
-        let first = self.first.as_ref().filter(|it| span.end as usize <= it.text.len())?;
+        let first = self.first_module.as_ref().filter(|it| span.end as usize <= it.text.len())?;
         Some(first.original(span))
     }
 }
 
-/// The error has OptiX's code, and a sentence.
+/// Makes the PTX of a pipeline. The error has OptiX's code, and a sentence.
 pub fn link(programs: &[Program], options: &Options) -> Result<Linked, (OptixResult, String)> {
     let mut seen = BTreeSet::new();
     let programs = Vec::from_iter(programs.iter().filter(|it| seen.insert(it.id())));
@@ -99,7 +99,11 @@ pub fn link(programs: &[Program], options: &Options) -> Result<Linked, (OptixRes
     let is_reentrant = programs.iter().any(|it| may_trace_within_a_trace(it));
     let runtime = runtime::generate(options, &programs, &intrinsics, parameter_bytes, is_reentrant);
     let texts = Vec::from_iter(units.iter().map(|it| &*it.text).chain([&*runtime]));
-    Ok(Linked { ptx: texts.join(UNIT_SEPARATOR), parameter_bytes, first: units.into_iter().next() })
+    Ok(Linked {
+        ptx: texts.join(UNIT_SEPARATOR),
+        parameter_bytes,
+        first_module: units.into_iter().next(),
+    })
 }
 
 fn check_attributes(programs: &[&Program], options: &Options) -> Result<(), (OptixResult, String)> {
@@ -118,11 +122,12 @@ fn check_attributes(programs: &[&Program], options: &Options) -> Result<(), (Opt
     Ok(())
 }
 
-/// Whether the program runs for a ray, and traces another or calls what the module does not show.
+/// Whether the program runs for a ray, and may trace another. A function of another module, or one behind a pointer,
+/// may do anything.
 fn may_trace_within_a_trace(program: &Program) -> bool {
     let may_trace = |function: &Function| match function.intrinsic() {
         Some(name) => intrinsics::may_start_programs(name),
-        None => !function.is_defined,
+        None => !function.is_defined || function.calls.iter().any(|call| call.callee.is_none()),
     };
     matches!(program.stage(), Stage::ClosestHit | Stage::Miss)
         && program.module.reached_from(program.function).any(may_trace)

@@ -160,6 +160,10 @@ impl Editor<'_> {
         self.edits.sort_by_key(|(range, _)| (range.start, range.end));
         let (mut text, mut edits, mut copied) = (String::new(), Vec::new(), 0);
         for (old, new) in self.edits {
+            // A name that is to change may stand in a comment within text that has been replaced.
+            if old.start < copied {
+                continue;
+            }
             text += &self.old[copied..old.start];
             let in_new = text.len()..text.len() + new.len();
             text += &new;

@@ -180,6 +180,18 @@ fn wrong_groups_pipelines_and_launches_are_refused() {
     assert_eq!(launch(8, sbt, 1), Err(invalid));
 }
 
+/// The comment lies in the part of the header that goes when a kernel becomes a function.
+#[test]
+fn two_modules_may_share_a_name_that_a_comment_repeats() {
+    let context = Context::default();
+    let groups = ["", "ret;"].map(|body| {
+        let text = format!("{HEADER}.entry __raygen__a() // @__raygen__a\n{{ {body} ret; }}");
+        let module = context.module(&Default::default(), text.as_bytes()).unwrap();
+        context.group(OPTIX_PROGRAM_GROUP_KIND_RAYGEN, &[Some((module, "__raygen__a"))]).unwrap()
+    });
+    assert!(context.pipeline(&Default::default(), [1, 0], &groups).is_ok(), "{}", take_log());
+}
+
 #[test]
 fn wrong_builds_and_missing_features_are_refused() {
     let (context, vertices) = (Context::default(), Gpu::get().buffer(&[0f32; 9]));

@@ -182,6 +182,34 @@ fn callables_of_two_modules_each_see_their_own_record() {
     );
 }
 
+/// The pipeline has no other program that traces within a trace.
+#[test]
+fn a_program_keeps_its_ray_across_a_trace_behind_a_function_pointer() {
+    let options = OptixPipelineCompileOptions {
+        numPayloadValues: 2,
+        pipelineLaunchParamsVariableName: c"parameters".as_ptr(),
+        pipelineLaunchParamsSizeInBytes: 8,
+        ..Default::default()
+    };
+    let (context, ptx) = (Context::default(), compile("tests/optix/function_pointer.cu", "--ptx"));
+    let module = context.module(&options, &ptx).unwrap_or_else(|_| panic!("{}", take_log()));
+    let groups @ [start, miss] = [
+        (OPTIX_PROGRAM_GROUP_KIND_RAYGEN, "__raygen__pointer"),
+        (OPTIX_PROGRAM_GROUP_KIND_MISS, "__miss__pointer"),
+    ]
+    .map(|(kind, name)| context.group(kind, &[Some((module, name))]).unwrap());
+    let pipeline =
+        context.pipeline(&options, [2, 0], &groups).unwrap_or_else(|_| panic!("{}", take_log()));
+    let table = Table {
+        ray_generation: Some(records([(start, 0)])),
+        miss: Some(records([(miss, 0)])),
+        ..Table::default()
+    };
+    let tmax = Gpu::get().buffer(&[0u32]);
+    table.launch(pipeline, tmax.address(), [1; 3]).unwrap();
+    assert_eq!(tmax.read::<u32>(), [5]);
+}
+
 /// The compiler suspends the threads that wait for the lock, which moves their state to a frame of its own.
 #[test]
 fn a_hit_object_outlasts_a_wait_for_another_thread() {
