@@ -84,6 +84,11 @@ pub fn compile(path: &str, form: &str) -> Vec<u8> {
     fs::read(folder.path().join("out")).unwrap()
 }
 
+/// What a call has created, if it has succeeded.
+fn created<T>(result: OptixResult, object: T) -> Result<T, OptixResult> {
+    if result == OPTIX_SUCCESS { Ok(object) } else { Err(result) }
+}
+
 /// An acceleration structure.
 pub struct Structure {
     pub handle: u64,
@@ -127,7 +132,7 @@ impl Context {
         input: &[u8],
     ) -> Result<OptixModule, OptixResult> {
         let (mut module, (log, size)) = (ptr::null_mut(), Default::default());
-        match optix!(optixModuleCreate(
+        let result = optix!(optixModuleCreate(
             self.0,
             &Default::default(),
             options,
@@ -136,10 +141,8 @@ impl Context {
             log,
             size,
             &mut module
-        )) {
-            OPTIX_SUCCESS => Ok(module),
-            other => Err(other),
-        }
+        ));
+        created(result, module)
     }
 
     /// The entries are in the order of that kind's description.
@@ -163,7 +166,7 @@ impl Context {
         };
         let description = OptixProgramGroupDesc { kind, flags: 0, __bindgen_anon_1: union };
         let (mut group, (log, size)) = (ptr::null_mut(), Default::default());
-        match optix!(optixProgramGroupCreate(
+        let result = optix!(optixProgramGroupCreate(
             self.0,
             &description,
             1,
@@ -171,10 +174,8 @@ impl Context {
             log,
             size,
             &mut group
-        )) {
-            OPTIX_SUCCESS => Ok(group),
-            other => Err(other),
-        }
+        ));
+        created(result, group)
     }
 
     /// `depths` are those of traces and of the scene.
@@ -190,7 +191,7 @@ impl Context {
             ..Default::default()
         };
         let (mut pipeline, (log, size)) = (ptr::null_mut(), Default::default());
-        match optix!(optixPipelineCreate(
+        let result = optix!(optixPipelineCreate(
             self.0,
             options,
             &link,
@@ -199,10 +200,8 @@ impl Context {
             log,
             size,
             &mut pipeline
-        )) {
-            OPTIX_SUCCESS => Ok(pipeline),
-            other => Err(other),
-        }
+        ));
+        created(result, pipeline)
     }
 
     pub fn allocate(&self, flags: u32, inputs: &[OptixBuildInput]) -> Structure {

@@ -31,7 +31,7 @@ pub struct Listener {
 }
 
 thread_local! {
-    /// That of the context which the running call is about, once the call has found that.
+    /// The listener of the context that the running call is about, from when the call has looked that context up.
     static LISTENER: Cell<Listener> = Cell::default();
 }
 

@@ -91,7 +91,7 @@ impl CompileOptions {
         })
     }
 
-    /// Whether the code must change for a graph of this depth. Zero stands for the default.
+    /// Makes room for a graph of this depth, and returns whether the code must change. Zero stands for the default.
     fn deepen(&mut self, depth: u32) -> Result<bool> {
         valid(depth <= MAX_GRAPH_DEPTH, "a maxTraversableGraphDepth above 31")?;
         let is_deeper = self.allows_any_graph && depth > self.options.levels + 1;

@@ -7,7 +7,7 @@ use optix_types::*;
 use crate::{Api, Error, Out, error::describe, implement};
 
 /// The version of the ABI of each release.
-pub const V7_4: u32 = 55;
+const V7_4: u32 = 55;
 const V7_5: u32 = 60;
 pub const V7_6: u32 = 68;
 pub const V7_7: u32 = 84;

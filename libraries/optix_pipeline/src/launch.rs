@@ -11,11 +11,12 @@ pub const THREADS: u32 = 64;
 /// The variable that [`words`] are for.
 pub const VARIABLE: &str = "__optix_launch";
 
-/// The width, the height and the depth.
+/// The place of the width, the height and the depth among the words.
 pub(crate) const SIZE: u32 = 0;
 pub(crate) const WORDS: u32 = 24;
 
-/// An array of records. Each is described by four words: its address, its stride and its length.
+/// An array of records, as the place of its description among the words. That has two words for its address, and
+/// then its stride and its length.
 #[derive(Clone, Copy)]
 pub(crate) enum Records {
     RayGeneration = 4,

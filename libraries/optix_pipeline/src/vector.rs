@@ -21,10 +21,6 @@ impl Vec3 {
         Self(array::from_fn(|axis| from.cast(Type::F32).at(axis)))
     }
 
-    pub fn store(self, to: Pointer) {
-        (0..3).for_each(|axis| to.cast(Type::F32).set(axis, self.0[axis]));
-    }
-
     pub fn splat(value: Value) -> Self {
         Self([value; 3])
     }
@@ -141,8 +137,8 @@ impl Affine {
         self.direction(point) + self.translation
     }
 
-    /// It is computed in doubles, whose range holds the determinant of any matrix of floats. That of a singular
-    /// matrix is not finite.
+    /// The inverse is computed in doubles, whose range holds the determinant of any matrix of floats. For a singular
+    /// matrix it is not finite.
     pub fn inverse(self) -> Self {
         let convert = |matrix: Self, ty| Self {
             rows: matrix.rows.map(|row| row.map(|it| it.to(ty))),

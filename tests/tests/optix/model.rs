@@ -22,7 +22,7 @@ pub enum Primitives {
     /// The discs of `probe.cu`.
     Custom(Vec<Ball>),
     Spheres(Vec<Ball>),
-    /// Control points, the first of each segment, and whether the ends are closed. Those have one radius.
+    /// Control points, the first of each segment, and whether the ends are closed. A closed curve has one radius.
     Curves(OptixPrimitiveType, Vec<Ball>, Vec<u32>, bool),
 }
 

@@ -88,7 +88,7 @@ pub fn build(
         !is_update || flags & OPTIX_BUILD_FLAG_ALLOW_UPDATE.0 != 0,
         "an update without OPTIX_BUILD_FLAG_ALLOW_UPDATE",
     )?;
-    // What is updated may have been compacted.
+    // A structure that is updated may have been compacted, and so have less room than a build needs.
     let least = if is_update { plan.nodes_offset() } else { plan.most_bytes() };
     valid(room >= least, format_args!("an outputBuffer of {room} bytes, where it needs {least}"))?;
 
@@ -118,7 +118,8 @@ pub fn build(
     check_built(queue, output)
 }
 
-/// If the host's step has failed, it has set all bits, and every ray would miss.
+/// Fails the context if the host's step has failed. That step then sets every bit of its output, so the size is
+/// negative, and every ray would miss.
 fn check_built(queue: &Queue, output: u64) -> Result {
     let pass = |pass: &mut Arguments| pass.pointer(output, Type::I32);
     Ok(queue.for_each("optix_check_built", 1, pass, |structure: Pointer, _| {

@@ -32,7 +32,7 @@ pub struct Targets {
 struct Items {
     start: Pointer,
     stride: Value,
-    /// The size of each, if they are indices.
+    /// The size of one number, if the items are indices.
     bytes: u32,
 }
 
@@ -72,7 +72,7 @@ impl Bounds {
         Self([0, 3].map(|corner| Vec3::load(from.cast(Type::F32) + corner)))
     }
 
-    /// Of spheres, or of points with a radius of zero.
+    /// The box around some spheres. A point is a sphere with a radius of zero.
     fn around(spheres: impl IntoIterator<Item = (Vec3, Value)>) -> Self {
         let each = spheres
             .into_iter()
@@ -88,7 +88,8 @@ impl Bounds {
         are_finite(&[low.0, high.0].concat()) & (high - low).smallest().ge(0)
     }
 
-    /// A side that overflows becomes all floats, since what is huge must not hide what is not.
+    /// The box around this one's image. A side that overflows is put at the largest float, so that one huge
+    /// primitive does not make the whole instance inactive.
     fn transformed(self, matrix: Affine) -> Self {
         let [low, high] = self.0.map(|it| it * Type::F32.value(0.5));
         let absolute = Affine { rows: matrix.rows.map(|row| row.map(Value::abs)), ..matrix };
@@ -262,7 +263,7 @@ impl Primitives {
     }
 }
 
-/// A segment lies in the hull of the spheres at these.
+/// A segment's control points in the Bézier basis. The segment lies in the hull of the spheres at those.
 fn bezier_points(shape: Shape, points: &[[Value; 4]]) -> Vec<[Value; 4]> {
     let coordinates: [_; 4] = array::from_fn(|axis| {
         let [a, b, c, d] = shape.polynomial(&Vec::from_iter(points.iter().map(|it| it[axis])));
@@ -323,7 +324,7 @@ fn write_instance(source: Pointer, index: Value, to: Pointer, bounds_to: Pointer
     to.set(instance::INDEX, index);
 }
 
-/// The bounds of a structure under any number of static transforms. Those of a null handle are not valid.
+/// The bounds of a structure under any number of static transforms. For a null handle they are NaNs.
 fn bounds_of(top: Handle) -> Bounds {
     let below = |levels: Value| {
         let handle = var(top.0);

@@ -31,7 +31,7 @@ pub struct Strided {
     pub stride: u32,
 }
 
-/// Unsigned numbers in device memory, if their size is not zero.
+/// Unsigned numbers in device memory, each of `bytes` bytes. There are none if that is zero.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Indices {
     pub items: Strided,
@@ -77,13 +77,13 @@ fn strided(address: u64, stride: u32, item_bytes: u32) -> Strided {
 ///
 /// # Safety
 /// The pointer is null, or the program's array of buffers.
-unsafe fn first(buffers: *const u64) -> u64 {
+unsafe fn first_buffer(buffers: *const u64) -> u64 {
     // SAFETY: the caller answers for it.
     unsafe { In::from_pointer(buffers) }.optional().copied().unwrap_or(0)
 }
 
 impl Scene {
-    /// The buffers need to be there only for a build.
+    /// Only a build needs the addresses of the buffers. A query of sizes may leave them null.
     pub fn read(
         abi: u32,
         options: &OptixAccelBuildOptions,
@@ -178,7 +178,7 @@ impl Part {
                 OPTIX_BUILD_INPUT_TYPE_CUSTOM_PRIMITIVES => {
                     let it = &union.customPrimitiveArray;
                     let points = strided(
-                        first(it.aabbBuffers),
+                        first_buffer(it.aabbBuffers),
                         it.strideInBytes,
                         size_of::<[f32; 6]>() as u32,
                     );
@@ -224,7 +224,7 @@ impl Part {
     }
 
     /// # Safety
-    /// The input's pointers to the host are null or valid. So it is for the two functions below.
+    /// The input's pointers to the host are null or valid.
     unsafe fn of_triangles(it: &OptixBuildInputTriangleArray) -> Result<Self> {
         let (format, vertex_bytes) = match it.vertexFormat {
             OPTIX_VERTEX_FORMAT_FLOAT3 => ((Coordinate::Float, false), 12),
@@ -253,7 +253,11 @@ impl Part {
         // SAFETY: the caller answers for the pointers.
         unsafe {
             Ok(Self {
-                points: strided(first(it.vertexBuffers), it.vertexStrideInBytes, vertex_bytes),
+                points: strided(
+                    first_buffer(it.vertexBuffers),
+                    it.vertexStrideInBytes,
+                    vertex_bytes,
+                ),
                 point_count: it.numVertices,
                 format,
                 indices: Indices {
@@ -269,12 +273,14 @@ impl Part {
         }
     }
 
+    /// # Safety
+    /// The input's pointers to the host are null or valid.
     unsafe fn of_spheres(it: &OptixBuildInputSphereArray) -> Result<Self> {
         // SAFETY: the caller answers for the pointers.
         unsafe {
-            let radii = strided(first(it.radiusBuffers), it.radiusStrideInBytes, 4);
+            let radii = strided(first_buffer(it.radiusBuffers), it.radiusStrideInBytes, 4);
             Ok(Self {
-                points: strided(first(it.vertexBuffers), it.vertexStrideInBytes, 12),
+                points: strided(first_buffer(it.vertexBuffers), it.vertexStrideInBytes, 12),
                 point_count: it.numVertices,
                 radii: if it.singleRadius == 0 { radii } else { Strided { stride: 0, ..radii } },
                 ..with_records!(it, it.numVertices)?
@@ -282,6 +288,8 @@ impl Part {
         }
     }
 
+    /// # Safety
+    /// The input's pointers to the host are null or valid.
     unsafe fn of_curves(it: &OptixBuildInputCurveArray) -> Result<Self> {
         let (shape, has_ends) =
             (super::shape(it.curveType)?, it.endcapFlags & OPTIX_CURVE_ENDCAP_ON.0 != 0);
@@ -291,9 +299,9 @@ impl Part {
         unsafe {
             Ok(Self {
                 flags: if has_ends { leaf::FLAT_ENDS } else { 0 },
-                points: strided(first(it.vertexBuffers), it.vertexStrideInBytes, 12),
+                points: strided(first_buffer(it.vertexBuffers), it.vertexStrideInBytes, 12),
                 point_count: it.numVertices,
-                radii: strided(first(it.widthBuffers), it.widthStrideInBytes, 4),
+                radii: strided(first_buffer(it.widthBuffers), it.widthStrideInBytes, 4),
                 indices: Indices {
                     items: strided(it.indexBuffer, it.indexStrideInBytes, 4),
                     bytes: 4,

@@ -1,5 +1,8 @@
 //! Arranges boxes in a tree with four children to a node. `obvhs` builds a binary tree by locally ordered
 //! clustering (PLOC), and this collapses it.
+//!
+//! Only the shape of the tree comes from `obvhs`. A node's boxes are minima and maxima of the leaves' boxes, so no
+//! rounding on the host can make one too small.
 
 use std::{array, iter, ops::Range, thread};
 
@@ -20,7 +23,8 @@ pub type Corners = [[f32; 3]; 2];
 
 const EMPTY: Corners = [[f32::INFINITY; 3], [f32::NEG_INFINITY; 3]];
 
-/// Where this many children would be waiting, a subtree is split evenly, so that a walk fits its stack.
+/// A subtree is split by area until this many children would be waiting on a walk's stack. From there it is split
+/// evenly, which adds three for each level of a balanced tree, and so stays within [`MAX_WAITING`].
 const MOST_WAITING_BY_AREA: u32 = MAX_WAITING - 3 * (MAX_LEAVES.ilog2().div_ceil(2) + 1);
 
 /// The areas of larger boxes would overflow.
@@ -41,7 +45,7 @@ pub struct Node {
 pub struct Places {
     pub leaf_bytes: u32,
     pub leaf_kind: Leaf,
-    /// That of the first node after the root.
+    /// The offset in the structure of the first node after the root.
     pub nodes_offset: u64,
 }
 
@@ -84,7 +88,7 @@ pub struct Tree<'a> {
 }
 
 impl Tree<'_> {
-    /// A node with fewer than four children has only leaves, and at least two. This follows from that.
+    /// The bound holds because a node with fewer than four children has only leaves, and at least two of them.
     pub fn most_nodes_below_root(leaves: u32) -> u64 {
         u64::from(leaves) * 2 / 3
     }
@@ -148,7 +152,7 @@ impl Tree<'_> {
     }
 }
 
-/// A box of NaNs adds nothing.
+/// The box around two others. One of NaNs adds nothing.
 fn union([low, high]: Corners, other: Corners) -> Corners {
     [
         array::from_fn(|axis| low[axis].min(other[0][axis])),
@@ -175,6 +179,7 @@ enum Subtree {
     Flat { start: u32, count: u32 },
 }
 
+/// The leaves as they are before the collapse: in a binary tree, or in rows that are split evenly.
 struct Source {
     binary: Bvh2,
     flat: Vec<u32>,

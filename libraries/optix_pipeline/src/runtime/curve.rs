@@ -25,7 +25,7 @@ const BISECTIONS: u32 = 24;
 /// distance along the ray, and the radius.
 struct Curve([[Value; 4]; 5]);
 
-/// The values of those at one parameter, or their derivatives.
+/// The values of a [`Curve`]'s cubics at one parameter, or their derivatives.
 struct Sphere {
     across: Vec3,
     along: Value,
@@ -49,7 +49,7 @@ impl Curve {
             - it.radius.max(offset) * slope.radius
     }
 
-    /// A NaN if the ray misses that sphere.
+    /// The distance at which the ray enters the sphere at `u`, or a NaN if it misses it.
     fn entry(&self, u: Value) -> Value {
         let [it, _] = self.at(u);
         it.along - it.chord_squared().sqrt()
@@ -66,7 +66,7 @@ impl Curve {
 }
 
 impl Sphere {
-    /// The square of half the length of the ray within it.
+    /// The square of half the length that the ray has within the sphere.
     fn chord_squared(&self) -> Value {
         self.radius.mul_add(self.radius, -self.across.dot(self.across))
     }

@@ -20,7 +20,7 @@ impl HitObject {
         Pointer::global(self.leaf.load(), Type::I32)
     }
 
-    /// Zero unless it is a hit.
+    /// A word of the primitive's leaf, or zero unless the object is a hit.
     pub fn of_leaf(&self, word: u32) -> Value {
         (!self.leaf().is_null()).then_or(|| self.leaf().at(word), Type::I32.zero())
     }
@@ -36,7 +36,7 @@ impl HitObject {
     /// The fields that `OptixTraverseData` holds. A program keeps the path and the ray itself.
     fn data_fields(&self) -> Vec<Pointer> {
         let scalars = [self.leaf, self.geometry, self.tmax, self.status, self.record, self.kind];
-        [&scalars[..], &self.attributes.1].concat()
+        [&scalars[..], &self.attributes.fields].concat()
     }
 
     pub fn traverse_data(&self) -> Vec<Value> {
@@ -48,14 +48,14 @@ impl HitObject {
         words.chain(std::iter::repeat(Type::I32.zero())).take(DATA_WORDS).collect()
     }
 
-    /// From an array of handles in any memory.
+    /// Copies the path from an array of handles, which may be in any state space.
     fn set_path(&self, handles: Value, count: Value) {
         require(
-            count.is_within(self.path.1.len() + 1),
+            count.is_within(self.path.fields.len() + 1),
             "a hit object has no more transforms than the pipeline allows",
         );
         self.depth.store(count);
-        for (level, field) in self.path.1.iter().enumerate() {
+        for (level, field) in self.path.fields.iter().enumerate() {
             when(count.gt(level), || field.store(Pointer::generic(handles, Type::I64).at(level)));
         }
     }
@@ -71,7 +71,8 @@ pub fn make_miss(runtime: &Runtime, arguments: &[Value]) {
     arguments.get(10).inspect(|&&flags| object.flags.store(flags));
 }
 
-/// OptiX 9's `optixMakeHitObject`.
+/// OptiX 9's `optixMakeHitObject`. Ten arguments give the scene and the ray, and the others are an
+/// `OptixTraverseData` and the path.
 pub fn make_from_data(runtime: &Runtime, arguments: &[Value]) {
     let (&[_handle, ref ray @ .., time, flags], &[ref data @ .., handles, count]) =
         arguments.split_at(10)
@@ -93,7 +94,8 @@ pub fn make_from_data(runtime: &Runtime, arguments: &[Value]) {
     when(object.is(Status::Hit), || object.set_path(handles, count));
 }
 
-/// OptiX 8's `optixMakeHitObject`. It has the offset and the stride of the record, or else the record's own index.
+/// OptiX 8's `optixMakeHitObject`. Ten arguments give the scene and the ray, and the last 15 the hit. Between them
+/// are the offset and the stride of the record, or else the record's own index.
 pub fn make_hit(runtime: &Runtime, arguments: &[Value]) {
     let (head, &[instance, handles, count, row, primitive, kind, _, ref attributes @ ..]) =
         arguments.split_at(arguments.len() - 15)

@@ -208,10 +208,10 @@ fn control(name: &str, number: usize) -> Option<Intrinsic> {
             }
         }),
         "get_exception_code" => {
-            intrinsic(&[Exception], ":r", |_, _| state::exception().1[0].load())
+            intrinsic(&[Exception], ":r", |_, _| state::exception().fields[0].load())
         }
         "get_exception_detail" if number < 8 => {
-            intrinsic(&[Exception], ":r", move |_, _| state::exception().1[1 + number].load())
+            intrinsic(&[Exception], ":r", move |_, _| state::exception().fields[1 + number].load())
         }
         // These describe exceptions that only NVIDIA's debug mode throws. For any other they give zeros.
         "get_exception_line_info" | "get_exception_invalid_traversable" => {
@@ -271,8 +271,9 @@ fn query(name: &str, number: usize, is_outgoing: bool) -> Option<Intrinsic> {
             })
         };
     }
-    let float =
-        |object: &HitObject, index: usize| object.attributes.1[index].load().reinterpret(Type::F32);
+    let float = |object: &HitObject, index: usize| {
+        object.attributes.fields[index].load().reinterpret(Type::F32)
+    };
     let in_object_space = |part: usize| {
         intrinsic(&[Intersection, AnyHit], ":f", move |it, _| {
             it.control().object_ray[part][number].load()

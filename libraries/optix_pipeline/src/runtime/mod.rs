@@ -24,7 +24,7 @@ use crate::{
     module::PREFIX,
 };
 
-/// `(verdict)`: not zero while a program that has ignored a hit or ended its ray is returning.
+/// `(verdict) = ()`: not zero while a program that has ignored a hit or ended its ray is returning.
 pub const VERDICT: &str = "__optix_verdict";
 /// `(function, the caller's record) = (pointer)`
 pub const ENTER_CALLABLE: &str = "__optix_enter_callable";
@@ -53,8 +53,8 @@ fn exported_name(program: &Program) -> String {
     format!("__optix_program{}", program.id())
 }
 
-/// A function for a program's own module, through which the runtime reaches it. That of a callable returns its
-/// address, since only its callers know its parameters.
+/// The function through which the runtime reaches a program. It goes into the program's own module. For a callable it
+/// returns the address and makes no call, since only the callers know the parameters.
 pub fn export(program: &Program, name: &str) -> String {
     let (results, body) = match program.stage().is_callable() {
         true => (&[Type::I64][..], format!("mov.u64 result0, {name}")),

@@ -43,7 +43,7 @@ impl Ray {
     }
 }
 
-/// The hit kind for the low byte of a primitive type. That of triangles is the highest.
+/// The hit kind for the low byte of a primitive type. OptiX fixes the two kinds of triangles, above all others.
 pub fn hit_kind(type_byte: Value, is_back_face: Value) -> Value {
     let is_other = type_byte.ne(OPTIX_PRIMITIVE_TYPE_TRIANGLE.0 & 0xff);
     is_other.select(type_byte * 2 + BUILT_IN, OPTIX_HIT_KIND_TRIANGLE_FRONT_FACE.0) + is_back_face

@@ -68,21 +68,21 @@ fn invoke_outgoing(runtime: &Runtime) {
 fn with_payload(runtime: &Runtime, arguments: &[Value], body: impl FnOnce()) -> Vec<Value> {
     let (payload, length, words) = (runtime.payload(), arguments[0], &arguments[1..]);
     require(
-        length.le(payload.1.len()),
+        length.le(payload.fields.len()),
         "a trace has no more payload values than the pipeline allows",
     );
     let mut own = vec![state::record()];
     if runtime.is_reentrant {
-        own.extend([runtime.current().all(), payload.1.clone()].concat());
+        own.extend([runtime.current().all(), payload.fields.clone()].concat());
     }
     preserving(&own, || {
         payload.fill(words);
         body();
         payload
-            .1
+            .fields
             .iter()
             .map(|word| word.load())
-            .chain(words[payload.1.len()..].iter().copied())
+            .chain(words[payload.fields.len()..].iter().copied())
             .collect()
     })
 }
@@ -128,7 +128,7 @@ pub fn callable(runtime: &Runtime, stage: Stage, index: Value) -> Value {
     function.get() | index.to(Type::I64) << 32 | CALLABLE
 }
 
-/// From an exception's code and its details.
+/// Throws an exception. The words are its code, and then its details.
 pub fn throw(words: &[Value]) {
     state::exception().fill(words);
     call(THROW, &[], &[]);

@@ -42,34 +42,39 @@ impl Fields {
     }
 
     fn list(&mut self, ty: Type, count: u32) -> List {
-        List(ty, (0..count).map(|_| self.next(ty)).collect())
+        List { ty, fields: (0..count).map(|_| self.next(ty)).collect() }
     }
 }
 
-/// A short array, which is indexed by comparisons.
-pub struct List(Type, pub Vec<Pointer>);
+/// A short array. An index is compared with each place in turn, so that the elements can stay in registers.
+pub struct List {
+    ty: Type,
+    pub fields: Vec<Pointer>,
+}
 
 impl List {
     /// Zero if the index is too large.
     pub fn get(&self, index: Value) -> Value {
         (0..)
-            .zip(&self.1)
-            .fold(self.0.zero(), |rest, (at, it)| index.eq(at).select(it.load(), rest))
+            .zip(&self.fields)
+            .fold(self.ty.zero(), |rest, (at, it)| index.eq(at).select(it.load(), rest))
     }
 
     pub fn set(&self, index: Value, value: Value) {
-        (0..).zip(&self.1).for_each(|(at, it)| it.store(index.eq(at).select(value, it.load())));
+        (0..)
+            .zip(&self.fields)
+            .for_each(|(at, it)| it.store(index.eq(at).select(value, it.load())));
     }
 
     /// Sets its first elements, and makes the rest zero.
     pub fn fill(&self, values: &[Value]) {
-        for (index, field) in self.1.iter().enumerate() {
-            field.store(values.get(index).map_or(self.0.zero(), |it| it.reinterpret(self.0)));
+        for (index, field) in self.fields.iter().enumerate() {
+            field.store(values.get(index).map_or(self.ty.zero(), |it| it.reinterpret(self.ty)));
         }
     }
 
     pub fn require_index(&self, index: Value, claim: &str) {
-        require(index.is_within(self.1.len()), claim);
+        require(index.is_within(self.fields.len()), claim);
     }
 }
 
@@ -108,6 +113,7 @@ pub struct HitObject {
 impl HitObject {
     fn new(runtime: &Runtime, variable: Variable) -> Self {
         let (levels, attribute_words) = (runtime.options.levels, runtime.options.attribute_words);
+        // Two addresses, nine floats and six integers take 19 words.
         let mut fields = Fields::new(variable, 19 + 2 * levels + attribute_words);
         let ([leaf, geometry], path) = (fields.some(Type::I64), fields.list(Type::I64, levels));
         let [origin, direction, [tmin, tmax, time]] = array::from_fn(|_| fields.some(Type::F32));
@@ -141,7 +147,7 @@ impl HitObject {
     pub fn hit(&self) -> Vec<Pointer> {
         let scalars =
             [self.tmax, self.status, self.record, self.kind, self.leaf, self.geometry, self.depth];
-        [&scalars[..], &self.path.1, &self.attributes.1].concat()
+        [&scalars[..], &self.path.fields, &self.attributes.fields].concat()
     }
 
     pub fn all(&self) -> Vec<Pointer> {
@@ -175,7 +181,7 @@ impl HitObject {
     pub fn for_each_level(&self, visit: impl Fn(Handle)) {
         let depth = self.depth.load();
         (0..)
-            .zip(&self.path.1)
+            .zip(&self.path.fields)
             .for_each(|(level, it)| when(depth.gt(level), || visit(Handle(it.load()))));
     }
 }
