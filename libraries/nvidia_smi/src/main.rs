@@ -42,7 +42,7 @@ fn run() -> Result<(), Failure> {
     let program = env::current_exe()?;
     let folder = program.parent().unwrap_or(Path::new(""));
     if env::args_os().nth(1).is_some_and(|it| it == survey::FLAG) {
-        // The empty line ends any that a library has left open.
+        // HIP's log may have left a line unfinished, and the answer needs one of its own.
         return Ok(writeln!(io::stdout(), "\n{}", survey::serve(folder))?);
     }
     let arguments = Arguments::of_process();
@@ -51,7 +51,8 @@ fn run() -> Result<(), Failure> {
     }
     let mode = arguments.mode()?;
 
-    // This too asks in a child, so that it holds no GPU while it loops and is not among the processes.
+    // Like NVML, the command asks the driver in a child process. So it holds no GPU while it loops,
+    // and is not among the processes that it lists.
     let machine = Machine::survey(folder)?;
     let gpus = select(&machine, &arguments.id)?;
     let out: &mut dyn Write = match &arguments.filename {

@@ -32,7 +32,7 @@ pub fn folder() -> Result<PathBuf> {
 }
 
 pub fn initialise(needs_gpus: bool) -> Result {
-    // The lock is not held during the survey, lest a fork of the program inherit it locked.
+    // The lock is not held during the survey, since a fork of the program would inherit it locked.
     let known = STATE.lock().machine.filter(|machine| !machine.gpus.is_empty());
     let machine = match known {
         Some(machine) => machine,
@@ -49,7 +49,7 @@ pub fn initialise(needs_gpus: bool) -> Result {
     Ok(())
 }
 
-/// As `nvml.h` says, a shutdown too many is no error.
+/// As `nvml.h` says, it is no error to shut down more often than NVML was initialised.
 pub fn shut_down() -> Result {
     let mut state = STATE.lock();
     state.users = state.users.saturating_sub(1);

@@ -24,7 +24,7 @@ pub struct Identity {
 
 impl Identity {
     /// The driver does not know of the emulator, so the name is the only sign of it.
-    pub fn is_emulated(&self) -> bool {
+    pub(crate) fn is_emulated(&self) -> bool {
         self.name.starts_with("Carmine ") && self.name.ends_with(" emulator")
     }
 

@@ -72,7 +72,7 @@ impl Machine {
     }
 
     fn surveyed_free_memory(&self, gpu: &Gpu) -> Option<u64> {
-        // The lock is not held while the child runs, lest a fork of the program inherit it locked.
+        // The lock is not held while the child runs, since a fork of the program would inherit it locked.
         if self.latest.lock().0.elapsed() > SURVEY_LIFE {
             let survey = survey::run(&self.folder).ok()?;
             *self.latest.lock() = (Instant::now(), survey);

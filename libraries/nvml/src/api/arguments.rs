@@ -25,11 +25,6 @@ pub fn text_member<const N: usize>(text: &str) -> [c_char; N] {
     array::from_fn(|_| bytes.next().unwrap_or(0) as c_char)
 }
 
-/// The first member of a versioned structure, which holds its revision and its size.
-pub const fn version_of<T>(revision: u32) -> u32 {
-    revision << 24 | size_of::<T>() as u32
-}
-
 /// A pointer to a versioned structure. Only its first member is known to exist, until that has been
 /// compared with a revision's.
 #[repr(transparent)]
@@ -42,7 +37,8 @@ pub struct Versioned<'a>(InOut<'a, u32>);
 /// The type starts with its version, and any bytes are a valid value of it.
 pub unsafe trait Revision: Sized {
     const NUMBER: u32;
-    const VERSION: u32 = version_of::<Self>(Self::NUMBER);
+    /// The structure's first member, which holds its revision and its size.
+    const VERSION: u32 = Self::NUMBER << 24 | size_of::<Self>() as u32;
 }
 
 macro_rules! revisions {

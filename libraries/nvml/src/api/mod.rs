@@ -26,6 +26,7 @@ mod pci;
 mod sensors;
 mod system;
 
+/// Holds the entry points.
 struct Api;
 
 fn no_check() -> crate::error::Result {

@@ -1,6 +1,9 @@
 //! A GPU's place on the PCI bus.
 
-use std::{ffi::c_ulong, iter};
+use std::{
+    ffi::{c_char, c_ulong},
+    iter,
+};
 
 use gpu_monitor::{Gpu, Link};
 use nvml_types::*;
@@ -11,11 +14,11 @@ use crate::{
     state::{Device, gpu},
 };
 
-/// The bytes of `nvmlPciInfo_t` that the first two revisions of the function fill. What follows was
-/// reserved then, and is smaller than today's `busId`.
+/// The bytes of `nvmlPciInfo_t` that the first two revisions of the function fill. Their callers have
+/// only a few reserved words after these, with no room for the long `busId`.
 #[repr(C)]
 pub struct OldPciInfo {
-    bus_id: [std::ffi::c_char; 16],
+    bus_id: [c_char; 16],
     numbers: [u32; 5],
 }
 

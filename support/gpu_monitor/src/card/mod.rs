@@ -214,7 +214,7 @@ impl Card {
     }
 }
 
-/// Whether a PCI device is from AMD's graphics side. Its processors' ports have another vendor number.
+/// Whether a PCI device is part of an AMD GPU. The ports of AMD's processors have another vendor number.
 fn is_amds(device: &Path) -> bool {
     sysfs::read_hex(device.join("vendor")) == Some(AMD)
 }
