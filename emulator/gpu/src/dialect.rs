@@ -1,6 +1,8 @@
 //! Translates the mnemonics and modifiers of other GPU generations to their RDNA3 names. AMD has
 //! renamed many instructions without changing what they do, so one table can serve all generations.
 
+use std::sync::LazyLock;
+
 use crate::gpu::Generation::{self, *};
 
 /// Each row gives the first and the last generation that it applies to, then pairs of a name and
@@ -47,6 +49,24 @@ const ATOMICS: &str =
 fn pairs(list: &str) -> impl Iterator<Item = (&str, &str)> {
     list.split(',').filter_map(|pair| pair.trim().split_once(' '))
 }
+
+/// The part of a word that an old name must equal.
+enum Pattern {
+    Whole(&'static str),
+    Start(&'static str),
+    End(&'static str),
+}
+
+/// The pairs of each row of [`NAMES`]. They are parsed once, because every word of a kernel is compared
+/// with them.
+static RENAMINGS: LazyLock<[Vec<(Pattern, &str)>; NAMES.len()]> = LazyLock::new(|| {
+    let pattern = |old: &'static str| match old.split_once('*') {
+        None => Pattern::Whole(old),
+        Some(("", end)) => Pattern::End(end),
+        Some((start, _)) => Pattern::Start(start),
+    };
+    NAMES.map(|(_, _, list)| pairs(list).map(|(old, new)| (pattern(old), new)).collect())
+});
 
 /// Translates the instructions of one block. It must see them in order, because `s_set_gpr_idx_on`
 /// changes the meaning of the moves after it.
@@ -96,14 +116,13 @@ impl Dialect {
     }
 
     fn rename(&self, word: &str) -> String {
-        let lists =
-            NAMES.iter().filter(|(first, last, _)| (first..=last).contains(&&self.generation));
-        let renamed =
-            lists.flat_map(|it| pairs(it.2)).find_map(|(old, new)| match old.split_once('*') {
-                None => (word == old).then(|| new.into()),
-                Some(("", end)) => word.strip_suffix(end).map(|start| format!("{start}{new}")),
-                Some((start, _)) => word.strip_prefix(start).map(|end| format!("{new}{end}")),
-            });
+        let rows = NAMES.iter().zip(RENAMINGS.iter());
+        let rows = rows.filter(|((first, last, _), _)| (*first..=*last).contains(&self.generation));
+        let renamed = rows.flat_map(|(_, pairs)| pairs).find_map(|(old, new)| match *old {
+            Pattern::Whole(whole) => (word == whole).then(|| (*new).to_owned()),
+            Pattern::Start(start) => word.strip_prefix(start).map(|end| format!("{new}{end}")),
+            Pattern::End(end) => word.strip_suffix(end).map(|start| format!("{start}{new}")),
+        });
         renamed.unwrap_or_else(|| word.into())
     }
 }

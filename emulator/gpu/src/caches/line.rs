@@ -21,7 +21,7 @@ impl Location {
     }
 
     /// The host address at which its line starts. Two mappings of the same memory share their lines.
-    pub(super) fn line(self) -> usize {
+    pub(crate) fn line(self) -> usize {
         self.host.wrapping_sub(self.offset())
     }
 

@@ -214,6 +214,8 @@ impl Atomic {
             let mut pointers = Pointers::default();
             address.resolve(context, access, &mut pointers)?;
             let (wave, lds) = (&mut *context.wave, context.lds.region(0));
+            // Neighbouring lanes usually share a cache line, and no lane brings it back into a cache.
+            let mut surrendered = None;
             for lane in lanes(wave.exec()) {
                 if has(pointers.outside, lane) {
                     let results = destination.iter().flat_map(|&first| first..first + words);
@@ -224,7 +226,9 @@ impl Atomic {
                 let pointer = std::ptr::with_exposed_provenance_mut::<u8>(at.host);
                 ensure!(pointers.missing[lane] == 0, "lane {lane} is partly beyond its buffer");
                 if has(pointers.global, lane) {
-                    context.caches.surrender(at);
+                    if surrendered.replace(at.line()) != Some(at.line()) {
+                        context.caches.surrender(at);
+                    }
                     let mut region = || context.global.region(at.address);
                     ensure!(
                         !(needs_device_memory && region().is_some_and(|it| it.is_far)),

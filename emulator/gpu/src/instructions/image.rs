@@ -1,5 +1,7 @@
 //! Image instructions: loads, stores, atomics, and sampling with point or linear filtering.
 
+use std::array;
+
 use anyhow::{Context as _, Result, ensure};
 
 use super::{Action, Table, action, address::Space, atomic};
@@ -88,8 +90,9 @@ impl ImageOperands {
         })
     }
 
-    fn image(&self, wave: &Wave) -> Result<Image> {
-        Image::decode(&wave.sgprs[self.descriptor..][..8])
+    /// Returns `None` if no lane is active, because the descriptor need not be valid then.
+    fn image(&self, wave: &Wave) -> Result<Option<Image>> {
+        (wave.exec() != 0).then(|| Image::decode(&wave.sgprs[self.descriptor..][..8])).transpose()
     }
 
     fn dimensions(&self, image: &Image) -> Geometry {
@@ -117,14 +120,14 @@ impl ImageOperands {
         at
     }
 
-    fn point(&self, image: &Image, wave: &Wave, lane: usize) -> Vec<f32> {
+    /// A lane's floating-point coordinates. Those that the geometry lacks are zero.
+    fn point(&self, image: &Image, wave: &Wave, lane: usize) -> [f32; 3] {
         let real = |bits| match self.narrow {
             true => Half(bits as u16).widen() as f32,
             false => f32::from_bits(bits),
         };
-        (0..self.dimensions(image).places().len())
-            .map(|it| real(self.coordinate(wave, lane, it)))
-            .collect()
+        let count = self.dimensions(image).places().len();
+        array::from_fn(|it| if it < count { real(self.coordinate(wave, lane, it)) } else { 0.0 })
     }
 }
 
@@ -152,47 +155,54 @@ fn load(global: &mut Global, image: &Image, at: [i64; 3]) -> Result<[u32; 4]> {
     Ok(image.format.unpack(u128::from_le_bytes(bytes)))
 }
 
-/// Coordinates are first rounded to 1/256 of a texel, also for point sampling. So a coordinate just
+/// The two texels that a sample blends along one axis, each with its weight. The first weight is never zero.
+type Taps = [(i64, f64); 2];
+
+fn single_tap(index: i64) -> Taps {
+    [(index, 1.0), (0, 0.0)]
+}
+
+/// A coordinate is first rounded to 1/256 of a texel, also for point sampling. So a coordinate just
 /// below a texel's boundary selects the texel above it.
+fn taps(image: &Image, sampler: &Sampler, axis: usize, coordinate: f32) -> Taps {
+    let size = i64::from(image.size[axis]);
+    let is_layer = axis >= image.geometry.axes();
+    if is_layer {
+        return single_tap((coordinate.round_ties_even() as i64).clamp(0, size - 1));
+    }
+    let scale = if sampler.normalised { size as f64 } else { 1.0 };
+    let steps = ((f64::from(coordinate) * scale * STEPS as f64).round() as i64).max(i64::MIN / 2);
+    let below = |steps: i64| sampler.clamp.apply(steps.div_euclid(STEPS), size);
+    if !sampler.linear {
+        return single_tap(below(steps));
+    }
+    let weight = (steps - STEPS / 2).rem_euclid(STEPS) as f64 / STEPS as f64;
+    [(below(steps - STEPS / 2), 1.0 - weight), (below(steps.saturating_add(STEPS / 2)), weight)]
+}
+
 fn sample(
     global: &mut Global,
     image: &Image,
     sampler: &Sampler,
-    point: &[f32],
+    point: [f32; 3],
 ) -> Result<[u32; 4]> {
-    let axes = image.geometry.axes();
-    let mut corners = vec![([0; 3], 1.0)];
-    for (&axis, &coordinate) in image.geometry.places().iter().zip(point) {
-        let size = i64::from(image.size[axis]);
-        let scale = if sampler.normalised { size as f64 } else { 1.0 };
-        let steps =
-            ((f64::from(coordinate) * scale * STEPS as f64).round() as i64).max(i64::MIN / 2);
-        let below = |steps: i64| sampler.clamp.apply(steps.div_euclid(STEPS), size);
-        let weight = (steps - STEPS / 2).rem_euclid(STEPS) as f64 / STEPS as f64;
-        let choices = if axis >= axes {
-            vec![((coordinate.round_ties_even() as i64).clamp(0, size - 1), 1.0)]
-        } else if sampler.linear {
-            let next = steps.saturating_add(STEPS / 2);
-            vec![(below(steps - STEPS / 2), 1.0 - weight), (below(next), weight)]
-        } else {
-            vec![(below(steps), 1.0)]
-        };
-        let extend = |&(at, product): &([i64; 3], f64)| {
-            choices.iter().filter(|it| it.1 > 0.0).map(move |&(index, weight)| {
-                let mut at = at;
-                at[axis] = index;
-                (at, product * weight)
-            })
-        };
-        corners = corners.iter().flat_map(extend).collect();
+    let mut along = [single_tap(0); 3];
+    for (&axis, coordinate) in image.geometry.places().iter().zip(point) {
+        along[axis] = taps(image, sampler, axis, coordinate);
     }
-    if let [(at, _)] = corners[..] {
-        return load(global, image, at);
+    // A single texel keeps its bits, which may be those of integers.
+    if along.iter().all(|taps| taps[1].1 == 0.0) {
+        return load(global, image, along.map(|taps| taps[0].0));
     }
+    let weighted = |axis: usize| along[axis].into_iter().filter(|&(_, weight)| weight > 0.0);
     let mut sum = [0.0; 4];
-    for (at, weight) in corners {
-        for (sum, word) in sum.iter_mut().zip(load(global, image, at)?) {
-            *sum += weight * f64::from(f32::from_bits(word));
+    for (x, of_x) in weighted(0) {
+        for (y, of_y) in weighted(1) {
+            for (z, of_z) in weighted(2) {
+                for (sum, word) in sum.iter_mut().zip(load(global, image, [x, y, z])?) {
+                    *sum += of_x * of_y * of_z * f64::from(f32::from_bits(word));
+                }
+            }
         }
     }
     Ok(sum.map(|it| (it as f32).to_bits()))
@@ -221,10 +231,7 @@ fn fetch(samples: bool, statement: &mut Statement) -> Result<Action> {
     );
     action(move |context| {
         let wave = &mut *context.wave;
-        if wave.exec() == 0 {
-            return Ok(());
-        }
-        let image = operands.image(wave)?;
+        let Some(image) = operands.image(wave)? else { return Ok(()) };
         let sampler =
             sampler.map(|at| Sampler::decode(&wave.sgprs[at.into()..][..4])).transpose()?;
         if let Some(Sampler { linear, .. }) = sampler {
@@ -238,7 +245,7 @@ fn fetch(samples: bool, statement: &mut Statement) -> Result<Action> {
         for lane in lanes(wave.exec()) {
             let texel = match &sampler {
                 Some(sampler) => {
-                    sample(context.global, &image, sampler, &operands.point(&image, wave, lane))
+                    sample(context.global, &image, sampler, operands.point(&image, wave, lane))
                 }
                 None => load(context.global, &image, operands.texel(&image, wave, lane)),
             }?;
@@ -265,8 +272,8 @@ fn store(statement: &mut Statement) -> Result<Action> {
     statement.flag("glc");
     action(move |context| {
         let wave = &*context.wave;
+        let Some(image) = operands.image(wave)? else { return Ok(()) };
         for lane in lanes(wave.exec()) {
-            let image = operands.image(wave)?;
             let mut words = [0; 4];
             for (register, &channel) in wave.vgprs[first..].iter().zip(&operands.channels) {
                 words[channel] = register[lane];
@@ -292,9 +299,9 @@ fn update(rule: atomic::IntegerRule, statement: &mut Statement) -> Result<Action
     }
     action(move |context| {
         let wave = &mut *context.wave;
+        let Some(image) = operands.image(wave)? else { return Ok(()) };
+        ensure!(image.format.bytes() == 4 * words, "a texel is not {words} word(s)");
         for lane in lanes(wave.exec()) {
-            let image = operands.image(wave)?;
-            ensure!(image.format.bytes() == 4 * words, "a texel is not {words} word(s)");
             let data = join(wave.vgprs[first][lane], wave.vgprs[first + words - 1][lane]);
             let pointer = locate(context.global, &image, operands.texel(&image, wave, lane), true)?;
             // SAFETY: `locate` has checked the texel, and texels are aligned to their size.

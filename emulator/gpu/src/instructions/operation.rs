@@ -105,7 +105,9 @@ impl Source {
                     Some(shuffle) => shuffle.gather(&wave.vgprs[first], wave.exec()),
                     None => wave.vgprs[first],
                 };
-                buffer[1] = wave.vgprs[first + top];
+                if top == 1 {
+                    buffer[1] = wave.vgprs[first + 1];
+                }
             }
             Origin::Uniform(scalar) if of == Type::Flag => {
                 let mask = (wave.read(scalar) >> wave.first_lane) as Mask;

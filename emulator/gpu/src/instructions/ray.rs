@@ -94,8 +94,12 @@ fn intersect(statement: &mut Statement) -> Result<Action> {
         if let Some(meter) = &mut context.meter {
             meter.traffic.moves(NODE_BYTES as u64);
         }
+        // The descriptor need not be valid if no lane is active.
+        if wave.exec() == 0 {
+            return Ok(());
+        }
+        let descriptor = Descriptor::decode(&wave.sgprs[descriptor..][..4])?;
         for lane in lanes(wave.exec()) {
-            let descriptor = Descriptor::decode(&wave.sgprs[descriptor..][..4])?;
             let word = |index: usize| wave.vgprs[sources[index]][lane];
             let floats = |first| array::from_fn(|axis| f32::from_bits(word(first + axis)));
             let pointer = join(word(0), word(1));
