@@ -179,6 +179,8 @@ impl Drop for Published {
 /// Memory as one dispatch sees it.
 pub(crate) struct View {
     gpu: u64,
+    /// The allocations that the dispatch has used. The key is the `Arc`'s pointer, because the program can
+    /// map other memory at the same device address while a kernel still holds the old region.
     touched: Mutex<FxHashMap<usize, Arc<Allocation>>>,
 }
 
@@ -202,7 +204,7 @@ unsafe impl Memory for View {
         }
         let Allocation { start, len, host, is_host_memory, .. } = *allocation;
         let writable = allocation.readers.load(Relaxed) & self.gpu == 0;
-        self.touched.lock().insert(start, allocation);
+        self.touched.lock().insert(Arc::as_ptr(&allocation).addr(), allocation);
         let len = (start % 4 + len).next_multiple_of(4) as u64;
         Some(Region {
             start: start as u64 & !3,
@@ -211,5 +213,26 @@ unsafe impl Memory for View {
             writable,
             is_far: is_host_memory,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_view_keeps_the_bytes_of_a_mapping_that_another_has_replaced() {
+        let (addresses, view) = (Reservation::new(PAGE).unwrap(), View::new(1));
+        let storages = [(); 2].map(|()| {
+            let bytes = Arc::new(HeapBytes::new(PAGE));
+            let mapping = Allocation::new(addresses.start(), PAGE, bytes.start(), bytes.clone());
+            let _published = mapping.for_gpus(1).publish();
+            assert!(view.region(addresses.start() as u64).is_some());
+            Arc::downgrade(&bytes)
+        });
+        let alive = || storages.each_ref().map(|it| it.upgrade().is_some());
+        assert_eq!(alive(), [true; 2]);
+        drop(view);
+        assert_eq!(alive(), [false; 2]);
     }
 }
