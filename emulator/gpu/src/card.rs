@@ -9,14 +9,17 @@ pub(crate) struct Card {
     pub(crate) compute_units: u32,
     /// The boost clock.
     pub(crate) megahertz: u32,
+    /// The clock of the real-time counter that kernels read.
     pub(crate) counter_megahertz: u32,
     pub(crate) memory_gigabytes_per_second: u32,
     pub(crate) l2_bytes_per_cycle: u32,
-    /// In each compute unit.
+    /// The SIMDs in each compute unit.
     pub(crate) simds: u32,
     pub(crate) waves_per_simd: u32,
-    /// The vector registers that a SIMD's waves share, and the unit in which a wave gets them.
-    vgprs: (u32, u32),
+    /// The vector registers that a SIMD's waves share.
+    vgprs_per_simd: u32,
+    /// A wave's registers and a workgroup's bytes of LDS are allocated in multiples of these.
+    vgpr_granule: u32,
     lds_granule: u32,
     /// How many times as long an `f64` instruction takes as an `f32` one.
     pub(crate) double_cost: u32,
@@ -31,7 +34,8 @@ pub(crate) const RX_580: Card = Card {
     l2_bytes_per_cycle: 512,
     simds: 4,
     waves_per_simd: 10,
-    vgprs: (256, 4),
+    vgprs_per_simd: 256,
+    vgpr_granule: 4,
     lds_granule: 512,
     double_cost: 16,
 };
@@ -54,7 +58,8 @@ pub(crate) const MI300X: Card = Card {
     memory_gigabytes_per_second: 5300,
     l2_bytes_per_cycle: 16384,
     waves_per_simd: 8,
-    vgprs: (512, 8),
+    vgprs_per_simd: 512,
+    vgpr_granule: 8,
     double_cost: 1,
     ..RX_580
 };
@@ -68,7 +73,8 @@ pub(crate) const RX_6900_XT: Card = Card {
     l2_bytes_per_cycle: 2048,
     simds: 2,
     waves_per_simd: 16,
-    vgprs: (1024, 16),
+    vgprs_per_simd: 1024,
+    vgpr_granule: 16,
     lds_granule: 1024,
     double_cost: 16,
 };
@@ -79,7 +85,8 @@ pub(crate) const RX_7900_XTX: Card = Card {
     megahertz: 2500,
     memory_gigabytes_per_second: 960,
     l2_bytes_per_cycle: 3072,
-    vgprs: (1536, 24),
+    vgprs_per_simd: 1536,
+    vgpr_granule: 24,
     double_cost: 32,
     ..RX_6900_XT
 };
@@ -101,8 +108,9 @@ impl Descriptor {
     pub(crate) fn occupancy(&self, dispatch: &Dispatch) -> u32 {
         let (card, units) = (self.gpu.card, self.compute_units);
         let items: u32 = dispatch.workgroup.iter().copied().map(u32::from).product();
-        let (waves, (file, granule)) = (items.div_ceil(self.lanes()).max(1), card.vgprs);
-        let slots = card.waves_per_simd.min(file / (self.vgprs as u32).next_multiple_of(granule));
+        let waves = items.div_ceil(self.lanes()).max(1);
+        let vgprs = (self.vgprs as u32).next_multiple_of(card.vgpr_granule);
+        let slots = card.waves_per_simd.min(card.vgprs_per_simd / vgprs);
         let lds = dispatch.group_segment_size.next_multiple_of(card.lds_granule);
         let limits = [
             Some(units * card.simds * slots / waves),

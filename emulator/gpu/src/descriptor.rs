@@ -139,6 +139,8 @@ impl Descriptor {
         dispatch: &Dispatch,
         global: &mut Global,
     ) -> Result<()> {
+        // Each row has the bit of the properties that enables it, its length in words, and its value. The
+        // first two make up the descriptor of the scratch buffer.
         let user = [
             (0, 2, SCRATCH_BASE),
             (0, 2, 0),
@@ -162,6 +164,7 @@ impl Descriptor {
             wave.write(next, 1, u32::from_le_bytes(word).into());
             next += 1;
         }
+        // A GPU fills in only as many registers as the descriptor counts, however many it enables.
         wave.sgprs[self.user_count()..self.user_count().max(next.into())].fill(POISON);
         Ok(())
     }

@@ -11,9 +11,9 @@ use crate::{
 /// The fields of a kernel dispatch packet, and where the packet came from.
 #[derive(Clone, Copy, Debug)]
 pub struct Dispatch {
-    /// In work-items. The last workgroup of each dimension may be partial.
+    /// The grid's size in work-items. The last workgroup of each dimension may be partial.
     pub grid: [u32; 3],
-    /// In work-items.
+    /// A workgroup's size in work-items.
     pub workgroup: [u16; 3],
     /// The bytes of LDS for each workgroup.
     pub group_segment_size: u32,
@@ -61,6 +61,7 @@ impl AddAssign for Counts {
 pub struct Options {
     /// Leaves the caches out, so that every load sees the latest store.
     pub without_caches: bool,
+    /// Asks for an [`Estimate`] of the cycles.
     pub estimate: bool,
     /// Runs only this many workgroups, evenly spaced. The others write no results.
     pub sample: Option<NonZero<u32>>,
@@ -70,9 +71,9 @@ pub struct Options {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// Of the workgroups that ran.
+    /// The instructions of the workgroups that ran.
     pub counts: Counts,
-    /// For the whole dispatch, if it was asked for.
+    /// The estimate for the whole dispatch, if it was asked for.
     pub estimate: Option<Estimate>,
 }
 
@@ -122,7 +123,7 @@ impl Kernel {
         self.descriptor.occupancy(dispatch) * (compute_units / self.descriptor.compute_units)
     }
 
-    /// Like [`Self::run`].
+    /// Runs a dispatch as [`Self::run`] does, but with `options`.
     pub fn run_with(
         &self,
         dispatch: &Dispatch,

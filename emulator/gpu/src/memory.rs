@@ -44,8 +44,7 @@ impl Region {
 /// # Safety
 ///
 /// A region that is returned must be readable, and writable if it says so, for its whole length
-/// until the call that asked for it ([`Kernel::new`](crate::Kernel::new) or
-/// [`Kernel::run`](crate::Kernel::run)) returns.
+/// until the call of a [`Kernel`](crate::Kernel)'s method that asked for it returns.
 pub unsafe trait Memory: Sync {
     /// The region that holds `address`.
     fn region(&self, address: u64) -> Option<Region>;

@@ -38,7 +38,7 @@ pub(crate) type Link = OnceLock<(u64, usize)>;
 
 /// What is known of an instruction, besides how to run it.
 pub(crate) struct Line {
-    /// From the kernel's entry.
+    /// Its offset from the kernel's entry.
     pub(crate) offset: i64,
     text: String,
     pub(crate) usage: Usage,

@@ -81,11 +81,12 @@ pub(crate) fn run(
 }
 
 impl<'a> Schedule<'a> {
+    /// How many workgroups the grid has.
     fn all(&self) -> u128 {
         self.extent.iter().product()
     }
 
-    /// How many workgroups run.
+    /// How many workgroups run, which is fewer than all if only a sample does.
     fn total(&self) -> u128 {
         self.all().min(self.options.sample.map_or(u128::MAX, |it| it.get().into()))
     }

@@ -7,15 +7,17 @@ use std::{ptr, sync::OnceLock};
 
 use anyhow::Result;
 
-/// A block keeps at most this many of the states that it ends in.
+/// A block keeps at most this many of the states that it ends in. A wave that ends in yet another carries its
+/// own copy, and the next block checks it instruction by instruction.
 const MOST_ENDINGS: usize = 16;
 
 #[derive(Default)]
 pub(crate) enum State<'a, S> {
     #[default]
     Empty,
-    /// One that a block keeps.
+    /// A state that a block keeps, and which its address therefore identifies.
     Kept(&'a S),
+    /// A state that the block had no room for.
     Own(Box<S>),
 }
 
@@ -39,7 +41,8 @@ impl<S: Clone + Default + PartialEq> State<'_, S> {
 }
 
 impl<S: Clone + Default + PartialEq> Transitions<S> {
-    /// Takes a wave's state through the block. `check` does that the long way.
+    /// Takes a wave's state through the block. If the block has not met that state before, `check` goes
+    /// through its instructions.
     #[inline(always)]
     pub(crate) fn follow<'a>(
         &'a self,

@@ -75,7 +75,7 @@ pub(crate) enum Counter {
     Lgkm,
     /// RDNA4 counts samples apart from loads.
     Sample,
-    /// And the tests of rays.
+    /// RDNA4 also counts the intersection tests of rays apart.
     Bvh,
     /// Scalar loads and messages. Before RDNA4, a wait for `Lgkm` is one for these too.
     Km,
@@ -128,13 +128,14 @@ pub(crate) struct Footprint {
     pub(crate) access: Option<(Completion, Option<Registers>)>,
 }
 
-/// The unfinished loads that complete in order on one counter, each after the number of instructions that
-/// have been issued on it since.
+/// The unfinished loads that complete in order on one counter. Each is paired with the number of
+/// instructions that have been issued on that counter after it.
 type Queue = VecDeque<(u64, Registers)>;
 
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Waits {
     queues: [Queue; Counter::ALL.len()],
+    /// The destinations of the unfinished scalar loads.
     unordered: RegisterSet,
 }
 

@@ -182,7 +182,7 @@ impl Wave {
             [lane % LANES]
     }
 
-    /// A VGPR of both halves. It must not be called while they are swapped, and nor must the next.
+    /// Reads a VGPR of both halves. It must not be called while they are swapped.
     #[inline(always)]
     pub(crate) fn in_all_lanes(&self, register: usize) -> [u32; 2 * LANES] {
         let mut values = [0; 2 * LANES];
@@ -193,6 +193,7 @@ impl Wave {
         values
     }
 
+    /// Writes a VGPR in the lanes of `mask`. It must not be called while the halves are swapped.
     #[inline(always)]
     pub(crate) fn set_lanes(&mut self, register: usize, values: &[u32; 2 * LANES], mask: u64) {
         self.vgprs[register].merge(&Vector::from_fn(|lane| values[lane]), mask as Mask, u32::MAX);

@@ -16,15 +16,15 @@ use crate::{
 
 const DEVICE_MEMORY: usize = 8 << 30;
 
-/// HIP lets a cooperative launch have up to 32 waves for each. All of its workgroups must be able to run
-/// at once, even if each is a single wave.
+/// HIP lets a cooperative launch have up to 32 waves for each compute unit. All of its workgroups must be
+/// able to run at once, even if each is a single wave.
 pub(crate) const COMPUTE_UNITS: u32 = 8;
 const _: () = assert!(COMPUTE_UNITS * 32 <= emulated_gpu::RESIDENT_WORKGROUPS);
 
 const WORKGROUP_LIMIT: u16 = 1024;
 
-/// The most scratch that a queue may keep between dispatches, and the most that it does. These attributes
-/// are newer than the pinned headers.
+/// The attributes for the highest and the current limit on the scratch that a queue keeps between
+/// dispatches. They are newer than the headers that the bindings are generated from.
 const SCRATCH_LIMITS: [u32; 2] = [0xa116, 0xa117];
 
 /// One emulated card.
@@ -50,10 +50,15 @@ impl Device {
     }
 
     /// The set of the GPUs among `agents`.
-    pub(crate) fn bits(agents: &Array<hsa_agent_t>, count: usize) -> Result<u64> {
-        agents.items(count)?.iter().try_fold(0, |bits, &agent| {
+    pub(crate) fn bits(agents: &Array<hsa_agent_t>, count: u32) -> Result<u64> {
+        agents.items(count as usize)?.iter().try_fold(0, |bits, &agent| {
             Ok(bits | Agent::of(agent)?.device().map_or(0, Device::bit))
         })
+    }
+
+    /// The same for the calls in which an empty list stands for every GPU.
+    pub(crate) fn bits_or_all(agents: &Array<hsa_agent_t>, count: u32) -> Result<u64> {
+        if count == 0 { Ok(u64::MAX) } else { Device::bits(agents, count) }
     }
 
     fn info(&'static self, attribute: u32, value: &InfoOut) -> Result {

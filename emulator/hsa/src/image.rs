@@ -172,7 +172,8 @@ extern "C" fn hsa_ext_sampler_create(
     status(|| sampler.set(create_sampler(Device::of(agent).and(descriptor.items(1))?[0])))
 }
 
-/// `hsa_ext_sampler_descriptor_v2_t`, which is newer than the pinned headers. It has an address mode for each axis.
+/// `hsa_ext_sampler_descriptor_v2_t`, which has an address mode for each axis. It is newer than the headers
+/// that the bindings are generated from.
 #[repr(C)]
 struct SamplerByAxis {
     along_x: hsa_ext_sampler_descriptor_t,

@@ -11,7 +11,7 @@ const OPERATIONS: [(&str, &str, &str); 4] = [
     ("fma", "%x, %x, %x", "v_fma"),
 ];
 
-/// The ISA's numbers for the modes, once for f32 and once for f64.
+/// PTX's directed roundings, each with the operand of `s_round_mode` that selects it for both f32 and f64.
 const ROUNDINGS: [(&str, &str); 3] = [("rp", "0x5"), ("rm", "0xa"), ("rz", "0xf")];
 
 /// Waits until all vector instructions have written their results.

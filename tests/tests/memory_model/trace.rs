@@ -14,6 +14,7 @@ struct Step {
     pending: [u32; 3],
 }
 
+/// The counters, as indices of `pending`.
 const LOADS: usize = 0;
 const STORES: usize = 1;
 const SHARED: usize = 2;
@@ -33,10 +34,10 @@ impl Trace {
             }
             if let Some((name, counters)) = step(&words) {
                 steps.push(Step { name, pending });
-                // Before RDNA, one counter is for loads and stores.
-                let shared =
+                // Before RDNA, loads and stores raise the same counter.
+                let merged =
                     |counter| if counter == STORES && is_wave64(gpu) { LOADS } else { counter };
-                counters.iter().for_each(|&counter| pending[shared(counter)] += 1);
+                counters.iter().for_each(|&counter| pending[merged(counter)] += 1);
             }
         }
         let last = steps.iter().rposition(|step| step.name == "global load");

@@ -21,7 +21,7 @@ pub(crate) use self::{
 };
 use crate::{gpu::Generation, memory::Global};
 
-/// Stores that have collected in this many lines go to memory unasked.
+/// When unfinished stores fill more lines than this, they go to memory without a wait or a write-back.
 const MOST_UNWRITTEN: usize = 512;
 
 /// The first level that an access uses.
@@ -31,7 +31,7 @@ pub(crate) enum Level {
     Near,
     /// The L1 of RDNA 2 and 3, or the die's L2 on gfx942.
     Outer,
-    /// Where the whole GPU agrees.
+    /// The level at which all compute units see the same bytes.
     Memory,
 }
 
@@ -61,11 +61,12 @@ struct ComputeUnit {
 
 #[derive(Default)]
 pub(crate) struct Caches {
-    /// If not, every access goes straight to memory.
+    /// If this is not set, every access goes straight to memory.
     is_on: bool,
     has_outer: bool,
     /// A workgroup's waves take turns on two compute units, if it runs in RDNA's WGP mode.
     units: [ComputeUnit; 2],
+    /// The index of the unit that the running wave is on.
     running: usize,
     outer: Cache<2048>,
     /// The stores that gfx942's L2 has not written back.
@@ -170,7 +171,7 @@ impl Caches {
         }
     }
 
-    /// Makes way for an atomic, which works on memory itself.
+    /// Completes the stores to a line and evicts it, before an atomic works on memory itself.
     pub(crate) fn surrender(&mut self, at: Location) {
         if let Some(line) = self.dirty.remove(&at.line()) {
             self.complete(self.running, at.line(), &line);
@@ -201,14 +202,14 @@ impl Caches {
         }
     }
 
-    /// Ends a wave's turn. Its last store overtakes the others.
+    /// Ends a wave's turn by completing only its last store, which so overtakes the earlier ones.
     pub(crate) fn complete_last_store(&mut self) {
         while let Some(host) = self.last_store.pop() {
             self.complete_line(host);
         }
     }
 
-    /// Lets time pass, as it must for a wave that may be waiting for another.
+    /// Completes the stores of both compute units. Without this, a wave that polls could wait for ever.
     pub(crate) fn complete_stores(&mut self) {
         (0..self.units.len()).for_each(|unit| self.complete_all(unit));
     }

@@ -11,7 +11,7 @@ use crate::{
 
 pub(super) const TAKEN_BRANCH: u64 = 32;
 const MEMORY_LATENCY: u64 = 320;
-/// Of LDS and of the scalar cache.
+/// The latency of LDS and of the scalar cache.
 const NEAR_LATENCY: u64 = 20;
 
 /// Instructions for the sequencer, which occupy no unit.
@@ -22,11 +22,11 @@ const QUARTER_RATE: [&str; 6] =
 
 pub(super) struct Cost {
     pub(super) unit: Bound,
-    /// How long the unit is busy. For a memory instruction, the least that it is.
+    /// How long the unit is busy. The addresses of a memory instruction can make it longer.
     pub(super) busy: u64,
     /// How long the wave takes to issue it.
     pub(super) issue: u64,
-    /// From when the unit is done with it until its result can be used.
+    /// The time from when the unit is done with it until its result can be used.
     pub(super) latency: u64,
 }
 
@@ -59,7 +59,7 @@ pub(super) fn of(usage: &Usage, gpu: &Gpu) -> Cost {
     }
 }
 
-/// The cost of a vector instruction, in simple ones.
+/// How many times as long a vector instruction takes as one that runs at the full rate.
 fn passes(usage: &Usage, gpu: &Gpu) -> u64 {
     let double = if usage.name.contains("f64") { gpu.card.double_cost.into() } else { 1 };
     match () {

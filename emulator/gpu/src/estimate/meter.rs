@@ -10,7 +10,7 @@ use crate::{
     waits::{Completion, Counter},
 };
 
-/// When things happen for a wave that never finds a unit busy with another wave.
+/// The times of one wave, in cycles, as if no other wave used its units.
 #[derive(Clone)]
 struct Timeline {
     now: u64,
@@ -25,18 +25,29 @@ struct Timeline {
 pub(crate) struct Meter<'a> {
     descriptor: &'a Descriptor,
     waves: Vec<Timeline>,
+    /// The index of the wave that issues the next instruction.
     pub(crate) running: usize,
     pub(crate) traffic: Traffic,
-    /// When the waves last left a barrier, and the cycles that they have asked of each unit since.
-    phase: (u64, [u64; Bound::UNITS]),
+    /// When the waves last left a barrier.
+    phase_start: u64,
+    /// The cycles that they have asked of each unit since then.
+    phase_cycles: [u64; Bound::UNITS],
     demands: Demands,
 }
 
 impl<'a> Meter<'a> {
     pub(crate) fn new(descriptor: &'a Descriptor, waves: usize) -> Self {
-        let (free, outstanding, traffic, phase, demands) = Default::default();
+        let (free, outstanding) = Default::default();
         let start = Timeline { now: 0, ready: [0; Span::END], free, outstanding };
-        Meter { descriptor, waves: vec![start; waves], running: 0, traffic, phase, demands }
+        Meter {
+            descriptor,
+            waves: vec![start; waves],
+            running: 0,
+            traffic: Traffic::default(),
+            phase_start: 0,
+            phase_cycles: [0; Bound::UNITS],
+            demands: Demands::default(),
+        }
     }
 
     /// Accounts for an instruction that has just run.
@@ -72,10 +83,10 @@ impl<'a> Meter<'a> {
         if counters.is_none() {
             usage.writes.iter().for_each(|it| wave.ready[it.registers()].fill(ready));
         }
-        self.phase.1[cost.unit as usize] += cost.busy;
+        self.phase_cycles[cost.unit as usize] += cost.busy;
         // RDNA multiplies matrices on its vector ALU.
         if cost.unit == Bound::Matrix && !gpu.is_wave64() {
-            self.phase.1[Bound::Vector as usize] += cost.busy;
+            self.phase_cycles[Bound::Vector as usize] += cost.busy;
         }
     }
 
@@ -85,17 +96,18 @@ impl<'a> Meter<'a> {
 
     /// The waves leave a barrier when the slowest has come, and the busiest unit has served them all.
     pub(crate) fn pass_barrier(&mut self) {
-        let (start, cycles) = std::mem::take(&mut self.phase);
+        let (start, cycles) = (self.phase_start, std::mem::take(&mut self.phase_cycles));
         let mut end = self.waves.iter().map(|it| it.now).fold(start, u64::max);
-        for (unit, cycles) in Bound::ALL.into_iter().zip(cycles) {
+        for (unit, cycles) in Bound::OF_COMPUTE_UNIT.into_iter().zip(cycles) {
             let each = cycles as f64 / f64::from(self.copies_of(unit));
             self.demands[unit as usize] += each;
             end = end.max(start + each as u64);
         }
         self.waves.iter_mut().for_each(|it| it.now = end);
-        self.phase.0 = end;
+        self.phase_start = end;
     }
 
+    /// How many units of this kind share the work of one workgroup.
     fn copies_of(&self, unit: Bound) -> u32 {
         let Descriptor { gpu, compute_units, .. } = *self.descriptor;
         match unit {
@@ -111,7 +123,7 @@ impl<'a> Meter<'a> {
         self.pass_barrier();
         Tally {
             workgroups: 1,
-            alone: self.phase.0 as f64,
+            alone: self.phase_start as f64,
             demands: self.demands,
             traffic: self.traffic,
         }

@@ -34,8 +34,8 @@ pub enum Bound {
 
 impl Bound {
     const UNITS: usize = 6;
-    /// The units of a compute unit.
-    const ALL: [Bound; Bound::UNITS] = [
+    /// The units that each compute unit has, as opposed to those that the whole card shares.
+    const OF_COMPUTE_UNIT: [Bound; Bound::UNITS] = [
         Bound::Scalar,
         Bound::Vector,
         Bound::Transcendental,
@@ -61,7 +61,7 @@ impl fmt::Display for Bound {
     }
 }
 
-/// What a model predicts for a dispatch on a real card. It is no measurement.
+/// What a model predicts for a dispatch on a real card. It is not a measurement.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Estimate {
@@ -77,11 +77,11 @@ pub struct Estimate {
 /// The cycles for which each kind of unit is busy.
 type Demands = [f64; Bound::UNITS];
 
-/// The sums over some workgroups.
+/// The sums of the meters' results over the workgroups that have run.
 #[derive(Default)]
 pub(crate) struct Tally {
     workgroups: u64,
-    /// The cycles that each would take alone.
+    /// The cycles that they would take if each ran alone.
     alone: f64,
     demands: Demands,
     traffic: Traffic,
@@ -99,7 +99,7 @@ impl AddAssign for Tally {
 }
 
 impl Tally {
-    /// Takes these workgroups as typical of all that the dispatch has.
+    /// Estimates a dispatch of `all` workgroups, taking those that have run as typical of them.
     pub(crate) fn estimate(
         &self,
         descriptor: &Descriptor,
@@ -107,6 +107,7 @@ impl Tally {
         all: f64,
     ) -> Estimate {
         let (card, measured) = (descriptor.gpu.card, self.workgroups.max(1) as f64);
+        // The workgroups that each compute unit, or each pair of them in WGP mode, must run.
         let each = (all / f64::from(card.compute_units / descriptor.compute_units)).ceil();
         let resident = descriptor.occupancy(dispatch).min(each as u32).max(1);
         let demands = self.demands.map(|it| it / measured);
@@ -127,7 +128,8 @@ impl Tally {
             (Bound::L2, from_l2 / f64::from(card.l2_bytes_per_cycle)),
             (Bound::Memory, from_l2.min(extent as f64) / bytes_per_cycle),
         ];
-        let loads = Bound::ALL.into_iter().zip(demands.map(|it| it * each)).chain(moving);
+        let loads =
+            Bound::OF_COMPUTE_UNIT.into_iter().zip(demands.map(|it| it * each)).chain(moving);
         // Of two that are equally busy, the later is named.
         let (busiest, load) = loads.max_by(|a, b| a.1.total_cmp(&b.1)).expect("there are units");
         let cycles = computing.max(load);

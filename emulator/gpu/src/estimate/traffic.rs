@@ -16,12 +16,13 @@ const RECENT_LINES: usize = 2048;
 
 #[derive(Default)]
 pub(crate) struct Traffic {
-    /// These are about the running instruction.
+    // These three fields are for the running instruction, and `finish` resets them.
     lds_cycles: u64,
     lines: Vec<(u64, bool)>,
     bytes: u64,
 
-    /// Lines and allocations are paired with whether they are written, because reading and writing each move the data.
+    /// The lines that the workgroup has used lately. Here and below, a key also says whether the access
+    /// writes, because reading and writing each move the data.
     recent: FxHashSet<(u64, bool)>,
     pub(super) bytes_from_l2: u64,
     pub(crate) scratch_accesses: u64,
@@ -51,6 +52,7 @@ impl Traffic {
         self.bytes += LANES as u64 * bytes.max(4);
     }
 
+    /// Counts an access to `addresses` in the allocation that begins at `start`.
     pub(crate) fn in_allocation(&mut self, start: u64, addresses: Range<u64>, writes: bool) {
         let lines = addresses.start / LINE as u64..addresses.end.div_ceil(LINE as u64);
         self.lines.extend(lines.map(|line| (line, writes)));

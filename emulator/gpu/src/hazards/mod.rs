@@ -36,8 +36,8 @@ impl Checks {
         Checks { generation: gpu.generation, scalar_reads: gpu.generation == Generation::Rdna4 }
     }
 
-    /// HIP compiles its own copy kernels, and before 6.4 it does so with an LLVM that is older than RDNA4's
-    /// hazard for scalar registers. No program could run there if that were reported.
+    /// HIP compiles its own copy kernels. Before HIP 6.4 it uses an LLVM that does not know RDNA4's hazard for
+    /// scalar registers, so no program could run on it if that hazard were reported in those kernels.
     pub(crate) fn known_to_llvm(self, version: u32) -> Checks {
         Checks { scalar_reads: self.scalar_reads && version >= 20, ..self }
     }
@@ -53,9 +53,9 @@ pub(crate) struct Pipeline {
 #[derive(Clone)]
 struct Recent {
     usage: Usage,
-    /// From the kernel's entry.
+    /// Its offset from the kernel's entry.
     offset: i64,
-    /// In wait states, or on RDNA in vector instructions.
+    /// The wait states since it issued, or on RDNA the vector instructions.
     distance: u32,
     transcendentals_since: u32,
 }

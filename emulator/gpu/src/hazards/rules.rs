@@ -60,11 +60,12 @@ fn overwrites_data(first: &Usage, second: &Usage) -> bool {
     second.is_vector() && wide_data(first).is_some_and(|data| second.writes(data))
 }
 
+/// The matrix cores work in passes of four cycles.
 pub(super) fn passes(matrix: &Usage) -> u32 {
     matrix.matrix_cycles / 4
 }
 
-/// One more for the matrix instructions whose factors are narrower than `f32`.
+/// Returns 1 if the factors are narrower than `f32`, because such an MFMA needs one more wait state.
 fn is_narrow(matrix: &Usage) -> u32 {
     u32::from(!matrix.name.ends_with("_f32") && !matrix.name.ends_with("_f64"))
 }
@@ -136,7 +137,7 @@ pub(super) const RULES: &[Rule] = &[
     } },
 ];
 
-/// No rule asks any instruction to keep further from this one.
+/// The longest distance that any rule asks for after this instruction. Beyond that, it can be forgotten.
 pub(super) fn reach(generation: Generation, first: &Usage) -> u32 {
     match generation {
         Cdna3 if first.unit == Unit::Matrix && first.name.ends_with("_f64") => STORED_DOUBLES,

@@ -21,7 +21,7 @@ pub(super) enum Space {
     /// Scratch or global memory, through a buffer descriptor. It has no stride and no format.
     Buffer,
     Lds,
-    /// Any of the others, as each lane's address decides.
+    /// Global memory, scratch or LDS, as each lane's address decides.
     Flat,
 }
 
@@ -69,8 +69,9 @@ impl Space {
     }
 }
 
-/// A read beyond LDS gives zero on a card. That is nearly always a bug, and so a fault here. But hand-written
-/// kernels clear registers so, with an address that no index which is a little off can reach.
+/// On a card, a read beyond the end of LDS gives zero. That is nearly always a bug, so here it is a fault,
+/// except in this range. Hand-written kernels clear registers by reading from it, and an index that is only a
+/// little off cannot reach it.
 const FAR_BEYOND_LDS: std::ops::Range<u64> = 1 << 20..1 << 24;
 
 /// Where the accesses of the active lanes go.
@@ -82,9 +83,9 @@ pub(super) struct Pointers {
     addresses: [u64; LANES],
     /// The lanes that address global memory.
     pub(super) global: Mask,
-    /// The lanes that are wholly beyond the end of their buffer, and have no host address.
+    /// The lanes that are wholly beyond the end of their buffer or of LDS, and have no host address.
     pub(super) outside: Mask,
-    /// How many bytes of a lane's access are beyond that end, if some are not.
+    /// For a lane whose access is only partly beyond that end, the number of bytes that are.
     pub(super) missing: [u8; LANES],
 }
 
@@ -112,8 +113,10 @@ pub(super) struct Address {
     /// The first register of a buffer's descriptor. In scratch the scalar offset is scaled by the wave
     /// size, so the offset of one lane is that much smaller.
     descriptor: Option<u8>,
-    /// The first cache that a load uses, and a store.
-    pub(super) levels: [Level; 2],
+    /// The first cache that a load uses.
+    pub(super) load_level: Level,
+    /// The first cache that a store uses.
+    pub(super) store_level: Level,
 }
 
 impl Address {
@@ -124,6 +127,7 @@ impl Address {
         statement: &mut Statement,
     ) -> Result<Address> {
         let descriptor = (space == Space::Buffer).then(|| statement.used()?.sgpr()).transpose()?;
+        // A buffer is treated as scratch, unless `resolve` finds that its descriptor points elsewhere.
         let space = if descriptor.is_some() { Space::Scratch } else { space };
         let scalar = match space {
             Space::Global => statement.scalar(Type::U64)?,
@@ -140,7 +144,8 @@ impl Address {
         }
         let generation = statement.site.gpu.generation;
         Ok(Address {
-            levels: [Level::of_load(generation, glc, dlc), Level::of_store(generation, dlc)],
+            load_level: Level::of_load(generation, glc, dlc),
+            store_level: Level::of_store(generation, dlc),
             space,
             vector,
             scalar,
@@ -294,7 +299,8 @@ impl Address {
                 space => space,
             };
             let segment_address = addresses[lane] & u64::from(u32::MAX);
-            // Idle lanes of tuned kernels read a little beyond it too, and an estimate must be able to run those.
+            // The idle lanes of some tuned kernels read just beyond LDS, and an estimate must be able to run
+            // those kernels.
             let is_excused = FAR_BEYOND_LDS.contains(&segment_address)
                 || context.meter.is_some()
                     && !allows(&context.lds.region(0), segment_address, access);

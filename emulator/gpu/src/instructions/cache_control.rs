@@ -46,7 +46,8 @@ pub(super) fn define(table: &mut Table) {
     }
     table.add("s_dcache_inv", |_| {
         effect(|context| {
-            // The scalar cache fills from memory here, and from the die's own L2 on a card.
+            // On a card the scalar cache refills from the die's own L2. Here it refills from memory, so the
+            // stores must get there first.
             context.caches.write_back();
             context.caches.await_stores();
             context.scalar_cache.invalidate();

@@ -15,7 +15,8 @@ use crate::{
     workgroup::TIME_SLICE,
 };
 
-/// These only tune timing, or cover what `hazards` checks for.
+/// These change no register and no memory. Most only tune timing, and `hazards` takes account of those that
+/// separate a pair of instructions.
 const HINTS: [&str; 16] = [
     "s_inst_prefetch",
     "s_wait_alu",

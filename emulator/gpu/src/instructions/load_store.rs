@@ -193,17 +193,17 @@ fn load(space: Space, shape: Shape, statement: &mut Statement) -> Result<Action>
     };
     statement.accesses(space.completion(statement), Some(loaded));
     let access = shape.access(false);
-    let (bytes, [level, _]) = (access.bytes as usize, addresses[0].levels);
+    let (bytes, level) = (access.bytes as usize, addresses[0].load_level);
     vector_action(
         #[inline(always)]
         move |context| {
             // The first element may overwrite the register that the second's address is in.
-            let (mut only, mut second) = (Pointers::default(), None);
-            addresses[0].resolve(context, access, &mut only)?;
+            let (mut first_element, mut second) = (Pointers::default(), None);
+            addresses[0].resolve(context, access, &mut first_element)?;
             if let Some(address) = addresses.get(1) {
                 address.resolve(context, access, second.insert(Pointers::default()))?;
             }
-            for (index, pointers) in [&only].into_iter().chain(&second).enumerate() {
+            for (index, pointers) in [&first_element].into_iter().chain(&second).enumerate() {
                 let first = first + index * shape.words();
                 let (mut staging, staged);
                 let hosts = if pointers.global | pointers.outside == 0 {
@@ -272,7 +272,7 @@ fn store(space: Space, shape: Shape, statement: &mut Statement) -> Result<Action
         shape.addresses(space, vector, statement)?.into_iter().zip(sources).collect();
     space.note_store(statement);
     let access = shape.access(true);
-    let (bytes, [_, level]) = (access.bytes as usize, elements[0].0.levels);
+    let (bytes, level) = (access.bytes as usize, elements[0].0.store_level);
     vector_action(
         #[inline(always)]
         move |context| {
@@ -335,6 +335,7 @@ fn scalar_load(element: Element, statement: &mut Statement) -> Result<Action> {
         register => (register, statement.number("offset").unwrap_or(0)),
     };
     let register = register.scalar(Type::B32)?;
+    // A scalar load always goes through the scalar cache here, whatever these say.
     for policy in ["glc", "slc", "dlc"] {
         statement.flag(policy);
     }

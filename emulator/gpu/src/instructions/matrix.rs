@@ -25,7 +25,7 @@ enum Element {
     BFloat16,
     Single,
     Double,
-    /// Whether those of A and of B have a sign.
+    /// It says whether the bytes of A and of B have a sign.
     Byte([bool; 2]),
 }
 
@@ -49,7 +49,8 @@ enum Layout {
 
 const BYTES: Element = Element::Byte([true; 2]);
 
-/// The name after `v_mfma_`, the layout, the elements of A in each lane, and the cycles that it takes.
+/// Each row has the name after `v_mfma_`, the type of the factors, the layout, the number of A's elements in
+/// each lane, and the cycles that the instruction takes.
 const MFMAS: [(&str, Element, Layout, u32, u32); 13] = [
     ("f32_4x4x1_16b_f32", Element::Single, Layout::Blocks, 1, 8),
     ("f32_4x4x4_16b_f16", Element::Half, Layout::Blocks, 4, 8),
@@ -154,7 +155,7 @@ impl Element {
 /// A value for each lane of a wave.
 type Lanes<T> = [T; 2 * LANES];
 
-/// The lanes that hold the same row of the result, in each of their registers.
+/// In every layout, this many consecutive lanes hold the same row of the result, so they are summed together.
 const RUN: usize = 4;
 
 impl Layout {

@@ -116,7 +116,8 @@ fn action(run: impl Fn(&mut Context) -> Result<()> + Send + Sync + 'static) -> R
     Ok(Box::new(run))
 }
 
-/// An action with loops over the lanes. It must be inlined, as must all that it calls for those.
+/// An action that loops over the lanes. Only inlined code is compiled for AVX2, so `run` and whatever it calls
+/// for those loops must be `#[inline(always)]`.
 fn vector_action(
     run: impl Fn(&mut Context) -> Result<()> + Send + Sync + 'static,
 ) -> Result<Action> {

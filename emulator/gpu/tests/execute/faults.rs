@@ -1,7 +1,7 @@
 //! Tests that the emulator reports each mistake that it checks for, such as an access out of bounds
 //! or a missing `s_waitcnt`, and that it accepts similar code which is correct.
 
-use emulated_gpu::Dispatch;
+use emulated_gpu::{Dispatch, POISON};
 
 use crate::machine::{Machine, line};
 
@@ -135,7 +135,7 @@ fn only_a_read_far_beyond_lds_gives_zero() {
         "v_mov_b32 v1, 0xf00000; ds_load_b32 v4, v1; s_waitcnt 0; global_store_b32 v0, v4, s[0:1]";
     let machine = Machine::new(code, &[], &[7]);
     machine.run(&line(1, 32)).unwrap();
-    assert_eq!(machine.data[0].load(std::sync::atomic::Ordering::Relaxed), 0);
+    assert_eq!(machine.words(), [0]);
     for code in
         ["v_mov_b32 v1, 0xf00000; ds_store_b32 v1, v1", "v_mov_b32 v1, -4; ds_load_b32 v4, v1"]
     {
@@ -158,7 +158,7 @@ fn the_rest_of_the_last_granule_of_lds_reads_as_poison() {
         "v_mov_b32 v1, 1532; ds_load_b32 v4, v1; s_waitcnt 0; global_store_b32 v0, v4, s[0:1]";
     let machine = Machine::new(code, &[], &[7]);
     machine.run(&dispatch).unwrap();
-    assert_eq!(machine.data[0].load(std::sync::atomic::Ordering::Relaxed), 0xffba_dbad);
+    assert_eq!(machine.words(), [POISON]);
     let fault = outcome("v_mov_b32 v1, 1536; ds_load_u8 v4, v1", &[], &dispatch).unwrap_err();
     assert!(fault.contains("beyond the 1536 bytes of LDS"), "{fault}");
 }

@@ -72,6 +72,7 @@ impl Executable {
     }
 }
 
+/// Runs `body` on an executable, unless it is frozen.
 fn change(executable: hsa_executable_t, body: impl FnOnce(&mut Executable) -> Result) -> Result {
     let executable = EXECUTABLES.get(executable.handle)?;
     let mut executable = executable.lock();

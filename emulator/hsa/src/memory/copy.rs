@@ -13,7 +13,7 @@ use crate::{
     agent::{Agent, Device},
     boundary::{Array, INVALID_ARGUMENT, Out, Result, require, status},
     report,
-    signal::{self, Signal},
+    signal::{Dependencies, Signal},
     system,
 };
 
@@ -68,23 +68,13 @@ struct Job {
     from: Side,
     /// Bytes in a row, rows and slices.
     extent: [usize; 3],
-    dependencies: Vec<Arc<Signal>>,
+    dependencies: Dependencies,
     completion: Arc<Signal>,
 }
 
 impl Job {
-    fn new(
-        (to, from): (Side, Side),
-        extent: [usize; 3],
-        dependencies: &[hsa_signal_t],
-        completion: hsa_signal_t,
-    ) -> Result<Self> {
-        let dependencies = dependencies.iter().copied().map(Signal::of).collect::<Result<_>>()?;
-        Ok(Self { to, from, extent, dependencies, completion: Signal::of(completion)? })
-    }
-
     fn run(self) {
-        signal::wait(&self.dependencies, || self.dependencies.iter().all(|it| it.load() == 0));
+        self.dependencies.wait();
         let start = system::timestamp();
         let [len, rows, slices] = self.extent;
         for (y, z) in (0..slices).flat_map(|z| (0..rows).map(move |y| (y, z))) {
@@ -109,7 +99,9 @@ fn find(address: usize, len: usize) -> Option<(*mut u8, Arc<Allocation>)> {
     Some((allocation.bytes(address, len)?, allocation))
 }
 
-/// Either side may be plain host memory.
+/// # Safety
+///
+/// A side that is in none of the emulator's allocations is `len` bytes of plain host memory.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hsa_memory_copy(to: usize, from: usize, len: usize) -> hsa_status_t {
     let side = |address| match Allocation::containing(address) {
@@ -166,9 +158,13 @@ extern "C" fn hsa_amd_memory_async_copy_on_engine(
         let device = Agent::of(from_agent)?.device().or(Agent::of(to_agent)?.device());
         // Between two host buffers any engine will do.
         let device = device.or(system::System::get()?.devices.first()).ok_or(INVALID_ARGUMENT)?;
-        let sides = (Side::linear(to), Side::linear(from));
-        let extent = [len, usize::from(len > 0), 1];
-        let job = Job::new(sides, extent, dependencies.items(count as usize)?, completion)?;
+        let job = Job {
+            to: Side::linear(to),
+            from: Side::linear(from),
+            extent: [len, usize::from(len > 0), 1],
+            dependencies: Dependencies::of(&dependencies, count)?,
+            completion: Signal::of(completion)?,
+        };
         device.engines.submit(engine.trailing_zeros() as usize, job)
     })
 }
@@ -187,10 +183,14 @@ extern "C" fn hsa_amd_memory_async_copy_rect(
     completion: hsa_signal_t,
 ) -> hsa_status_t {
     status(|| {
-        let sides = (Side::pitched(to, to_offset)?, Side::pitched(from, from_offset)?);
         let range = range.ok_or(INVALID_ARGUMENT)?;
-        let extent = [range.x, range.y, range.z].map(|len| len as usize);
-        let job = Job::new(sides, extent, dependencies.items(count as usize)?, completion)?;
+        let job = Job {
+            to: Side::pitched(to, to_offset)?,
+            from: Side::pitched(from, from_offset)?,
+            extent: [range.x, range.y, range.z].map(|len| len as usize),
+            dependencies: Dependencies::of(&dependencies, count)?,
+            completion: Signal::of(completion)?,
+        };
         Device::of(agent)?.engines.submit(usize::from(direction != hsaHostToDevice), job)
     })
 }

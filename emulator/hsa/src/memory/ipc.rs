@@ -14,7 +14,6 @@ use crate::{
     agent::Device,
     boundary::{Array, INVALID_ARGUMENT, Out, require, status},
     registry::Registry,
-    system::System,
 };
 
 static ATTACHED: Registry<Published> = Registry::new(INVALID_ARGUMENT);
@@ -64,10 +63,7 @@ extern "C" fn hsa_amd_ipc_memory_attach(
         let bytes =
             file.ok().and_then(Shared::open).filter(|it| len <= it.len).ok_or(INVALID_ARGUMENT)?;
         let addresses = Reservation::new(len).ok_or(HSA_STATUS_ERROR_OUT_OF_RESOURCES)?;
-        let gpus = match count {
-            0 => System::get()?.devices.iter().map(Device::bit).sum(),
-            _ => Device::bits(&agents, count as usize)?,
-        };
+        let gpus = Device::bits_or_all(&agents, count)?;
         let memory = Allocation::new(addresses.start(), len, bytes.start(), (addresses, bytes));
         address.set(ATTACHED.insert(memory.start as u64, Arc::new(memory.for_gpus(gpus).publish())))
     })

@@ -44,7 +44,7 @@ extern "C" fn hsa_amd_memory_lock_to_pool(
         require(Pool::of(pool)?.owner.device().is_none(), HSA_STATUS_ERROR_INVALID_MEMORY_POOL)?;
         let is_device_only = Allocation::containing(host).is_some_and(|it| it.start != it.host);
         require(len > 0 && !is_device_only && mapping::is_mapped(host, len), INVALID_ARGUMENT)?;
-        let gpus = if count == 0 { u64::MAX } else { Device::bits(&agents, count as usize)? };
+        let gpus = Device::bits_or_all(&agents, count)?;
         let memory = Allocation::locked(host, len).ok_or(HSA_STATUS_ERROR_OUT_OF_RESOURCES)?;
 
         let mut all = LOCKS.lock();

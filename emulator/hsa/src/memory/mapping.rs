@@ -35,19 +35,21 @@ static SPACE: LazyLock<Option<Mutex<AddressSpace>>> = LazyLock::new(|| {
 });
 
 /// The file that new pages are private copies of. It is made again if the program has closed its descriptor.
-fn poison_file() -> Option<RawFd> {
+/// The old descriptor is never closed here, because its number may belong to another file by then.
+fn template_file() -> Option<RawFd> {
     static FILE: Mutex<Option<(ManuallyDrop<File>, [u64; 2])>> = Mutex::new(None);
     let identity = |file: &File| file.metadata().ok().map(|it| [it.dev(), it.ino()]);
     let mut kept = FILE.lock();
     if kept.as_ref().is_none_or(|(file, own)| identity(file) != Some(*own)) {
-        // A duplicate is never one of the three standard descriptors.
+        // If the program has closed a standard stream, a new file gets that descriptor. A duplicate never
+        // does, so nothing that the program prints can land in the file.
         let file = poisoned_file(POISON_FILE_LEN)?.try_clone().ok()?;
         *kept = identity(&file).map(|own| (ManuallyDrop::new(file), own));
     }
     kept.as_ref().map(|it| it.0.as_raw_fd())
 }
 
-/// A file in memory, of whole pages.
+/// Creates a file in memory that holds `len` bytes of poison, rounded up to whole pages.
 fn poisoned_file(len: usize) -> Option<File> {
     // SAFETY: the name is a C string.
     let descriptor = unsafe { libc::memfd_create(c"emulated memory".as_ptr(), libc::MFD_CLOEXEC) };
@@ -138,7 +140,7 @@ pub(crate) struct Pages {
 
 impl Pages {
     pub(crate) fn new(len: usize) -> Option<Self> {
-        let file = poison_file()?;
+        let file = template_file()?;
         let pages = Self { reservation: Reservation::new(len)?, len };
         for offset in (0..len).step_by(POISON_FILE_LEN) {
             let chunk = POISON_FILE_LEN.min(len - offset);

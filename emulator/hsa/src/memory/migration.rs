@@ -3,7 +3,7 @@
 //!
 //! The bytes never move here. The emulator only notes where each range was last prefetched to.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use hsa_types::*;
 use parking_lot::Mutex;
@@ -13,11 +13,11 @@ use crate::{
     agent::Agent,
     boundary::{Array, INVALID_ARGUMENT, Result, require, status},
     report,
-    signal::{self, Signal},
+    signal::{Dependencies, Signal},
     system,
 };
 
-/// HIP 6 unmaps a range without a word to HSA, so an entry stays until its addresses are used again.
+/// HIP 6 unmaps a range without telling HSA, so an entry stays until its addresses are used again.
 static RANGES: Mutex<BTreeMap<usize, Range>> = Mutex::new(BTreeMap::new());
 
 struct Range {
@@ -88,11 +88,10 @@ extern "C" fn hsa_amd_svm_prefetch_async(
 ) -> hsa_status_t {
     status(|| {
         let (place, completion) = (Agent::of(agent)?, Signal::of(completion)?);
-        let earlier = dependencies.items(count as usize)?.iter().copied().map(Signal::of);
-        let earlier: Vec<Arc<Signal>> = earlier.collect::<Result<_>>()?;
+        let dependencies = Dependencies::of(&dependencies, count)?;
         with_range(address, |_| ())?;
         report::spawn("emulated prefetch", move || {
-            signal::wait(&earlier, || earlier.iter().all(|it| it.load() == 0));
+            dependencies.wait();
             _ = with_range(address, |range| range.place = place);
             completion.complete(system::timestamp());
         })

@@ -116,7 +116,7 @@ impl Pool {
         })
     }
 
-    /// The CPU never reaches a GPU's pool: HIP reads that as a card without a large BAR.
+    /// The CPU has no access to a GPU's pools, from which HIP concludes that the card has no large BAR.
     fn access(self, agent: Agent) -> hsa_amd_memory_pool_access_t {
         if agent.node() == self.owner.node() {
             HSA_AMD_MEMORY_POOL_ACCESS_ALLOWED_BY_DEFAULT
@@ -230,7 +230,7 @@ extern "C" fn hsa_amd_agents_allow_access(
     address: usize,
 ) -> hsa_status_t {
     status(|| {
-        let gpus = Device::bits(&agents, count as usize)?;
+        let gpus = Device::bits(&agents, count)?;
         Allocation::containing(address).ok_or(INVALID_ARGUMENT)?.allow(gpus);
         Ok(())
     })

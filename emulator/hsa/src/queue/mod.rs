@@ -119,7 +119,7 @@ impl Queue {
     }
 }
 
-/// The error callback is never called: a fault ends the process, as HIP's callback would.
+/// The error callback is never called, because a fault ends the process, as HIP's callback would.
 #[unsafe(no_mangle)]
 extern "C" fn hsa_queue_create(
     agent: hsa_agent_t,

@@ -20,8 +20,8 @@ use crate::{
     system::{self, System},
 };
 
-/// How the names of the kernels with which HIP copies and fills begin.
-const HIPS_OWN: &str = "__amd_rocclr_";
+/// The prefix of HIP's own kernels for copies and fills. They always run whole, also when others are sampled.
+const HIP_KERNEL_PREFIX: &str = "__amd_rocclr_";
 
 /// Barrier-OR packets have the layout of barrier-AND packets, and every packet ends in its
 /// completion signal.
@@ -123,7 +123,7 @@ impl Queue {
         }
         let settings = &System::get().expect("a queue's system has started").settings;
         let mut options = settings.options;
-        options.sample = options.sample.filter(|_| !kernel.name().starts_with(HIPS_OWN));
+        options.sample = options.sample.filter(|_| !kernel.name().starts_with(HIP_KERNEL_PREFIX));
         let outcome = kernel.run_with(&dispatch, &memory, options);
         record(settings, kernel.name(), outcome.unwrap_or_else(|fault| report::fault(fault)));
         start

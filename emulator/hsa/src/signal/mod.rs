@@ -18,7 +18,7 @@ use hsa_types::*;
 
 pub(crate) use self::{
     handler::forget_handlers,
-    wait::{Condition, wait},
+    wait::{Condition, Dependencies, wait},
 };
 use crate::{
     boundary::{Out, Result, status},

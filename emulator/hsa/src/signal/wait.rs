@@ -10,7 +10,10 @@ use hsa_types::*;
 use parking_lot::{Condvar, Mutex};
 
 use super::Signal;
-use crate::report;
+use crate::{
+    boundary::{Array, Result},
+    report,
+};
 
 /// How often a sleeper looks at a signal that can change without notice.
 const POLL: Duration = Duration::from_millis(1);
@@ -60,6 +63,20 @@ impl Sleepers {
             *sleeper.woken.lock() = true;
             sleeper.alarm.notify_one();
         }
+    }
+}
+
+/// The signals that must all be zero before a copy or a prefetch starts.
+pub(crate) struct Dependencies(Vec<Arc<Signal>>);
+
+impl Dependencies {
+    pub(crate) fn of(signals: &Array<hsa_signal_t>, count: u32) -> Result<Self> {
+        let signals = signals.items(count as usize)?.iter().copied().map(Signal::of);
+        signals.collect::<Result<_>>().map(Self)
+    }
+
+    pub(crate) fn wait(&self) {
+        wait(&self.0, || self.0.iter().all(|signal| signal.load() == 0));
     }
 }
 

@@ -89,7 +89,7 @@ fn the_host_touching_device_memory() {
     let body = |_| {
         let address = ten_words();
         eprintln!("allocated");
-        // SAFETY: it is not, and the child is meant to die of it.
+        // SAFETY: the address is reserved but inaccessible, so the read only ends the child with SIGSEGV.
         unsafe { (address as *const u32).read_volatile() };
     };
     assert_eq!(in_child(&[], Vec::new, body).died_of(libc::SIGSEGV).errors(), "allocated\n");
