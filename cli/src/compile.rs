@@ -44,7 +44,7 @@ enum Emit {
 
 pub fn compile(arguments: &Arguments) -> Result<()> {
     let Arguments { input, arch, kernel, emit, output } = arguments;
-    let target = arch.parse().map_err(|error| anyhow!("{error}"))?;
+    let target = arch.parse::<ptx::Target>()?;
     let failure = || format!("cannot compile {}", input.display());
     let module = find_module(input, kernel.as_deref()).with_context(failure)?;
     let program = module

@@ -15,7 +15,7 @@ use memmap2::Mmap;
 use walkdir::WalkDir;
 
 /// The driver's default, so that these commands pick the same PTX from a fatbin as it does.
-const COMPUTE_CAPABILITY: u32 = 86;
+pub const COMPUTE_CAPABILITY: u32 = 86;
 
 /// A larger file is mapped into memory instead of read. Only a part of such a library is PTX, and a
 /// module that is too large is refused by its size alone.

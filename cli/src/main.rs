@@ -20,7 +20,7 @@ use std::{io, process::ExitCode};
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-/// It replaces `malloc` for LLVM too, which spends a tenth of its time there.
+/// This allocator replaces `malloc` for LLVM too, which spends a tenth of its time in `malloc`.
 #[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

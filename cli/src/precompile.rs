@@ -6,13 +6,14 @@
 use std::{
     collections::BTreeMap,
     env,
+    fmt::Display,
     path::{Path, PathBuf},
     process::ExitCode,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
 use abi::Variant;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use compile_service::{Compiler, Failure, Module};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
@@ -48,7 +49,7 @@ pub fn precompile(arguments: &Arguments) -> Result<ExitCode> {
     gpus.sort();
     gpus.dedup();
     for gpu in &gpus {
-        gpu.parse::<ptx::Target>().map_err(|error| anyhow!("{error}"))?;
+        gpu.parse::<ptx::Target>()?;
     }
     let cache = cache::open()?;
     cache.check().with_context(|| format!("cannot write to {}", cache.folder().display()))?;
@@ -57,7 +58,7 @@ pub fn precompile(arguments: &Arguments) -> Result<ExitCode> {
     let bar = ProgressBar::new(0)
         .with_style(ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left")?);
     let faults = AtomicUsize::new(0);
-    let report = |place: &str, error: &dyn std::fmt::Display| {
+    let report = |place: &str, error: &dyn Display| {
         faults.fetch_add(1, Relaxed);
         bar.suspend(|| eprintln!("carmine: {place}: {error}"));
     };
@@ -65,12 +66,13 @@ pub fn precompile(arguments: &Arguments) -> Result<ExitCode> {
     let mut modules = Vec::new();
     for path in &arguments.paths {
         for file in input::files(path)? {
-            modules.extend(read(&file, &report).with_context(|| file.display().to_string())?);
+            modules
+                .extend(read_modules(&file, &report).with_context(|| file.display().to_string())?);
         }
     }
     ensure!(!modules.is_empty(), "there is no PTX to compile");
 
-    start(&bar, "Reading modules", modules.len());
+    start_phase(&bar, "Reading modules", modules.len());
     let jobs_of = |source @ (place, module): &(String, Module)| {
         let jobs = match arguments.used {
             true => used_kernels(&compiler, module, &gpus),
@@ -87,7 +89,7 @@ pub fn precompile(arguments: &Arguments) -> Result<ExitCode> {
         "the cache has no record of a run that used this code"
     );
 
-    start(&bar, "Compiling kernels", kernels.len());
+    start_phase(&bar, "Compiling kernels", kernels.len());
     // `par_bridge` hands the kernels out in order, so a worker keeps using the module it has parsed.
     let compiled = kernels.iter().par_bridge().filter(|((place, module), Job { name, forms })| {
         let compile = |(gpu, it): &(String, _)| compiler.compile(module, name, gpu, *it).map(drop);
@@ -120,27 +122,30 @@ fn used_kernels(
 ) -> Result<Vec<Job>, Failure> {
     let mut kernels = BTreeMap::<_, Vec<_>>::new();
     for (name, used_on, variant) in compiler.used(module) {
+        // Code that uses slabs is compiled for a target of its own, whose name ends in that feature.
         let target = |gpu: &String| match used_on.ends_with(abi::slabs::FEATURE) {
             true => format!("{gpu}:{}", abi::slabs::FEATURE),
             false => gpu.clone(),
         };
         kernels.entry(name).or_default().extend(gpus.iter().map(|gpu| (target(gpu), variant)));
     }
+    // The driver asks for the summary before any kernel, so that must be in the cache too.
     if !kernels.is_empty() {
         compiler.summarise(module)?;
     }
     Ok(kernels.into_iter().map(|(name, forms)| Job { name, forms }).collect())
 }
 
-fn start(bar: &ProgressBar, message: &'static str, length: usize) {
+fn start_phase(bar: &ProgressBar, message: &'static str, length: usize) {
     bar.reset();
     bar.set_message(message);
     bar.set_length(length as u64);
 }
 
-fn read(
+/// The name and the PTX of each module in a file. A module that has no PTX is reported and left out.
+fn read_modules(
     file: &Path,
-    report: &impl Fn(&str, &dyn std::fmt::Display),
+    report: &impl Fn(&str, &dyn Display),
 ) -> Result<Vec<(String, Module)>> {
     let contents = input::read(file)?;
     let modules = input::modules(file, &contents)?.into_iter().filter_map(|module| {

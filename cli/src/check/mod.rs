@@ -97,10 +97,8 @@ fn check_text(name: &str, text: &str) -> Report {
     for (kernel, diagnostics) in refusals {
         for diagnostic in diagnostics {
             let place = places.entry((diagnostic.span, diagnostic.message.clone()));
-            let (_, stopped) = place.or_insert((diagnostic, Vec::<String>::new()));
-            if stopped.last().is_none_or(|last| last != kernel) {
-                stopped.push(kernel.into());
-            }
+            let (_, stopped) = place.or_insert((diagnostic, Vec::new()));
+            stopped.push(kernel.to_owned());
         }
     }
     Report { translated, faults: Fault::locate(places.into_values(), name, text), ..report }

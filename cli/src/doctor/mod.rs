@@ -23,7 +23,8 @@ use compile_service::{Cache, Compiler, Module};
 use self::report::Report;
 use crate::{
     driver::Driver,
-    installation,
+    input,
+    installation::{self, Installation},
     run::{self, Emulation},
 };
 
@@ -62,8 +63,8 @@ pub fn doctor(arguments: &Arguments) -> Result<ExitCode> {
         report.check("GPU access", machine::access("/dev".as_ref()));
     }
     match Driver::open().and_then(|driver| Ok((driver.setup()?, driver))) {
-        Ok((setup, driver)) => examine(&mut report, &driver, setup, arguments.self_test),
-        Err(error) => _ = report.check("Driver", Err::<&str, _>(error)),
+        Ok((setup, driver)) => check_gpus(&mut report, &driver, setup, arguments.self_test),
+        Err(error) => report.fault("Driver", error),
     }
     match report.faults {
         0 => println!("\nCarmine is ready."),
@@ -82,14 +83,13 @@ fn libraries() -> Result<String> {
     if !manifest::replaces_libraries() {
         return Ok(format!("none is replaced, since {} is 0", manifest::REPLACE_LIBRARIES_SETTING));
     }
-    installation::check_main_archive()?;
-    let replaced = manifest::NVIDIA_LIBRARIES
-        .iter()
-        .filter(|it| it.replacement.is_some_and(|it| it.names().is_some()));
+    Installation::find()?.check_main_archive()?;
+    let replaced = manifest::NVIDIA_LIBRARIES.iter().filter(|it| it.is_replaced());
     Ok(format!("Carmine replaces: {}", Vec::from_iter(replaced.map(|it| it.title)).join(", ")))
 }
 
-fn examine(report: &mut Report, driver: &Driver, setup: Setup, self_test: bool) {
+/// Reports what the driver has found, and runs a kernel or the whole self-test on each GPU.
+fn check_gpus(report: &mut Report, driver: &Driver, setup: Setup, self_test: bool) {
     let Setup { places, hip, gpus, fault } = setup;
     report.check("Driver", installation::driver().map(|path| path.display().to_string()));
     report.line("", "HIP's places", places.join("\n"));
@@ -98,7 +98,7 @@ fn examine(report: &mut Report, driver: &Driver, setup: Setup, self_test: bool) 
         report.share("ok", "HIP", hip.split_once(',').unwrap_or_default().0);
     }
     if let Some(fault) = fault {
-        report.check(if hip.is_some() { "GPU" } else { "HIP" }, Err::<&str, _>(anyhow!(fault)));
+        report.fault(if hip.is_some() { "GPU" } else { "HIP" }, anyhow!(fault));
         if cfg!(target_os = "linux") {
             report.line("", "", "`carmine doctor --emulate` checks the rest without a GPU.");
         }
@@ -108,19 +108,20 @@ fn examine(report: &mut Report, driver: &Driver, setup: Setup, self_test: bool) 
             Ok(_) => Ok(format!("{name}, {architecture}")),
             Err(error) => Err(anyhow!("{name}: {error}; hide it with CUDA_VISIBLE_DEVICES")),
         };
-        if report.check_openly(&format!("GPU {device}"), supported) {
+        if report.check_and_share(&format!("GPU {device}"), supported) {
             let advice = "this is a bug: please report it, with all that this command prints";
-            let first = sweep::run(driver, device, &rows::ROWS[0]).context(advice);
+            let run = |context| sweep::run(&context, &rows::ROWS[0]);
+            let first = driver.context(device).and_then(run).context(advice);
             if report.check("Kernel", first.map(|()| "ran, with the right results")) && self_test {
-                self_test::names().for_each(|name| try_out(report, name, device));
+                self_test::names().for_each(|name| run_trial(report, name, device));
             }
         }
     }
 }
 
-fn try_out(report: &mut Report, name: &str, device: i32) {
+fn run_trial(report: &mut Report, name: &str, device: i32) {
     let self_test::Verdict { outcome, messages } = self_test::run(name, device);
-    if !report.check_openly(name, outcome) && !messages.is_empty() {
+    if !report.check_and_share(name, outcome) && !messages.is_empty() {
         report.line("", "", messages);
     }
 }
@@ -128,9 +129,10 @@ fn try_out(report: &mut Report, name: &str, device: i32) {
 /// Compiles a small kernel in a worker process, as the driver would.
 fn compiler() -> Result<String> {
     let (path, text) = (env::current_exe()?, sweep::ptx(&rows::ROWS[0]));
-    let module = Module::new(fatbin::Image::parse(text.as_bytes())?.select(86)?.into_owned());
+    let image = fatbin::Image::parse(text.as_bytes())?;
+    let module = Module::new(image.select(input::COMPUTE_CAPABILITY)?.into_owned());
     Compiler::with_cache(&path, None)
-        .compile(&module, "test", "gfx1100", abi::Variant::plain(abi::MAX_BLOCK_THREADS))
+        .compile(&module, sweep::KERNEL, "gfx1100", abi::Variant::plain(abi::MAX_BLOCK_THREADS))
         .context("check that the folder for temporary files (TMPDIR) exists and has room")?;
     Ok(path.display().to_string())
 }

@@ -3,13 +3,13 @@
 
 use std::fmt::Display;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 
 #[derive(Default)]
 pub struct Report {
     pub faults: usize,
-    /// It holds only what was given to [`Self::share`], and the topics of the other faults. So no path, and
-    /// with it no name of a user, gets in.
+    /// It holds only what was given to [`Self::share`], and the topics of the other faults. That keeps out
+    /// paths, which may hold a user's name.
     summary: String,
 }
 
@@ -22,21 +22,27 @@ impl Report {
         print!("{}", format_line(mark, topic, text));
     }
 
+    /// Prints the outcome of a check, and returns whether it has passed.
     pub fn check(&mut self, topic: &str, outcome: Result<impl Display>) -> bool {
-        let is_ok = self.judge(topic, &outcome).0 == "ok";
-        if !is_ok {
+        self.judge(topic, &outcome);
+        if outcome.is_err() {
             self.share("FAULT", topic, "the details are above this summary");
         }
-        is_ok
+        outcome.is_ok()
+    }
+
+    pub fn fault(&mut self, topic: &str, error: Error) {
+        self.check(topic, Err::<&str, _>(error));
     }
 
     /// Like `check`, for an outcome that may go into the summary.
-    pub fn check_openly(&mut self, topic: &str, outcome: Result<impl Display>) -> bool {
+    pub fn check_and_share(&mut self, topic: &str, outcome: Result<impl Display>) -> bool {
         let (mark, text) = self.judge(topic, &outcome);
         self.share(mark, topic, text);
         outcome.is_ok()
     }
 
+    /// Prints and counts an outcome, and returns its mark and its text.
     fn judge(&mut self, topic: &str, outcome: &Result<impl Display>) -> (&'static str, String) {
         let (mark, text) = match outcome {
             Ok(text) => ("ok", text.to_string()),
@@ -55,6 +61,7 @@ impl Report {
         }
     }
 
+    /// Adds a line to the summary. Its text must hold no path.
     pub fn share(&mut self, mark: &str, topic: &str, text: impl Display) {
         self.summary += &format_line(mark, topic, text);
     }

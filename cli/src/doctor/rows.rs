@@ -7,6 +7,7 @@
 
 use Want::*;
 
+/// A row's PTX, and the model of its result for one thread.
 pub struct Row(pub &'static str, pub fn(Thread) -> Want);
 
 #[derive(Debug, Clone, Copy)]
@@ -18,6 +19,7 @@ pub enum Want {
     Near(f64, f64),
 }
 
+/// One thread's inputs. It can also reach those of the other threads in its block.
 #[derive(Clone, Copy)]
 pub struct Thread<'a> {
     block: &'a [[u64; 4]],

@@ -2,9 +2,9 @@
 //! and random inputs, and compares each thread's result with what the row expects.
 
 use anyhow::{Result, ensure};
+use driver_client::Context;
 
 use super::rows::{Row, Thread, Want};
-use crate::driver::Driver;
 
 const BLOCKS: u32 = 16;
 const THREADS: u32 = 128;
@@ -30,13 +30,16 @@ const EDGES: [u32; 16] = [
     0xffff_ffff,
 ];
 
+/// The name of the kernel that [`ptx`] writes.
+pub const KERNEL: &str = "test";
+
 /// The kernel for a row. Each thread has four 64-bit words in `data`: three inputs, then its result.
 pub fn ptx(row: &Row) -> String {
     format!(
         ".version 8.0
          .target sm_86
          .address_size 64
-         .entry test(.param .u64 data) {{
+         .entry {KERNEL}(.param .u64 data) {{
             .reg .b64 x, y, z, w, at, wide;
             .reg .b32 a, b, c, d, e, f, g, id;
             .reg .b16 h;
@@ -60,7 +63,7 @@ pub fn ptx(row: &Row) -> String {
     )
 }
 
-pub fn run(driver: &Driver, device: i32, row: &Row) -> Result<()> {
+pub fn run(context: &Context, row: &Row) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut input = |edge: Option<u32>| match edge {
         Some(edge) => u64::from(EDGES[edge as usize % EDGES.len()]) << 32,
@@ -69,10 +72,15 @@ pub fn run(driver: &Driver, device: i32, row: &Row) -> Result<()> {
     // The first 256 threads get every pair of edge values in `x` and `y`. The rest get random bits.
     let cases = (0..BLOCKS * THREADS)
         .map(|index| [1, 16, 5, 1].map(|step| input((index < 256).then_some(index / step))));
-    let mut cases: Vec<_> = cases.collect();
-    driver.run(device, &ptx(row), [BLOCKS, THREADS], cases.as_flattened_mut())?;
+    let cases: Vec<_> = cases.collect();
 
-    for block in cases.chunks(THREADS as usize) {
+    let (module, buffer) = (context.load_ptx(&ptx(row))?, context.upload(cases.as_flattened())?);
+    let kernel = module.function(KERNEL)?;
+    // SAFETY: each thread touches only its own four words, and the download waits for the kernel.
+    unsafe { kernel.launch([BLOCKS, 1, 1], [THREADS, 1, 1], &[buffer.address()]) }?;
+    let words: Vec<u64> = buffer.download()?;
+
+    for block in words.as_chunks::<4>().0.chunks(THREADS as usize) {
         for (id, &[x, y, z, got]) in block.iter().enumerate() {
             let want = row.1(Thread::of(block, id));
             let (single, double) = (f32::from_bits(got as u32), f64::from_bits(got));

@@ -11,13 +11,14 @@ use std::{
     env,
     ffi::OsString,
     io,
+    path::Path,
     process::{Command, ExitCode},
 };
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
-use crate::installation;
+use crate::installation::Installation;
 
 /// Tells the emulator which GPUs to present.
 pub const EMULATED_GPUS_SETTING: &str = "CARMINE_EMULATOR_GPUS";
@@ -60,15 +61,21 @@ pub fn start(command: &mut Command, emulation: &Emulation) -> Result<ExitCode> {
     let nvcc_flags = [env::var_os(NVCC_FLAGS).unwrap_or_default(), "-lineinfo".into()];
     command.env(NVCC_FLAGS, nvcc_flags.join(" ".as_ref()));
     command.env("CUPY_COMPILE_WITH_PTX", "1").env_remove("TRITON_DISABLE_LINE_INFO");
-    let settings = Vec::from_iter(
-        [command.get_program(), "*".as_ref()]
-            .into_iter()
-            .flat_map(|it| manifest::settings_for(it.as_ref())),
-    );
-    command.envs(settings.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
+    add_settings(command);
 
-    let error = platform::start(command, &installation::folder()?, emulation.emulate.as_deref())?;
+    let error = platform::start(command, &Installation::find()?, emulation.emulate.as_deref())?;
     eprintln!("carmine: cannot run {}: {error}", command.get_program().display());
     // These are a shell's exit codes for a program that is not found, and one that cannot be run.
     Ok(ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }))
+}
+
+/// Gives the program the settings for all programs, and those for the name by which the user has started it.
+///
+/// The hooks apply the table too, but they see only the executable that runs in the end. That has another name
+/// if the user's is a symbolic link or a wrapper script.
+fn add_settings(command: &mut Command) {
+    let program = command.get_program().to_owned();
+    let files = [Path::new(&program), Path::new(manifest::EVERY_PROGRAM)];
+    let settings = files.into_iter().flat_map(manifest::settings_for);
+    command.envs(settings.filter(|(name, _)| env::var_os(name).is_none()));
 }

@@ -3,7 +3,7 @@
 
 use std::{
     env,
-    ffi::{OsStr, OsString},
+    ffi::OsStr,
     fs, io,
     os::unix::{
         fs::{MetadataExt, symlink},
@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 use manifest::{Archive, Injection};
 
 use super::EMULATED_GPUS_SETTING;
-use crate::installation;
+use crate::installation::Installation;
 
 /// The dynamic loader splits its lists of paths at these bytes, or expands them. It has no quoting.
 const LOADER_SYNTAX: &[u8] = b" :;$";
@@ -27,8 +27,12 @@ pub fn command(name: &OsStr) -> Command {
 }
 
 /// Replaces this process with the program, or returns the reason that the program did not start.
-pub fn start(command: &mut Command, folder: &Path, gpus: Option<&[String]>) -> Result<io::Error> {
-    let plain_folder = plain_name(folder)?;
+pub fn start(
+    command: &mut Command,
+    installation: &Installation,
+    gpus: Option<&[String]>,
+) -> Result<io::Error> {
+    let plain_folder = plain_name(installation.folder())?;
     let (mut preloads, mut auditors) = (Vec::new(), Vec::new());
     let is_used = |file: &&manifest::File| file.archive != Archive::Emulator || gpus.is_some();
     for file in manifest::FILES.iter().filter(is_used) {
@@ -38,7 +42,7 @@ pub fn start(command: &mut Command, folder: &Path, gpus: Option<&[String]>) -> R
             continue;
         }
         // The loader would only warn of a missing file, and start the program without it.
-        installation::locate(file)?;
+        installation.locate(file)?;
         let path = plain_folder.join(place);
         match injection {
             Injection::Preload => preloads.push(path),
@@ -51,37 +55,42 @@ pub fn start(command: &mut Command, folder: &Path, gpus: Option<&[String]>) -> R
     }
     command.envs(gpus.map(|gpus| (EMULATED_GPUS_SETTING, gpus.join(","))));
     // A preloaded library answers to its soname, before any RPATH or system folder is searched.
-    command.env("LD_PRELOAD", add_to_list("LD_PRELOAD", &preloads, Place::Last)?);
-    command.env("LD_AUDIT", add_to_list("LD_AUDIT", &auditors, Place::Last)?);
-    // The address sanitiser refuses to start behind a preloaded library, lest that replace `malloc`. Ours do not.
-    let options = ["verify_asan_link_order=0".into()];
-    command.env("ASAN_OPTIONS", add_to_list("ASAN_OPTIONS", &options, Place::First)?);
+    add_to_list(command, "LD_PRELOAD", &preloads, Place::Last)?;
+    add_to_list(command, "LD_AUDIT", &auditors, Place::Last)?;
+    // The address sanitiser refuses to start behind a preloaded library, which might replace `malloc`. Ours do not.
+    add_to_list(command, "ASAN_OPTIONS", &["verify_asan_link_order=0"], Place::First)?;
     // The program finds `nvidia-smi` there. Without a `PATH` it has a default one, which must stay.
     if manifest::replaces_libraries() && env::var_os("PATH").is_some() {
-        command
-            .env("PATH", add_to_list("PATH", std::slice::from_ref(&plain_folder), Place::First)?);
+        add_to_list(command, "PATH", &[&plain_folder], Place::First)?;
     }
     // A program that opens a library by the name of a link, rather than by its soname, looks here.
-    command.env("LD_LIBRARY_PATH", add_to_list("LD_LIBRARY_PATH", &[plain_folder], Place::First)?);
+    add_to_list(command, "LD_LIBRARY_PATH", &[&plain_folder], Place::First)?;
     Ok(command.exec())
 }
 
+/// Where our entries go in a list that the user may have set too.
 enum Place {
     First,
-    /// The user's own preloads stay ahead: sanitizers and tracers must come first.
+    /// The user's own preloads stay ahead, because sanitisers and tracers must come first.
     Last,
 }
 
-fn add_to_list(setting: &str, ours: &[PathBuf], place: Place) -> Result<OsString> {
+/// Adds our entries to an environment variable whose entries are separated by colons.
+fn add_to_list(
+    command: &mut Command,
+    variable: &str,
+    ours: &[impl AsRef<OsStr>],
+    place: Place,
+) -> Result<()> {
     let ours = env::join_paths(ours)?;
-    let Some(theirs) = env::var_os(setting).filter(|theirs| !theirs.is_empty()) else {
-        return Ok(ours);
+    let theirs = env::var_os(variable).filter(|theirs| !theirs.is_empty());
+    let list = match (theirs, place) {
+        (None, _) => ours,
+        (Some(theirs), Place::First) => [ours, theirs].join(OsStr::new(":")),
+        (Some(theirs), Place::Last) => [theirs, ours].join(OsStr::new(":")),
     };
-    let parts = match place {
-        Place::First => [ours, theirs],
-        Place::Last => [theirs, ours],
-    };
-    Ok(parts.join(":".as_ref()))
+    command.env(variable, list);
+    Ok(())
 }
 
 /// A name for `folder` that the loader can read: its own, or else a link in /tmp. The link stays,
@@ -107,7 +116,7 @@ fn plain_name(folder: &Path) -> Result<PathBuf> {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
         made => made.with_context(failure)?,
     }
-    // Only its owner can replace a link in /tmp, so one of ours keeps pointing where it does now.
+    // Only its owner can replace a link in /tmp, so one of ours cannot be redirected after this check.
     let is_ours = link.symlink_metadata()?.uid() == user;
     ensure!(is_ours && fs::read_link(&link).is_ok_and(|target| target == folder), failure());
     Ok(link)

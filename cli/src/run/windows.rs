@@ -3,7 +3,7 @@
 
 use std::{
     env,
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     io, iter,
     path::{Path, PathBuf},
     process::{self, Command},
@@ -12,7 +12,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 
-use crate::installation;
+use crate::installation::Installation;
 
 /// Finds a program as the command prompt does: in the current folder first, and with any extension in `PATHEXT`.
 pub fn command(name: &OsStr) -> Command {
@@ -23,20 +23,24 @@ pub fn command(name: &OsStr) -> Command {
 }
 
 /// Runs the program and exits as it did, or gives the reason that it did not start.
-pub fn start(command: &mut Command, folder: &Path, gpus: Option<&[String]>) -> Result<io::Error> {
+pub fn start(
+    command: &mut Command,
+    installation: &Installation,
+    gpus: Option<&[String]>,
+) -> Result<io::Error> {
     ensure!(gpus.is_none(), "the emulator runs only on Linux");
-    // The loader would end the program for a missing file, with a code and no name.
-    installation::check_main_archive()?;
+    // The loader would end the program for a missing file, with an error code that does not name the file.
+    installation.check_main_archive()?;
     if manifest::replaces_libraries() {
         // The program finds `nvidia-smi.exe` there.
-        command.env("PATH", path_with_first(folder.into())?);
+        command.env("PATH", path_with_first(installation.folder().into())?);
     }
     // Ctrl-C reaches both processes. The launcher ignores it, so that the program decides what it does.
     unsafe extern "system" fn ignore(_: u32) -> i32 {
         1
     }
-    let hooks = installation::locate(&manifest::HOOKS)?;
-    // SAFETY: the handler is a function. The library is ours, and stays loaded until the process exits.
+    let hooks = installation.locate(&manifest::HOOKS)?;
+    // SAFETY: the handler touches no state. The library is ours, and stays loaded until the process exits.
     let _hooks = unsafe {
         SetConsoleCtrlHandler(Some(ignore), 1);
         let library = libloading::Library::new(&hooks);
@@ -51,7 +55,7 @@ pub fn start(command: &mut Command, folder: &Path, gpus: Option<&[String]>) -> R
     }
 }
 
-fn path_with_first(folder: PathBuf) -> Result<std::ffi::OsString> {
+fn path_with_first(folder: PathBuf) -> Result<OsString> {
     let path = env::var_os("PATH").unwrap_or_default();
     Ok(env::join_paths(iter::once(folder).chain(env::split_paths(&path)))?)
 }

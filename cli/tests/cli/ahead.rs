@@ -11,7 +11,7 @@ use compile_service::{Cache, Compiler};
 use object::Object;
 
 use crate::{
-    CARMINE, Installation, assert_holds, carmine, expect,
+    CARMINE, Installation, assert_holds, carmine_with_cache, expect,
     service::{module, with_setting},
 };
 
@@ -88,8 +88,7 @@ fn precompile_can_keep_to_what_runs_have_used() {
         let (file, cache) = (folder.path().join("kernels.ptx"), Cache::from_environment().unwrap());
         fs::write(&file, PTX).unwrap();
         let precompile = |code, options: &str| {
-            let mut command = carmine(&format!("precompile {options}"));
-            command.env("CARMINE_CACHE_DIR", cache.folder()).env_remove("CUDA_CACHE_DISABLE");
+            let mut command = carmine_with_cache(&format!("precompile {options}"), cache.folder());
             expect(code, command.arg(&file))
         };
         precompile(0, "--arch gfx1100");

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path, process::Command};
 
-use crate::{assert_holds, carmine, expect, nvcc};
+use crate::{assert_holds, carmine, carmine_with_cache, expect, nvcc};
 
 const KERNELS: &[u8] = include_bytes!("../inputs/kernels.ptx");
 const MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
@@ -19,9 +19,7 @@ fn on_file(code: i32, arguments: &str, bytes: &[u8]) -> String {
 }
 
 fn precompile(cache: &Path) -> Command {
-    let mut command = carmine("precompile --arch gfx1100");
-    command.env("CARMINE_CACHE_DIR", cache).env_remove("CUDA_CACHE_DISABLE");
-    command
+    carmine_with_cache("precompile --arch gfx1100", cache)
 }
 
 #[test]

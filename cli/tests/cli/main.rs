@@ -32,6 +32,13 @@ fn carmine(arguments: &str) -> Command {
     command(CARMINE, arguments)
 }
 
+/// A `carmine` command that uses this cache, whatever the user has set.
+fn carmine_with_cache(arguments: &str, cache: &Path) -> Command {
+    let mut command = carmine(arguments);
+    command.env("CARMINE_CACHE_DIR", cache).env_remove("CUDA_CACHE_DISABLE");
+    command
+}
+
 fn nvcc(arguments: &str, output: &Path) {
     let nvcc = toolchain::CUDA.prefix().join("bin/nvcc");
     expect(0, command(nvcc, arguments).arg("-o").arg(output));

@@ -4,7 +4,7 @@ use std::{env, ffi::OsStr, fmt::Debug, fs, path::PathBuf, thread};
 
 use compile_service::{Cache, Compiler, Error, Failure, FailureKind, Module, Resource};
 
-use crate::{Installation, assert_holds, carmine, command, expect};
+use crate::{Installation, assert_holds, carmine_with_cache, command, expect};
 
 const KERNELS: &str = include_str!("../inputs/kernels.ptx");
 
@@ -45,11 +45,7 @@ fn a_warm_start_runs_no_worker_even_from_a_copy_of_the_compiler() {
     assert_eq!(ask(&warm), (summary, code));
     assert!(copy.workers().is_empty());
 
-    let cache = |action| {
-        let mut command = carmine(action);
-        command.env("CARMINE_CACHE_DIR", original.path("cache")).env_remove("CUDA_CACHE_DISABLE");
-        command
-    };
+    let cache = |action| carmine_with_cache(action, &original.path("cache"));
     let info = expect(0, cache("cache info").env("CARMINE_CACHE_MAX_SIZE", "3MiB"));
     assert_holds(&info, &["Entries: 2\n", "of 3.0 MiB"]);
     let info = expect(0, cache("cache info").env("CARMINE_CACHE_MAX_SIZE", "lots"));
@@ -347,10 +343,8 @@ fn a_temporary_file_that_cannot_be_written_is_an_io_failure() {
 fn processes_share_a_cache_that_is_too_small_for_them() {
     let installation = Installation::new();
     let precompile = |gpu| {
-        let mut command = carmine(&format!("precompile tests/inputs/kernels.ptx --arch {gpu}"));
-        command
-            .env("CARMINE_CACHE_DIR", installation.path("cache"))
-            .env_remove("CUDA_CACHE_DISABLE");
+        let arguments = format!("precompile tests/inputs/kernels.ptx --arch {gpu}");
+        let mut command = carmine_with_cache(&arguments, &installation.path("cache"));
         expect(0, command.env("CARMINE_CACHE_MAX_SIZE", "20KB"))
     };
     thread::scope(|scope| {

@@ -67,10 +67,11 @@ impl Service {
         kernels: impl IntoIterator<Item = KernelVariant>,
         workers: usize,
     ) {
-        let Some(mut ahead) = self.ahead.as_ref().map(|it| it.lock()).filter(|it| it.is_cold)
-        else {
+        let Some(ahead) = &self.ahead else { return };
+        let mut ahead = ahead.lock();
+        if !ahead.is_cold {
             return;
-        };
+        }
         ahead.guesses.extend(kernels.into_iter().map(|kernel| (module.clone(), kernel)));
         while ahead.threads < ahead.guesses.len().min(workers) {
             let service = Arc::downgrade(self);

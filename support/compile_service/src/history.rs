@@ -86,7 +86,7 @@ mod tests {
     }
 
     fn kernel(name: &str, variant: Variant) -> KernelVariant {
-        KernelVariant { name: name.into(), gpu: "gfx1100".into(), variant }
+        KernelVariant::new(name, "gfx1100", variant)
     }
 
     #[test]

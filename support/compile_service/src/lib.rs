@@ -120,14 +120,14 @@ impl Compiler {
         gpu: &str,
         variant: Variant,
     ) -> Result<CodeObject, Failure> {
-        let kernel = KernelVariant { name: name.into(), gpu: gpu.into(), variant };
+        let kernel = KernelVariant::new(name, gpu, variant);
         self.0.wanted(module, &kernel);
         self.wait_for(module, &Job::Kernel(kernel))
     }
 
     /// Hints that [`Self::compile`] is likely to be called with these arguments. It does not wait.
     pub fn expect(&self, module: &Module, name: &str, gpu: &str, variant: Variant) {
-        self.0.looked_up(module, KernelVariant { name: name.into(), gpu: gpu.into(), variant });
+        self.0.looked_up(module, KernelVariant::new(name, gpu, variant));
     }
 
     /// Hints that the program will wait for each of these kernels in turn, so that all cores may work on them.
@@ -137,12 +137,8 @@ impl Compiler {
         gpu: &str,
         kernels: impl IntoIterator<Item = (&'a str, Variant)>,
     ) {
-        let variant = |(name, variant): (&str, _)| KernelVariant {
-            name: name.into(),
-            gpu: gpu.into(),
-            variant,
-        };
-        self.0.enqueue(module, kernels.into_iter().map(variant), pool::size());
+        let guesses = kernels.into_iter().map(|(name, it)| KernelVariant::new(name, gpu, it));
+        self.0.enqueue(module, guesses, pool::size());
     }
 
     /// The name, GPU and variant of each of the module's kernels that programs have asked for, from

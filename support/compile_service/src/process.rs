@@ -19,6 +19,7 @@ const MAX_OUTPUT_BYTES: u64 = 16 << 10;
 
 pub(crate) struct Process {
     child: platform::Child,
+    /// `None` once the process has been told to stop.
     requests: Option<Sender<Vec<u8>>>,
     replies: Receiver<Vec<u8>>,
     /// What it has printed, which arrives when it has ended.
@@ -75,14 +76,16 @@ impl Process {
 
     /// A message to a process that has ended is lost, which the wait for its reply then finds.
     pub fn send(&self, message: Vec<u8>) {
-        self.requests.iter().zip([message]).for_each(|(to, message)| _ = to.send(message));
+        if let Some(requests) = &self.requests {
+            _ = requests.send(message);
+        }
     }
 
     /// Kills the process if it gives no reply in time.
     pub fn receive(&mut self, limit: Duration) -> Result<Vec<u8>, RecvTimeoutError> {
         let message = self.replies.recv_timeout(limit);
         if message == Err(RecvTimeoutError::Timeout) {
-            // Its end is still open, so it is alive. At any other time its id may be another's.
+            // Its end of the channel is still open, so it is alive and its id cannot be another process's yet.
             self.child.kill();
         }
         message
@@ -91,12 +94,6 @@ impl Process {
     /// Ends the requests, upon which a worker exits. Gives its status, if the system tells us that, and its output.
     pub fn stop(&mut self) -> (Option<ExitStatus>, Vec<u8>) {
         self.requests = None;
-        if cfg!(windows) {
-            // Another process may have inherited the pipe, as a debugger does, and then its end never comes.
-            let status = self.child.status();
-            return (status, self.output.recv_timeout(Duration::from_secs(1)).unwrap_or_default());
-        }
-        let output = self.output.recv().unwrap_or_default();
-        (self.child.status(), output)
+        self.child.wait(&self.output)
     }
 }

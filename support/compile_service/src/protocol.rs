@@ -46,6 +46,12 @@ pub(crate) struct KernelVariant {
     pub variant: Variant,
 }
 
+impl KernelVariant {
+    pub fn new(name: &str, gpu: &str, variant: Variant) -> Self {
+        Self { name: name.into(), gpu: gpu.into(), variant }
+    }
+}
+
 /// The encoded summary or code object, which is also what the cache holds.
 pub(crate) type Reply = Result<ByteBuf, Failure>;
 

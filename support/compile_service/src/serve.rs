@@ -56,6 +56,7 @@ pub unsafe fn run_worker<M: ParsedModule>() -> io::Result<()> {
         };
         let reply = memory_limit::watch(limit, stop, || {
             if let Some(ptx) = ptx {
+                // The old module is freed first, so that the two do not count against the limit together.
                 modules[slot] = None;
                 modules[slot] = Some(M::parse(&ptx));
             }

@@ -132,6 +132,7 @@ impl Worker {
     /// `None` if the worker has died or hung.
     pub fn run(&mut self, module: &Module, job: &Job) -> Option<Reply> {
         let held = self.position(module);
+        // The module's slot, or else the least recently used one, moves to the end.
         self.slots[held.unwrap_or(0)..].rotate_left(1);
         let (slot, contents) = &mut self.slots[SLOTS - 1];
         *contents = Some(module.hash);

@@ -18,10 +18,12 @@ impl Group {
     }
 }
 
-/// Whether a symbol, such as `cuVDPAUCtxCreate_v2`, belongs to a function that is not served.
+/// Whether a symbol, such as `cuVDPAUCtxCreate_v2`, belongs to a function that is not served on this platform.
 pub fn is_unsupported(symbol: &str) -> bool {
     let name = symbol.split_once('_').map_or(symbol, |(name, _suffix)| name);
-    name.starts_with("cu") && UNSUPPORTED.iter().flat_map(Group::names).any(|it| it == name)
+    let is_served_here = cfg!(windows) && name == "cuDeviceGetLuid";
+    let mut stubs = UNSUPPORTED.iter().flat_map(Group::names);
+    name.starts_with("cu") && !is_served_here && stubs.any(|it| it == name)
 }
 
 /// The functions that are stubs. Each note says what the group is about.

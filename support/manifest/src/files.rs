@@ -98,7 +98,7 @@ pub const DRIVER: File = File {
 };
 
 /// The replacement for NVIDIA's management library.
-pub const NVML: File = File {
+pub(crate) const NVML: File = File {
     origin: Origin::Crate("nvml"),
     linux: renamed("libnvml.so", "libnvidia-ml.so.1", &["libnvidia-ml.so"]),
     windows: unchanged("nvml.dll"),
@@ -133,8 +133,10 @@ pub const MATH: File = File {
     injection: None,
 };
 
-/// A front, by the library's name and version, and the last release of CUDA that has that version. The newest
-/// also has a link without the version. The file for a part of a library, which a program may link alone, has all of it.
+/// Describes a front. `front!("cufft" 11 in 12)` is version 11 of cuFFT, which CUDA 12 is the last release to have.
+///
+/// The front for the newest CUDA also has a link without the version. `"cudnn" + "_ops"` names a part of a library
+/// that a program may link alone, and that front exports the whole library.
 macro_rules! front {
     ($library:literal $(+ $part:literal)? $version:literal in $cuda:literal $(, needs $needs:literal)?) => {{
         let links: &[&str] = if $cuda == NEWEST_CUDA { &[concat!("lib", $library, $($part,)? ".so")] } else { &[] };

@@ -11,11 +11,10 @@ mod nvidia;
 mod programs;
 
 pub use files::{
-    Archive, DRIVER, EXECUTABLE, FILES, File, HOOKS, Injection, MATH, NVIDIA_SMI, NVML, Names,
-    Origin,
+    Archive, DRIVER, EXECUTABLE, FILES, File, HOOKS, Injection, MATH, NVIDIA_SMI, Names, Origin,
 };
 pub use nvidia::{NVIDIA_LIBRARIES, NvidiaLibrary, OPTIX_6};
-pub use programs::settings_for;
+pub use programs::{EVERY_PROGRAM, settings_for};
 
 /// The setting that, if it is `0`, leaves a program with NVIDIA's own libraries under `carmine run`.
 pub const REPLACE_LIBRARIES_SETTING: &str = "CARMINE_REPLACE_LIBRARIES";

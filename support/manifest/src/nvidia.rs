@@ -4,8 +4,8 @@
 //! they also need NVIDIA's machine code or NVIDIA's hardware, so a call into them is likely to fail.
 
 use crate::{
-    DRIVER, File, NVML,
-    files::{CUBLAS, CUDNN, CUFFT, CURAND, CUSOLVER, CUSPARSE, NCCL, OPTIX},
+    DRIVER, File,
+    files::{CUBLAS, CUDNN, CUFFT, CURAND, CUSOLVER, CUSPARSE, NCCL, NVML, OPTIX},
 };
 
 /// One library, or a family such as cuBLAS with cuBLASLt.
@@ -57,9 +57,10 @@ const fn library(title: &'static str, prefixes: &'static [&'static str]) -> Nvid
 }
 
 impl NvidiaLibrary {
-    /// Whether a program gets Carmine's in its place, with the settings of this process.
+    /// Whether a program gets Carmine's in its place, on this platform and with the settings of this process.
     pub fn is_replaced(&self) -> bool {
-        self.replacement.is_some_and(|file| file == DRIVER || crate::replaces_libraries())
+        let shipped = self.replacement.filter(|file| file.names().is_some());
+        shipped.is_some_and(|file| file == DRIVER || crate::replaces_libraries())
     }
 
     /// The library that a file of either platform belongs to, such as cuFFT for `libcufft.so.12`.
@@ -85,6 +86,13 @@ mod tests {
         assert_eq!(title("CUFFT64_11.DLL"), Some("cuFFT"));
         // NVIDIA's runtime works as it is, and its name starts like the driver's.
         assert_eq!(title("libcudart.so.12"), None);
+    }
+
+    #[test]
+    fn a_replacement_counts_only_on_a_platform_that_has_it() {
+        let elsewhere = if cfg!(windows) { NCCL } else { File { linux: None, ..NVML } };
+        assert!(!NvidiaLibrary { replacement: Some(elsewhere), ..OPTIX_6 }.is_replaced());
+        assert!(NvidiaLibrary { replacement: Some(DRIVER), ..OPTIX_6 }.is_replaced());
     }
 
     #[test]

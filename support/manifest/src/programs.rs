@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-/// The name and the value of each setting for a process that runs or loads this file. The file `*` has those for
-/// all programs.
+/// The file name under which the table has the settings for all programs.
+pub const EVERY_PROGRAM: &str = "*";
+
+/// The name and the value of each setting for a process that runs or loads this file.
 pub fn settings_for(file: &Path) -> impl Iterator<Item = (&'static str, &'static str)> {
     let rows = include_str!("programs.txt").lines().filter(|line| !line.starts_with('#'));
     rows.filter_map(move |row| {

@@ -37,7 +37,7 @@ fn summary(report: &str) -> &str {
     summary
 }
 
-/// A sample leaves most blocks out, which is as good as a faulty GPU.
+/// With `CARMINE_EMULATOR_SAMPLE` the emulator skips most blocks, so it serves as a faulty GPU.
 #[test]
 fn a_trial_that_fails_is_a_fault_and_stops_no_other() {
     let cache = tempfile::tempdir().unwrap();

@@ -74,7 +74,7 @@ int main() {
   variables();
   streams_and_events();
   refusals();
-  // It puts the variables back to their initial values.
+  // A reset puts the variables back to their initial values.
   SUCCEEDS(cudaDeviceReset());
   variables();
   return report();

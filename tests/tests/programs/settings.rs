@@ -2,7 +2,7 @@
 
 #![cfg(not(driver = "nvidia"))]
 
-use std::{fs, process::Command};
+use std::{fs, os::unix::fs::symlink, process::Command};
 
 use carmine_tests::{Program, emulated_gpu, execute, on_driver};
 
@@ -13,6 +13,8 @@ fn a_process_gets_the_settings_of_its_files_unless_the_user_has_others() {
     fs::copy(program.path(), folder.path().join("blender")).unwrap();
     fs::copy(program.path(), folder.path().join("not_blender")).unwrap();
     fs::create_dir(folder.path().join("bpy")).unwrap();
+    fs::create_dir(folder.path().join("links")).unwrap();
+    symlink("../not_blender", folder.path().join("links/blender")).unwrap();
     for library in ["bpy/__init__.so", "__init__.so", "libtorch_cuda.so"] {
         let mut compiler = Command::new("g++");
         execute(
@@ -22,6 +24,7 @@ fn a_process_gets_the_settings_of_its_files_unless_the_user_has_others() {
     }
     for (line, identity) in [
         ("./blender", "8.0 64 64"),
+        ("./links/blender", "8.0 64 64"),
         ("env ./blender", "8.0 64 64"),
         ("env CARMINE_COMPUTE_CAPABILITY=7.5 ./blender", "7.5 64 64"),
         ("./not_blender", "8.6 64 64"),

@@ -1,4 +1,4 @@
-// A kernel prints values that Windows lays out, or once formatted, otherwise than Linux.
+// A kernel prints values that differ between Windows and Linux, in their size or in how the C library formats them.
 
 #include <cmath>
 

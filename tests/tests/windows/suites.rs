@@ -27,7 +27,7 @@ fn the_math_libraries() {
     const LIBRARIES: &str = "nvcuda cublas64_13 cublasLt64_13 cudnn64_9 cufft64_12 curand64_10 cusolver64_12 cusparse64_12";
     let imports = Vec::from_iter(LIBRARIES.split(' ').map(|name| ours(&format!("{name}.dll"))));
     let reference = format!("-DREFERENCE={:?}", source("tests/math/random.txt"));
-    // No rounds mean a sample, except to the programs for cuBLAS.
+    // Zero rounds ask a program for a sample of its cases. The programs for cuBLAS have no such mode.
     for (file, rounds, parts) in [
         ("blas/vectors", "1", "level1 level2"),
         ("blas/matrices", "1", "products narrow_products factors"),

@@ -7,7 +7,7 @@ use super::Fixture;
 use crate::doctor::{rows::ROWS, sweep};
 
 pub fn instructions(fixture: &Fixture) -> Result<String> {
-    let outcomes = ROWS.iter().map(|row| sweep::run(&fixture.driver, fixture.device, row));
+    let outcomes = ROWS.iter().map(|row| sweep::run(fixture.context, row));
     let faults: Vec<_> = outcomes.filter_map(Result::err).map(|it| format!("{it:#}")).collect();
     let count = format!("{} of {} tests pass", ROWS.len() - faults.len(), ROWS.len());
     if faults.is_empty() { Ok(count) } else { bail!("{count}: {}", faults.join("; ")) }

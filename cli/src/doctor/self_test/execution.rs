@@ -10,7 +10,7 @@ use cuda_types::*;
 
 use super::Fixture;
 
-/// The kernel prints the trial's line, so a lost one is a fault.
+/// The kernel itself prints the line that reports this trial, so output that is lost counts as a fault.
 pub fn printing(fixture: &Fixture) -> Result<String> {
     // SAFETY: the kernel takes nothing.
     unsafe { fixture.start("print", [1, 1], &[]) }?;
@@ -30,26 +30,36 @@ fn expect_failure<T>(outcome: Result<T, driver_client::Error>, code: CUresult) -
     if error.code == code { Ok(()) } else { Err(error.into()) }
 }
 
+/// The GPU's two clocks at one moment, and the host's times between which that moment lies.
+struct Reading {
+    before: Instant,
+    /// `%globaltimer` and `%clock64`.
+    ticks: [u64; 2],
+    after: Instant,
+}
+
 /// The GPU reads its clocks twice, and the host reads its own before and after each time.
 pub fn clocks(fixture: &Fixture) -> Result<String> {
-    /// Far more than a crystal drifts, and far less than a wrong rate is off.
+    /// This is far more than a crystal drifts, and far less than a wrong rate would be off by.
     const TOLERANCE: f64 = 0.01;
-    let read = || -> Result<_> {
+    let read = || -> Result<Reading> {
         let before = Instant::now();
         // SAFETY: the kernel takes four words.
         let words = unsafe { fixture.run("clocks", [1, 1], &[0; 4], &[]) }?;
         let ticks = [0, 2].map(|at| u64::from(words[at]) | u64::from(words[at + 1]) << 32);
-        Ok((before, ticks, Instant::now()))
+        Ok(Reading { before, ticks, after: Instant::now() })
     };
-    // The first launch compiles the kernel.
-    let (_, first) = (read()?, read()?);
+    // The first launch compiles the kernel, and so takes too long to give a close reading.
+    read()?;
+    let first = read()?;
     thread::sleep(Duration::from_millis(500));
     let second = read()?;
-    let (least, most) = ((second.0 - first.2).as_secs_f64(), (second.2 - first.0).as_secs_f64());
+    let least = (second.before - first.after).as_secs_f64();
+    let most = (second.after - first.before).as_secs_f64();
     let kilohertz = fixture.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?;
     let clocks = [("%globaltimer", 1e9), ("%clock64", 1e3 * f64::from(kilohertz))];
     for (index, (name, hertz)) in clocks.into_iter().enumerate() {
-        let seconds = second.1[index].wrapping_sub(first.1[index]) as f64 / hertz;
+        let seconds = second.ticks[index].wrapping_sub(first.ticks[index]) as f64 / hertz;
         ensure!(
             (least * (1.0 - TOLERANCE)..most * (1.0 + TOLERANCE)).contains(&seconds),
             "{name} has counted {seconds:.3} s while the host counted {least:.3} to {most:.3} s"

@@ -9,7 +9,6 @@ use driver_client::{Context, Module, call};
 use crate::driver::Driver;
 
 pub struct Fixture {
-    pub driver: Driver,
     pub device: i32,
     pub context: &'static Context,
     module: Module<'static>,
@@ -17,16 +16,16 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn new(device: i32) -> Result<Fixture> {
-        let driver = Driver::open()?;
-        let context = &*Box::leak(Box::new(driver.context(device)?));
+        // The module borrows the context, and both are needed until the process ends.
+        let context = &*Box::leak(Box::new(Driver::open()?.context(device)?));
         context.make_current()?;
         let module = context.load_ptx(include_str!("kernels.ptx"))?;
-        Ok(Fixture { driver, device, context, module })
+        Ok(Fixture { device, context, module })
     }
 
     pub fn attribute(&self, attribute: CUdevice_attribute) -> Result<i32> {
         let mut value = 0;
-        // SAFETY: the value has a place to go.
+        // SAFETY: the only pointer is to a local variable.
         unsafe {
             call!(self.context.driver(), cuDeviceGetAttribute(&mut value, attribute, self.device))
         }?;
@@ -37,18 +36,18 @@ impl Fixture {
     ///
     /// # Safety
     ///
-    /// The arguments are those that its comment asks for, and stay valid until it ends.
+    /// The arguments are those that the kernel's comment in `kernels.ptx` asks for, and stay valid until it ends.
     pub unsafe fn start(
         &self,
         kernel: &str,
         [blocks, threads]: [u32; 2],
         arguments: &[u64],
     ) -> Result<(), driver_client::Error> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller vouches for the arguments, and the module stays loaded.
         unsafe { self.module.function(kernel)?.launch([blocks, 1, 1], [threads, 1, 1], arguments) }
     }
 
-    /// Runs a kernel whose first argument is a copy of `words`, and returns what it has made of them.
+    /// Runs a kernel whose first argument is a copy of `words`, and returns that copy once it has ended.
     ///
     /// # Safety
     ///
@@ -61,7 +60,7 @@ impl Fixture {
         others: &[u64],
     ) -> Result<Vec<u32>, driver_client::Error> {
         let buffer = self.context.upload(words)?;
-        // SAFETY: the caller's promise, and the download waits for the kernel.
+        // SAFETY: the caller vouches for the arguments, and the download waits for the kernel.
         unsafe { self.start(kernel, shape, &[&[buffer.address()], others].concat()) }?;
         buffer.download()
     }
@@ -76,9 +75,13 @@ impl Fixture {
     }
 
     /// Zeroed words that both the host and the GPU can address. They are never freed.
-    pub fn common_words(&self, is_managed: bool, count: usize) -> Result<&'static [AtomicU32]> {
+    pub fn host_visible_words(
+        &self,
+        is_managed: bool,
+        count: usize,
+    ) -> Result<&'static [AtomicU32]> {
         let (driver, bytes, mut address) = (self.context.driver(), 4 * count, 0);
-        // SAFETY: the address has a place to go, and then leads to that many bytes, which no one else has.
+        // SAFETY: each call writes to the local `address`, which then leads to `bytes` bytes that nothing else uses.
         unsafe {
             match is_managed {
                 true => {

@@ -15,7 +15,7 @@ const THREADS: u32 = 256;
 /// A kernel reports its failures and its output in host memory, while it runs.
 pub fn mailbox(fixture: &Fixture) -> Result<String> {
     const ROUNDS: u32 = 200;
-    let words = fixture.common_words(false, 4)?;
+    let words = fixture.host_visible_words(false, 4)?;
     // SAFETY: there are four words, which are never freed.
     unsafe { fixture.start("answer", [1, 1], &[words.as_ptr() as u64, ROUNDS.into()]) }?;
     for round in 1..=ROUNDS {
@@ -46,7 +46,7 @@ fn atomics(fixture: &Fixture, is_managed: bool) -> Result<String> {
     let has = |attribute| fixture.attribute(attribute).map(|it| it != 0);
     let with_host = has(CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)?
         && (!is_managed || has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)?);
-    let (words, all) = (fixture.common_words(is_managed, 8)?, BLOCKS * THREADS);
+    let (words, all) = (fixture.host_visible_words(is_managed, 8)?, BLOCKS * THREADS);
     // SAFETY: there are eight words, which are aligned and never freed.
     unsafe { fixture.start("atomics", [BLOCKS, THREADS], &[words.as_ptr() as u64]) }?;
     let mut sum = all;
@@ -98,7 +98,7 @@ pub fn growing_mapping(fixture: &Fixture) -> Result<String> {
     };
     let access = CUmemAccessDesc { location, flags: CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
     let (driver, mut start, mut handle) = (fixture.context.driver(), 0, 0);
-    // SAFETY: the address has a place to go.
+    // SAFETY: the only pointer is to a local variable.
     unsafe { call!(driver, cuMemAddressReserve(&mut start, SIZES.iter().sum(), 0, 0, 0)) }?;
 
     let (mut mapped, mut visits) = (0, Vec::new());

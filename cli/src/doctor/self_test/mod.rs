@@ -2,7 +2,7 @@
 //! cannot prove.
 //!
 //! Each trial runs in a process of its own, so one that hangs or crashes does not stop the others. Such a
-//! process prints one line, and leaves what it has allocated to its end.
+//! process prints one line, and does not free what it has allocated.
 
 mod arithmetic;
 mod execution;
@@ -24,7 +24,7 @@ use self::fixture::Fixture;
 /// A trial takes a few seconds, even on the emulator.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
-/// Returns what it has seen.
+/// A trial that passes returns one line on what it has checked.
 type Trial = fn(&Fixture) -> Result<String>;
 
 const TRIALS: [(&str, Trial); 12] = [

@@ -48,6 +48,7 @@ pub fn sampling(fixture: &Fixture) -> Result<String> {
     Ok("point and linear filtering of a 2D array are right".into())
 }
 
+/// An array whose texels hold [`plane`].
 fn ramp(fixture: &Fixture) -> Result<CUarray, driver_client::Error> {
     let texels: Vec<_> =
         (0..WIDTH * HEIGHT).map(|it| plane((it % WIDTH) as f32, (it / WIDTH) as f32)).collect();
@@ -66,7 +67,7 @@ fn ramp(fixture: &Fixture) -> Result<CUarray, driver_client::Error> {
         Height: HEIGHT,
         ..Default::default()
     };
-    // SAFETY: the array has a place to go, and both ends of the copy have its size.
+    // SAFETY: the pointers are to local variables, and both the texels and the array have the copy's size.
     unsafe {
         call!(fixture.context.driver(), cuArrayCreate_v2(&mut copy.dstArray, &shape))?;
         call!(fixture.context.driver(), cuMemcpy2D_v2(&copy))?;
@@ -83,7 +84,7 @@ fn texture(fixture: &Fixture, array: CUarray, filter: CUfilter_mode) -> Result<u
         ..Default::default()
     };
     let (driver, mut texture) = (fixture.context.driver(), 0);
-    // SAFETY: the array exists, and the texture has a place to go.
+    // SAFETY: the array exists, and the pointers are to local variables.
     unsafe { call!(driver, cuTexObjectCreate(&mut texture, &resource, &sampling, ptr::null())) }?;
     Ok(texture)
 }

@@ -1,5 +1,5 @@
-//! The parts of this crate that depend on the operating system: the channel between the driver and a
-//! compile worker, and the ownership of cache files. Both modules have the same items.
+//! The parts of this crate that depend on the operating system: starting and ending a compile worker, the
+//! channel between it and the driver, and the ownership of cache files. Both modules have the same items.
 
 #[cfg(unix)]
 mod unix;

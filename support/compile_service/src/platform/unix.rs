@@ -19,6 +19,7 @@ use std::{
     path::{Path, PathBuf},
     process::{Command, ExitStatus},
     ptr,
+    sync::mpsc::Receiver,
 };
 
 pub type Reader = UnixStream;
@@ -37,6 +38,8 @@ pub fn isolate_thread() {
 }
 
 /// A process that is not the program's child, so that neither `wait` nor SIGCHLD tells the program of it.
+///
+/// It holds the process id, which is unknown under Valgrind.
 pub struct Child(Option<u32>);
 
 impl Child {
@@ -50,7 +53,7 @@ impl Child {
             0
         }
         unsafe extern "C" {
-            /// The thread sanitiser replaces `clone`, and takes every call for a fork.
+            /// This is `clone` by its other name. The thread sanitiser replaces `clone`, and treats each call as a fork.
             fn __clone(
                 function: extern "C" fn(*mut c_void) -> c_int,
                 stack: *mut u128,
@@ -78,13 +81,15 @@ impl Child {
     }
 
     pub fn kill(&mut self) {
-        // SAFETY: takes no pointer.
-        self.0.iter().for_each(|id| _ = unsafe { libc::kill(id.cast_signed(), libc::SIGKILL) });
+        if let Some(id) = self.0 {
+            // SAFETY: `kill` takes no pointer.
+            unsafe { libc::kill(id.cast_signed(), libc::SIGKILL) };
+        }
     }
 
-    /// Only a parent learns that.
-    pub fn status(&mut self) -> Option<ExitStatus> {
-        None
+    /// Waits for the process to end, and returns its `output`. There is no status, which only a parent can learn.
+    pub fn wait(&mut self, output: &Receiver<Vec<u8>>) -> (Option<ExitStatus>, Vec<u8>) {
+        (None, output.recv().unwrap_or_default())
     }
 }
 
@@ -113,7 +118,7 @@ pub unsafe fn attach() -> io::Result<(Reader, Writer)> {
         .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
         .collect();
     for descriptor in open.into_iter().filter(|&descriptor| descriptor > libc::STDERR_FILENO) {
-        // SAFETY: the caller's promise. The listing's own descriptor is closed already, harmlessly.
+        // SAFETY: the caller promises that nothing owns it. The listing's own descriptor is closed already, harmlessly.
         unsafe { libc::close(descriptor) };
     }
     take_over_signals();
@@ -133,7 +138,7 @@ fn take_over_signals() {
             libc::SIGXFSZ => b"it has reached the limit on the size of files (ulimit -f)\n",
             _ => b"fatal signal SIGABRT\n",
         };
-        // SAFETY: both calls are allowed in a handler, which has been reset by now.
+        // SAFETY: both calls are allowed in a handler, and `SA_RESETHAND` has removed this one.
         unsafe {
             libc::write(libc::STDERR_FILENO, name.as_ptr().cast(), name.len());
             libc::raise(signal);
@@ -155,7 +160,7 @@ fn take_over_signals() {
 /// Fails if a file of this size would pass the process's limit, because the write would end the program.
 pub fn check_file_size(bytes: u64) -> io::Result<()> {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
-    // SAFETY: the limit has a place to go.
+    // SAFETY: the pointer is to a local variable.
     unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
     if bytes > limit.rlim_cur { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
 }

@@ -10,6 +10,8 @@ use std::{
     },
     path::{Path, PathBuf},
     process::{self, Command, ExitStatus},
+    sync::mpsc::Receiver,
+    time::Duration,
 };
 
 use windows_sys::Win32::System::Diagnostics::Debug::{
@@ -22,7 +24,7 @@ pub type Writer = File;
 /// A worker without a console also gets no Ctrl-C, which the program may catch and survive.
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
-/// A program on Windows cannot come upon the handles or the children of a library by chance.
+/// Nothing is needed on Windows, where a program has no way to close or wait for a library's handles by accident.
 pub fn isolate_thread() {}
 
 pub struct Child(process::Child);
@@ -40,8 +42,11 @@ impl Child {
         _ = self.0.kill();
     }
 
-    pub fn status(&mut self) -> Option<ExitStatus> {
-        self.0.wait().ok()
+    /// Waits for the process to end, and returns its status and its `output`.
+    pub fn wait(&mut self, output: &Receiver<Vec<u8>>) -> (Option<ExitStatus>, Vec<u8>) {
+        let status = self.0.wait().ok();
+        // Another process may have inherited the pipe, as a debugger does, and then the output never ends.
+        (status, output.recv_timeout(Duration::from_secs(1)).unwrap_or_default())
     }
 }
 
