@@ -5,6 +5,7 @@
 
 use std::{
     ffi::{CStr, CString, c_char},
+    io::{self, Write},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     ptr,
@@ -27,11 +28,14 @@ static OURS: LazyLock<Vec<(Names, CString)>> = LazyLock::new(|| {
 static DRIVER: LazyLock<Option<(Names, CString)>> = LazyLock::new(|| with_path(&manifest::DRIVER));
 
 fn with_path(file: &File) -> Option<(Names, CString)> {
-    let path = own_folder()?.join(file.linux?.installed);
-    Some((file.linux?, CString::new(path.as_os_str().as_bytes()).ok()?))
+    static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(own_folder);
+    let names = file.linux?;
+    let path = FOLDER.as_ref()?.join(names.installed);
+    Some((names, CString::new(path.as_os_str().as_bytes()).ok()?))
 }
 
-/// The folder as `LD_AUDIT` names it, which is also how `LD_LIBRARY_PATH` does.
+/// This library's folder as `LD_AUDIT` spells it. Links are not resolved, so that it equals our entry in
+/// `LD_LIBRARY_PATH`.
 fn own_folder() -> Option<PathBuf> {
     let mut info = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
     // SAFETY: the address is only looked up, and `info` is read only if the call filled it.
@@ -61,6 +65,8 @@ fn replacement(path: &Path) -> Option<&'static CStr> {
     by_soname(name).or_else(by_link).map(|(_, ours)| &**ours)
 }
 
+/// The loader calls this with the name that it was asked for, and then with each path that it is about to try. It
+/// goes on with the name that this returns.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn la_objsearch(
     name: *const c_char,
@@ -76,7 +82,7 @@ unsafe extern "C" fn la_objsearch(
     if stage == ASKED_FOR && file == Some(&manifest::OPTIX_6) {
         let message =
             "carmine: this program is for OptiX 6 or older, and Carmine serves 7.4 to 9.1\n";
-        _ = std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes());
+        _ = io::stderr().write_all(message.as_bytes());
     }
     // The driver is preloaded under its soname. A wheel cannot hold the link that gives it its other name.
     if let Some((names, driver)) = &*DRIVER
@@ -88,7 +94,8 @@ unsafe extern "C" fn la_objsearch(
     let Some(ours) = replacement(path) else { return name };
     match (replaces, stage) {
         (true, ASKED_FOR) => ours.as_ptr(),
-        // Our folder is first in the search path, for the driver's sake. Null makes the loader go on.
+        // The user wants NVIDIA's libraries, but our folder is first in the search path, for the driver's sake.
+        // Null makes the loader skip this path.
         (false, stage) if stage != ASKED_FOR && path.parent() == as_path(ours).parent() => {
             ptr::null()
         }

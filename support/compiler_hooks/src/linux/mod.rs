@@ -1,4 +1,5 @@
-//! On Linux, `carmine run` names this library in `LD_AUDIT`, and the dynamic loader then consults it.
+//! On Linux, `carmine run` names this library in `LD_AUDIT`, and the dynamic loader then calls the `la_`
+//! functions, which `man rtld-audit` describes.
 
 mod libraries;
 mod settings;
@@ -26,6 +27,8 @@ struct Object {
     path: *const c_char,
 }
 
+/// The loader calls this for each file that it has mapped. The result has it show us only the symbols that other
+/// files bind in NVIDIA's compilers.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn la_objopen(object: &Object) -> u32 {
     // SAFETY: the loader gives each object a name.

@@ -16,6 +16,7 @@ type SetEnv =
     unsafe extern "C" fn(name: *const c_char, value: *const c_char, overwrites: i32) -> i32;
 
 static SETENV: OnceLock<SetEnv> = OnceLock::new();
+/// The settings of the files that were loaded before the program's `setenv` could be called.
 static WAITING: Mutex<Vec<(&str, &str)>> = Mutex::new(Vec::new());
 
 pub fn apply_for(file: &Path) {
@@ -29,18 +30,18 @@ pub fn apply_for(file: &Path) {
     }
 }
 
-/// The cookie starts as the program's `link_map`, which is also its handle.
+/// The loader calls this just before `main`. The cookie is the program's `link_map`, which `dlsym` takes as a handle.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn la_preinit(cookie: &*mut c_void) {
     // SAFETY: the handle is live, and a symbol of that name is that function.
-    if let Some(setenv) = unsafe {
+    let setenv = unsafe {
         mem::transmute::<*mut c_void, Option<SetEnv>>(libc::dlsym(*cookie, c"setenv".as_ptr()))
-    } {
-        SETENV.get_or_init(|| setenv);
-        if let Some([name, value]) = static_tls::setting_for_children() {
-            // SAFETY: as in `apply_for`.
-            unsafe { setenv(name.as_ptr(), value.as_ptr(), 1) };
-        }
-        apply_for(&std::env::current_exe().unwrap_or_default());
+    };
+    let Some(setenv) = setenv else { return };
+    SETENV.get_or_init(|| setenv);
+    if let Some([name, value]) = static_tls::setting_for_children() {
+        // SAFETY: as in `apply_for`.
+        unsafe { setenv(name.as_ptr(), value.as_ptr(), 1) };
     }
+    apply_for(&std::env::current_exe().unwrap_or_default());
 }

@@ -60,7 +60,8 @@ extern "C" fn la_activity(_cookie: *mut usize, state: u32) {
     HAS_STARTED.fetch_or(state == CONSISTENT, Relaxed);
 }
 
-/// The setting that keeps a larger reserve from the program's children.
+/// If the reserve has been enlarged, the variable's name and the user's own value, which the program's children
+/// are to get.
 pub fn setting_for_children() -> Option<[CString; 2]> {
     let (own, reserve) = tunables();
     reserve.map(|_| [TUNABLES, &own].map(|it| CString::new(it).unwrap_or_default()))
@@ -77,12 +78,13 @@ fn static_bytes(library: &Path) -> Option<u64> {
     (flags & elf::DF_STATIC_TLS.0 != 0).then(|| storage.p_memsz(endian) + storage.p_align(endian))
 }
 
-/// If this fails, the loader goes on, and says itself what does not fit.
+/// Replaces the process with a new run of the same command. If that fails, the loader goes on, and reports what
+/// does not fit.
 fn start_again(tunables: &str) -> Option<()> {
     let (program, line) = (env::current_exe().ok()?, fs::read("/proc/self/cmdline").ok()?);
     // SAFETY: the kernel gives every process this text.
     let named = as_path(unsafe { CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as _) });
-    // The name by which it was started is a script's, if the program is an interpreter.
+    // The name by which it was started keeps the process's name. But for an interpreter that is the script's name.
     let is_same = named.canonicalize().is_ok_and(|it| it == program);
     let program =
         CString::new(if is_same { named } else { &program }.as_os_str().as_bytes()).ok()?;

@@ -7,16 +7,17 @@
 use std::{
     ffi::{c_char, c_void},
     io,
+    path::{Path, PathBuf},
 };
 
 use windows_sys::Win32::{
-    Foundation::{HANDLE, MAX_PATH},
+    Foundation::HANDLE,
     System::Threading::{
         CREATE_SUSPENDED, PROCESS_INFORMATION, QueryFullProcessImageNameW, ResumeThread,
     },
 };
 
-use super::{as_path, hook::Hook, libraries, say};
+use super::{OWN_PATH, as_path, hook::Hook, libraries, say};
 
 // `detours-sys2` builds this function, but does not declare it.
 unsafe extern "system" {
@@ -92,16 +93,37 @@ unsafe extern "system" fn create_process<const HOOK: usize>(
 /// # Safety
 /// The process has not begun to run.
 unsafe fn add_imports(process: HANDLE) {
+    let program = program_of(process);
+    if is_carmine(&program) {
+        return;
+    }
     let paths = Vec::from_iter(libraries::in_use().map(|it| it.path.as_ptr()));
-    let (mut name, mut room) = ([0; MAX_PATH as usize + 1], MAX_PATH);
-    // SAFETY: each list has the length that is given for it, and the name keeps a terminator.
+    // SAFETY: the list has the length that is given for it, and each path is terminated.
+    if unsafe { DetourUpdateProcessWithDll(process, paths.as_ptr(), paths.len() as u32) } == 0 {
+        say(format_args!(
+            "{} and its children run without Carmine, which can enter only a 64-bit program",
+            program.display()
+        ));
+    }
+}
+
+/// The executable that a process runs. The path is empty if the system does not tell.
+fn program_of(process: HANDLE) -> PathBuf {
+    let mut name = vec![0u16; 1 << 15];
+    let mut room = name.len() as u32 - 1;
+    // SAFETY: the name has that room, and keeps a terminator.
     unsafe {
-        if DetourUpdateProcessWithDll(process, paths.as_ptr(), paths.len() as u32) == 0 {
-            QueryFullProcessImageNameW(process, 0, name.as_mut_ptr(), &mut room);
-            say(format_args!(
-                "{} and its children run without Carmine, which can enter only a 64-bit program",
-                as_path(name.as_ptr()).display()
-            ));
-        }
+        QueryFullProcessImageNameW(process, 0, name.as_mut_ptr(), &mut room);
+        as_path(name.as_ptr())
+    }
+}
+
+/// Whether a program is our own `carmine`, which is most often a compile worker. It loads what it needs itself.
+fn is_carmine(program: &Path) -> bool {
+    let Some(own) = OWN_PATH.get() else { return false };
+    // Either path may have short names in it, or differ in case.
+    match (program.canonicalize(), manifest::layout::executable_for(own).canonicalize()) {
+        (Ok(program), Ok(carmine)) => program == carmine,
+        _ => false,
     }
 }

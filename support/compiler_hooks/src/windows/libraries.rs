@@ -30,7 +30,8 @@ static OURS: OnceLock<Vec<Library>> = OnceLock::new();
 pub fn find(own: &Path) -> io::Result<()> {
     let folder = ascii_name(own.parent().unwrap_or(own))?;
     let library = |file: &File| {
-        // The fronts forward to it by its name alone, so it has to be loaded before them.
+        // The fronts forward to `MATH` by its name alone, so it has to be loaded before them. No other file
+        // without an injection is loaded.
         let is_substitute = *file == MATH || file.injection? == Injection::Substitute;
         let name = file.windows?.installed;
         let path = CString::new(folder.join(name).into_os_string().into_encoded_bytes()).ok()?;

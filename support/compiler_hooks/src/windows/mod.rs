@@ -15,10 +15,14 @@ use std::{
     os::windows::ffi::OsStringExt,
     path::PathBuf,
     slice,
+    sync::OnceLock,
 };
 
 use detours_sys2::{DetourRestoreAfterWith, DetourTransactionBegin, DetourTransactionCommit};
 use windows_sys::Win32::{Foundation::HMODULE, System::SystemServices::DLL_PROCESS_ATTACH};
+
+/// This library's file.
+static OWN_PATH: OnceLock<PathBuf> = OnceLock::new();
 
 /// Detours imports each library's first export, so there must be one.
 #[unsafe(no_mangle)]
@@ -31,7 +35,7 @@ extern "system" fn DllMain(own: HMODULE, reason: u32, _: *mut c_void) -> i32 {
 }
 
 fn start(own: HMODULE) -> io::Result<()> {
-    libraries::find(&modules::path(own))?;
+    libraries::find(OWN_PATH.get_or_init(|| modules::path(own)))?;
     // SAFETY: no code of the program's has run yet, or else this is the launcher, which has one thread.
     unsafe {
         // The program is to see the table of imports that its file has.

@@ -67,6 +67,7 @@ unsafe fn visit(module: HMODULE) {
     }
 }
 
+/// The file of a loaded module. `c_api::library_path` would not do, since it keeps the module from being unloaded.
 pub fn path(module: HMODULE) -> PathBuf {
     let mut name = vec![0; 1 << 15];
     // SAFETY: the name has that room, and keeps a terminator.
