@@ -36,17 +36,14 @@ impl Package {
     /// Unpacks it with all that it needs, unless that has been done. Returns the path of its HIP.
     pub fn fetch(&self) -> Result<PathBuf> {
         let folder = target().join("conformance").join(self.name);
-        if !folder.exists() {
-            let (work, root) = (folder.with_extension("apt"), folder.with_extension("partial"));
+        toolchain::fill_once(&folder, |root| {
             let download =
                 ["install", "--download-only", "--no-install-recommends", "--target-release"];
-            unpack(&[&download[..], &[self.suite, self.name]].concat(), &work, &root)?;
+            let arguments = [&download[..], &[self.suite, self.name]].concat();
+            unpack(&arguments, &folder.with_extension("apt"), root)?;
             // LLVM ignores the program's search path, and looks for its libraries in `$ORIGIN/../lib`.
-            run(Command::new("ln")
-                .args(["-sfn", "x86_64-linux-gnu"])
-                .arg(root.join("usr/lib/lib")))?;
-            fs::rename(root, &folder)?;
-        }
+            run(Command::new("ln").args(["-sfn", "x86_64-linux-gnu"]).arg(root.join("usr/lib/lib")))
+        })?;
         let hip = folder.join("usr/lib/x86_64-linux-gnu").join(self.hip);
         eprintln!("Testing on {}", hip.canonicalize()?.display());
         Ok(hip)

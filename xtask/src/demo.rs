@@ -4,6 +4,7 @@
 use std::{fs, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
+use manifest::DEFAULT_EMULATED_GPU;
 use toolchain::CUDA;
 
 use crate::{
@@ -36,9 +37,11 @@ pub fn build_and_run(emulate: bool, cache: Option<&Path>) -> Result<()> {
     };
 
     if emulate {
-        eprintln!("Running it on an emulated gfx1100");
+        eprintln!("Running it on an emulated {DEFAULT_EMULATED_GPU}");
     } else if !has_amd_gpu() {
-        eprintln!("Running it on an emulated gfx1100, since this machine has no AMD GPU");
+        eprintln!(
+            "Running it on an emulated {DEFAULT_EMULATED_GPU}, since this machine has no AMD GPU"
+        );
     } else {
         eprintln!("Running it on this machine's AMD GPU");
         let status = carmine_run(&[]).status().context("cannot start carmine")?;
@@ -50,7 +53,9 @@ pub fn build_and_run(emulate: bool, cache: Option<&Path>) -> Result<()> {
             return Ok(());
         }
         // The driver has just printed what is missing: HIP, or HIP's access to the GPU.
-        eprintln!("The GPU cannot be used, for the reason above. Running on an emulated gfx1100");
+        eprintln!(
+            "The GPU cannot be used, for the reason above. Running on an emulated {DEFAULT_EMULATED_GPU}"
+        );
     }
     run(&mut carmine_run(&["--emulate"]))
 }

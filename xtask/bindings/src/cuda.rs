@@ -75,8 +75,7 @@ pub fn generate() -> Result<()> {
     let builder = crate::builder(&toolkit.join("include"), &gl)
         // The members of these are combined, and passed as plain integers.
         .constified_enum("CU.*_flags_enum|CUgraphicsRegisterFlags_enum");
-    let builder = TYPES.split_whitespace().fold(builder, bindgen::Builder::allowlist_type);
-    let builder = CONSTANTS.split_whitespace().fold(builder, bindgen::Builder::allowlist_var);
+    let builder = crate::allow(builder, TYPES, CONSTANTS);
     let types = builder.generate()?.to_string();
     crate::write("cuda-types/src/generated.rs", &(error_names(&types)? + &types))?;
     crate::write("cuda-types/src/entry_points.rs", &entry_points(&toolkit)?)?;
@@ -133,8 +132,5 @@ fn entry_points(toolkit: &Path) -> Result<String> {
             rows += ";\n";
         }
     }
-    Ok(format!(
-        "#[macro_export]\nmacro_rules! entry_points {{\n    ($callback:ident) => {{\n        \
-         $callback! {{\n{rows}        }}\n    }};\n}}\n"
-    ))
+    Ok(crate::entry_points_macro(&rows))
 }

@@ -58,6 +58,6 @@ pub fn builder(header: &str) -> Result<bindgen::Builder> {
 pub fn generate() -> Result<()> {
     let builder =
         crate::table(builder(RUNTIME_HEADER)?, "Hip", FUNCTIONS).dynamic_link_require_all(true);
-    let builder = CONSTANTS.split_whitespace().fold(builder, bindgen::Builder::allowlist_var);
+    let builder = crate::allow(builder, "", CONSTANTS);
     crate::write("hip-runtime-sys/src/generated.rs", &builder.generate()?.to_string())
 }

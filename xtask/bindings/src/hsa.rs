@@ -30,6 +30,10 @@ const TYPES: &str = "
     hsa_ext_sampler_coordinate_mode_t hsa_ext_sampler_filter_mode_t
 ";
 
+/// These are in enums without a name.
+const CONSTANTS: &str =
+    "HSA_STATUS_ERROR_INVALID_MEMORY_POOL HSA_EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS";
+
 /// The options for reading HSA's headers.
 pub fn builder() -> bindgen::Builder {
     crate::builder(&toolchain::HIP.prefix().join("include"), HEADERS)
@@ -37,11 +41,6 @@ pub fn builder() -> bindgen::Builder {
 }
 
 pub fn generate() -> Result<()> {
-    let builder = builder()
-        // These are in enums without a name.
-        .allowlist_var(
-            "HSA_STATUS_ERROR_INVALID_MEMORY_POOL|HSA_EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS",
-        );
-    let builder = TYPES.split_whitespace().fold(builder, bindgen::Builder::allowlist_type);
+    let builder = crate::allow(builder(), TYPES, CONSTANTS);
     crate::write("hsa-types/src/generated.rs", &builder.generate()?.to_string())
 }

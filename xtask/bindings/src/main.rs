@@ -59,6 +59,20 @@ fn builder(include: &Path, source: &str) -> bindgen::Builder {
         .merge_extern_blocks(true)
 }
 
+/// Asks for some types and constants. The patterns in each list are separated by white space.
+fn allow(builder: bindgen::Builder, types: &str, constants: &str) -> bindgen::Builder {
+    let builder = types.split_whitespace().fold(builder, bindgen::Builder::allowlist_type);
+    constants.split_whitespace().fold(builder, bindgen::Builder::allowlist_var)
+}
+
+/// The text of the macro `entry_points`, which hands these rows to another macro.
+fn entry_points_macro(rows: &str) -> String {
+    format!(
+        "#[macro_export]\nmacro_rules! entry_points {{\n    ($callback:ident) => {{\n        \
+         $callback! {{\n{rows}        }}\n    }};\n}}\n"
+    )
+}
+
 /// Asks for a struct of function pointers that is filled from a library at run time. The names of
 /// the functions are separated by white space.
 fn table(builder: bindgen::Builder, name: &str, functions: &str) -> bindgen::Builder {

@@ -8,11 +8,11 @@ use regex::Regex;
 
 const HEADERS: [&str; 6] = ["cublasLt", "cudnn", "cufftXt", "curand", "cusolverDn", "cusparse"];
 
-/// A name that starts another comes after it.
+/// A function belongs to the first of these that its name holds, so `cublasLt` must come before `cublas`.
 const LIBRARIES: [&str; 7] =
     ["cublasLt", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse"];
 
-/// The functions that the pinned release lacks, and another from CUDA 11.8 to 13.5 has, or cuDNN 8.9 or 9.29.
+/// The functions that the pinned releases lack, but that a release from CUDA 11.8 to 13.5, or cuDNN 8.9 or 9.29, has.
 const OTHER_EXPORTS: &str = include_str!("other_exports.txt");
 
 /// Separated by white space.
@@ -42,7 +42,7 @@ pub fn generate() -> Result<()> {
     let builder = crate::builder(&headers.join("include"), &source)
         .clang_args(["-I", &cudnn.to_string_lossy()])
         .clang_args(["-I", &toolkit.join("include").to_string_lossy()]);
-    let builder = TYPES.split_whitespace().fold(builder, bindgen::Builder::allowlist_type);
+    let builder = crate::allow(builder, TYPES, "");
     crate::write("math-types/src/generated.rs", &builder.generate()?.to_string())?;
 
     let mut lists = String::new();

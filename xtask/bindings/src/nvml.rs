@@ -23,8 +23,7 @@ const CONSTANTS: &str = "
 pub fn generate() -> Result<()> {
     let toolkit = toolchain::LIBRARY_HEADERS.prefix().join("targets/x86_64-linux");
     let builder = crate::builder(&toolkit.join("include"), "#include <nvml.h>");
-    let builder = TYPES.split_whitespace().fold(builder, bindgen::Builder::allowlist_type);
-    let builder = CONSTANTS.split_whitespace().fold(builder, bindgen::Builder::allowlist_var);
+    let builder = crate::allow(builder, TYPES, CONSTANTS);
     crate::write("nvml-types/src/generated.rs", &builder.generate()?.to_string())?;
     crate::write("nvml-types/src/entry_points.rs", &entry_points(&toolkit)?)
 }
@@ -35,8 +34,5 @@ fn entry_points(toolkit: &Path) -> Result<String> {
     let symbols = stub.dynamic_symbols().filter(|symbol| symbol.is_definition());
     let names = symbols.map(|symbol| symbol.name()).collect::<Result<BTreeSet<_>, _>>()?;
     let rows: String = names.iter().map(|name| format!("            {name}\n")).collect();
-    Ok(format!(
-        "#[macro_export]\nmacro_rules! entry_points {{\n    ($callback:ident) => {{\n        \
-         $callback! {{\n{rows}        }}\n    }};\n}}\n"
-    ))
+    Ok(crate::entry_points_macro(&rows))
 }

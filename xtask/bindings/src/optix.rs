@@ -11,7 +11,7 @@ const TYPES: &str = "
     Optix(Geometry|Instance|Build|Ray|PrimitiveType|CurveEndcap|Exception|TraversableGraph)Flags
 ";
 
-/// What only the functions that are not served take.
+/// Only functions that are not served take these types, so they are left opaque.
 const UNUSED: &str =
     "Optix(Denoiser[A-Z]|Image|Cluster|Network|CoopVec|Micromap|OpacityMicromapArrayBuild).*";
 
@@ -22,7 +22,6 @@ pub fn generate() -> Result<()> {
         typedef void *CUcontext, *CUstream;
         #include <optix_function_table.h>";
     let builder = crate::builder(&PathBuf::from(include), source).opaque_type(UNUSED);
-    let builder =
-        TYPES.split_whitespace().chain([UNUSED]).fold(builder, bindgen::Builder::allowlist_type);
+    let builder = crate::allow(builder, TYPES, "").allowlist_type(UNUSED);
     crate::write("optix-types/src/generated.rs", &builder.generate()?.to_string())
 }

@@ -94,19 +94,15 @@ fn install<R: Read>(
     prefix: &Path,
     open: &(impl Fn(&str) -> Result<(u64, R)> + Sync),
 ) -> Result<()> {
-    let parent = prefix.parent().context("the prefix has no parent")?;
-    fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
-    // Another clone may be fetching the same bundle. Wait for it, and then there is nothing to do.
-    let lock = File::create(prefix.with_added_extension("lock"))?;
-    lock.lock()?;
-    if prefix.exists() {
-        return Ok(());
-    }
-    let partial = prefix.with_added_extension("partial");
-    if partial.exists() {
-        fs::remove_dir_all(&partial)?;
-    }
+    toolchain::fill_once(prefix, |folder| fetch_into(folder, packages, open))
+}
 
+/// Downloads all packages at once, and unpacks them in their order.
+fn fetch_into<R: Read>(
+    folder: &Path,
+    packages: &[(String, String)],
+    open: &(impl Fn(&str) -> Result<(u64, R)> + Sync),
+) -> Result<()> {
     let progress = MultiProgress::new();
     let style = ProgressStyle::with_template(PROGRESS)?;
     thread::scope(|scope| {
@@ -118,7 +114,7 @@ fn install<R: Read>(
                 scope.spawn(move || {
                     let (size, contents) = open(package)?;
                     bar.set_length(size);
-                    let file = download(bar.wrap_read(contents), sha256, parent);
+                    let file = download(bar.wrap_read(contents), sha256, folder);
                     bar.finish_and_clear();
                     file
                 })
@@ -126,13 +122,12 @@ fn install<R: Read>(
             .collect();
         for (download, (package, _)) in downloads.into_iter().zip(packages) {
             let file = download.join().expect("a download does not panic");
-            file.and_then(|file| unpack(file, package, &partial))
+            file.and_then(|file| unpack(file, package, folder))
                 .with_context(|| format!("cannot fetch {package}"))?;
             progress.suspend(|| eprintln!("  {package}"));
         }
-        anyhow::Ok(())
-    })?;
-    Ok(fs::rename(partial, prefix)?)
+        Ok(())
+    })
 }
 
 /// Saves `contents` in a nameless file in `folder`, and checks them before anything reads them.

@@ -57,7 +57,7 @@ fn from_conda_forge(archive: Archive, folder: &Path) -> Result<String> {
     ))
 }
 
-/// The same for Windows.
+/// Like [`from_conda_forge`], for the build with MinGW.
 fn from_mingw(folder: &Path) -> Result<String> {
     copy(&toolchain::llvm_for_mingw().join(LICENCES), folder)?;
     for package in mingw::PACKAGES {
@@ -89,7 +89,9 @@ fn dependencies(platform: Platform, packages: &[String]) -> Result<Vec<Crate>> {
     let all: serde_json::Value = serde_json::from_str(&all)?;
     let describe = |package: &serde_json::Value| {
         let field = |name: &str| package[name].as_str();
-        let (name, version, _not_ours) = (field("name")?, field("version")?, field("source")?);
+        // Only our own crates have no source.
+        field("source")?;
+        let (name, version) = (field("name")?, field("version")?);
         used.lines().find(|line| *line == format!("{name} v{version}"))?;
         Some(Crate {
             name: format!("{name}-{version}"),

@@ -24,7 +24,7 @@ pub fn write(platform: Platform, archive: Archive, folder: &Path, packages: &Pat
         let place = if *file == EXECUTABLE { &data.join("scripts") } else { &libraries };
         fs::create_dir_all(place)?;
         fs::hard_link(source.join(names.installed), place.join(names.installed))?;
-        // A wheel cannot hold links. This script stands in for a linker, and the hooks do for the loader.
+        // A wheel cannot hold links. The linker follows this script instead, and the hooks redirect the loader.
         for link in names.links {
             fs::write(place.join(link), format!("INPUT({})\n", names.installed))?;
         }
@@ -42,7 +42,7 @@ pub fn write(platform: Platform, archive: Archive, folder: &Path, packages: &Pat
     zip(&[&data, &info], &packages.join(format!("{stem}-{tag}.whl")))
 }
 
-/// Neither wheel requires the other, lest `pip` look for that name in a public index.
+/// Neither wheel requires the other, because `pip` would look for that name in a public index.
 fn metadata(archive: Archive) -> String {
     let summary = match archive {
         Archive::Emulator => "The emulated AMD GPU for `carmine run --emulate`",

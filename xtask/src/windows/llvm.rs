@@ -3,11 +3,7 @@
 //! That takes over an hour, and is done once for all clones. Each step leaves its result in a work folder, so an
 //! interrupted build goes on where it stopped.
 
-use std::{
-    fs::{self, File},
-    path::Path,
-    process::Command,
-};
+use std::{fs, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
 use toolchain::{LICENCES, LLVM_FOR_MINGW_VERSION as VERSION};
@@ -23,7 +19,7 @@ const SHA256: &str = "b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a9769
 /// The folders of the source that LLVM's configuration reads.
 const PARTS: [&str; 6] = ["llvm", "lld", "cmake", "libc", "libunwind", "third-party"];
 
-/// These need all else that `llvm-link` does.
+/// Building these two also builds every other library that the crate `llvm-link` links.
 const TARGETS: [&str; 2] = ["lldELF", "LLVMAMDGPUDisassembler"];
 
 /// Each program that the build runs, and Debian's package for it.
@@ -40,14 +36,15 @@ const TOOLS: [(&str, &str); 7] = [
 /// Does nothing if the build is there already.
 pub fn build() -> Result<()> {
     let prefix = toolchain::llvm_for_mingw();
-    let work = prefix.with_added_extension("partial");
-    fs::create_dir_all(prefix.parent().context("the prefix has no parent")?)?;
-    // Another clone may be building it. Wait for that, and then there is nothing to do.
-    let lock = File::create(prefix.with_added_extension("lock"))?;
-    lock.lock()?;
-    if prefix.exists() {
-        return Ok(());
-    }
+    let work = prefix.with_added_extension("work");
+    toolchain::fill_once(&prefix, |folder| compile(&work).and_then(|()| gather(&work, folder)))?;
+    // The work folder is gone already, unless this run has made the prefix.
+    _ = fs::remove_dir_all(work);
+    Ok(())
+}
+
+/// Takes each step whose result is not yet in `work`.
+fn compile(work: &Path) -> Result<()> {
     let missing =
         TOOLS.iter().filter(|(tool, _)| output(Command::new(tool).arg("--version")).is_none());
     let missing = Vec::from_iter(missing.map(|&(_, package)| package));
@@ -59,19 +56,16 @@ pub fn build() -> Result<()> {
 
     eprintln!("Building LLVM {VERSION} for Windows in {}", work.display());
     eprintln!("  That is needed once. If you interrupt it, the same command resumes it.");
-    fs::create_dir_all(&work)?;
+    fs::create_dir_all(work)?;
     if !work.join("source").exists() {
-        fetch_source(&work)?;
+        fetch_source(work)?;
     }
     if !work.join("build/build.ninja").exists() {
         let mut cmake = Command::new("cmake");
         cmake.args(["-GNinja", "-Ssource/llvm", "-Bbuild", "--log-level=WARNING", "-C"]);
-        run(cmake.arg(root().join("xtask/toolchain/llvm-for-mingw.cmake")).current_dir(&work))?;
+        run(cmake.arg(root().join("xtask/toolchain/llvm-for-mingw.cmake")).current_dir(work))?;
     }
-    run(Command::new("ninja").args(TARGETS).current_dir(work.join("build")))?;
-    gather(&work, &work.join("prefix"))?;
-    fs::rename(work.join("prefix"), prefix)?;
-    Ok(fs::remove_dir_all(work)?)
+    run(Command::new("ninja").args(TARGETS).current_dir(work.join("build")))
 }
 
 fn fetch_source(work: &Path) -> Result<()> {
@@ -100,12 +94,9 @@ fn fetch_source(work: &Path) -> Result<()> {
     Ok(fs::rename(partial, work.join("source"))?)
 }
 
-/// Makes a prefix with the headers, the libraries and the licence. LLVM's libraries become one, which spares
+/// Fills a prefix with the headers, the libraries and the licence. LLVM's libraries become one, which spares
 /// the linker the question of their order.
 fn gather(work: &Path, prefix: &Path) -> Result<()> {
-    if prefix.exists() {
-        fs::remove_dir_all(prefix)?;
-    }
     let (libraries, licences) =
         (prefix.join("lib"), prefix.join(LICENCES).join(format!("llvm-{VERSION}")));
     [&libraries, &licences].into_iter().try_for_each(fs::create_dir_all)?;

@@ -27,7 +27,7 @@ pub fn cargo_build() -> Result<Command> {
         format!("there is no {cpp}: install Debian's g++-mingw-w64-x86-64-posix")
     })?;
     let mut build = cargo("build");
-    // Build scripts depend on the settings below, so sharing them with the build for Linux would undo that build.
+    // Build scripts depend on the settings below. In a shared folder, each target would force a rebuild of the other.
     build
         .args(["--target", TARGET])
         .env("CARGO_BUILD_BUILD_DIR", Platform::Mingw.target().join("intermediate"));

@@ -5,7 +5,12 @@
 //! unpacked into one folder. `xtask` fetches the bundles, and build scripts and tests find them
 //! here.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
 
 /// Names an installed LLVM 22, with lld, to use in place of [`LLVM`].
 pub const LLVM_PREFIX_SETTING: &str = "CARMINE_LLVM_PREFIX";
@@ -147,7 +152,7 @@ pub const PYTHON_FOR_WINDOWS: Bundle = Bundle {
 pub const RUFF: Bundle =
     Bundle { name: "ruff", title: "ruff", licence: "MIT", pins: include_str!("../pins/ruff.txt") };
 
-/// What the demo and the tests need.
+/// What the demo needs.
 pub const BUNDLES: [Bundle; 3] = [LLVM, HIP, CUDA];
 
 /// What only some commands need.
@@ -184,6 +189,32 @@ fn cached(name: &str, recipe: &str) -> PathBuf {
     let home = directories::BaseDirs::new().expect("this account has no home folder");
     let recipe = blake3::hash(recipe.as_bytes()).to_hex();
     home.cache_dir().join("carmine-toolchain").join(format!("{name}-{}", &recipe[..12]))
+}
+
+/// Makes a folder, unless it exists. `fill` writes the contents into an empty folder of another name, so that
+/// `folder` appears only when it is complete.
+pub fn fill_once<E: From<io::Error>>(
+    folder: &Path,
+    fill: impl FnOnce(&Path) -> Result<(), E>,
+) -> Result<(), E> {
+    if let Some(parent) = folder.parent() {
+        fs::create_dir_all(parent).map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot create {}: {error}", parent.display()))
+        })?;
+    }
+    // Another clone may be making the same folder. Once it has finished, there is nothing to do.
+    let lock = File::create(folder.with_added_extension("lock"))?;
+    lock.lock()?;
+    if folder.exists() {
+        return Ok(());
+    }
+    let partial = folder.with_added_extension("partial");
+    if partial.exists() {
+        fs::remove_dir_all(&partial)?;
+    }
+    fs::create_dir(&partial)?;
+    fill(&partial)?;
+    Ok(fs::rename(partial, folder)?)
 }
 
 /// The LLVM to link: the one that the user names, or else the pinned one.
