@@ -1,4 +1,5 @@
-//! The entry points. There are four ways to describe a problem, and four things to do with each description.
+//! The entry points. A problem can be described in several ways. With each description a program can create a plan,
+//! make a plan in an existing handle, or ask for the size of the work area with or without a handle.
 
 use c_api::InArray;
 use kernels::Type;
@@ -13,7 +14,8 @@ use crate::{
 
 type Sizes<'a, T> = InArray<'a, T, Error>;
 
-fn simple(lengths: &[i32], kind: cufftType_t, batch: i32) -> Result<Problem> {
+/// A problem in cuFFT's basic layout, in which both arrays are dense.
+fn basic(lengths: &[i32], kind: cufftType_t, batch: i32) -> Result<Problem> {
     Problem::new(&widened(lengths), batch.into(), types_of(kind)?, None)
 }
 
@@ -21,8 +23,9 @@ fn widened<T: Copy + Into<i64>>(sizes: &[T]) -> Vec<i64> {
     sizes.iter().map(|&it| it.into()).collect()
 }
 
-/// Each layout is an embedding, a stride and a distance. Without both embeddings, neither counts.
-fn many<T: Copy + Into<i64>>(
+/// A problem in cuFFT's advanced layout. Each array has an embedding, a stride and a distance. If either embedding
+/// is null, both arrays have the basic layout.
+fn advanced<T: Copy + Into<i64>>(
     lengths: Sizes<T>,
     layouts: [(Sizes<T>, T, T); 2],
     types: [Type; 2],
@@ -35,8 +38,9 @@ fn many<T: Copy + Into<i64>>(
     Problem::new(&widened(lengths.get()?), batch.into(), types, input.zip(output).map(Into::into))
 }
 
-/// A rank out of range becomes zero, which is refused before an array is read.
-fn checked(rank: i32) -> i32 {
+/// The length of an array that has a number for each axis. A rank out of range gives zero, so that nothing is read
+/// before the rank is refused.
+fn per_axis(rank: i32) -> i32 {
     if rank <= 3 { rank.max(0) } else { 0 }
 }
 
@@ -92,29 +96,29 @@ macro_rules! planners {
 
 planners! {
     [cufftPlan1d cufftEstimate1d] cufftMakePlan1d cufftGetSize1d (x: i32, kind: cufftType_t, batch: i32) {
-        simple(&[x], kind, batch)
+        basic(&[x], kind, batch)
     }
 
     [cufftPlan2d cufftEstimate2d] cufftMakePlan2d cufftGetSize2d (x: i32, y: i32, kind: cufftType_t) {
-        simple(&[x, y], kind, 1)
+        basic(&[x, y], kind, 1)
     }
 
     [cufftPlan3d cufftEstimate3d] cufftMakePlan3d cufftGetSize3d (x: i32, y: i32, z: i32, kind: cufftType_t) {
-        simple(&[x, y, z], kind, 1)
+        basic(&[x, y, z], kind, 1)
     }
 
     [cufftPlanMany cufftEstimateMany] cufftMakePlanMany cufftGetSizeMany (
-        rank: i32, n: In<i32>[checked(rank)], inembed: In<i32>[checked(rank)], istride: i32, idist: i32,
-        onembed: In<i32>[checked(rank)], ostride: i32, odist: i32, kind: cufftType_t, batch: i32
+        rank: i32, n: In<i32>[per_axis(rank)], inembed: In<i32>[per_axis(rank)], istride: i32, idist: i32,
+        onembed: In<i32>[per_axis(rank)], ostride: i32, odist: i32, kind: cufftType_t, batch: i32
     ) {
-        many(n, [(inembed, istride, idist), (onembed, ostride, odist)], types_of(kind)?, batch)
+        advanced(n, [(inembed, istride, idist), (onembed, ostride, odist)], types_of(kind)?, batch)
     }
 
     cufftMakePlanMany64 cufftGetSizeMany64 (
-        rank: i32, n: In<i64>[checked(rank)], inembed: In<i64>[checked(rank)], istride: i64, idist: i64,
-        onembed: In<i64>[checked(rank)], ostride: i64, odist: i64, kind: cufftType_t, batch: i64
+        rank: i32, n: In<i64>[per_axis(rank)], inembed: In<i64>[per_axis(rank)], istride: i64, idist: i64,
+        onembed: In<i64>[per_axis(rank)], ostride: i64, odist: i64, kind: cufftType_t, batch: i64
     ) {
-        many(n, [(inembed, istride, idist), (onembed, ostride, odist)], types_of(kind)?, batch)
+        advanced(n, [(inembed, istride, idist), (onembed, ostride, odist)], types_of(kind)?, batch)
     }
 }
 
@@ -131,23 +135,23 @@ fn change(handle: i32, change: impl FnOnce(&mut Plan)) -> Result {
 
 implement! {
     fn cufftXtMakePlanMany(
-        handle: i32, rank: i32, n: In<i64>[checked(rank)], inembed: In<i64>[checked(rank)],
-        istride: i64, idist: i64, input: cudaDataType_t, onembed: In<i64>[checked(rank)],
+        handle: i32, rank: i32, n: In<i64>[per_axis(rank)], inembed: In<i64>[per_axis(rank)],
+        istride: i64, idist: i64, input: cudaDataType_t, onembed: In<i64>[per_axis(rank)],
         ostride: i64, odist: i64, output: cudaDataType_t, batch: i64, size: Out<u64>,
         execution: cudaDataType_t,
     ) {
         let layouts = [(inembed, istride, idist), (onembed, ostride, odist)];
-        make(handle, size, many(n, layouts, named_types(input, output, execution)?, batch))
+        make(handle, size, advanced(n, layouts, named_types(input, output, execution)?, batch))
     }
 
     fn cufftXtGetSizeMany(
-        handle: i32, rank: i32, n: In<i64>[checked(rank)], inembed: In<i64>[checked(rank)],
-        istride: i64, idist: i64, input: cudaDataType_t, onembed: In<i64>[checked(rank)],
+        handle: i32, rank: i32, n: In<i64>[per_axis(rank)], inembed: In<i64>[per_axis(rank)],
+        istride: i64, idist: i64, input: cudaDataType_t, onembed: In<i64>[per_axis(rank)],
         ostride: i64, odist: i64, output: cudaDataType_t, batch: i64, size: Out<u64>,
         execution: cudaDataType_t,
     ) {
         let layouts = [(inembed, istride, idist), (onembed, ostride, odist)];
-        get_size(handle, size, many(n, layouts, named_types(input, output, execution)?, batch))
+        get_size(handle, size, advanced(n, layouts, named_types(input, output, execution)?, batch))
     }
 
     fn cufftCreate(handle: Out<i32>) {

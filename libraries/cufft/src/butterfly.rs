@@ -16,7 +16,7 @@ pub fn transform(x: &[Value]) -> Vec<Value> {
     }
 }
 
-/// One step of Cooley and Tukey's, by decimation in time.
+/// One step of Cooley and Tukey's method, by decimation in time.
 fn of_composite(x: &[Value], factor: usize) -> Vec<Value> {
     let (n, rest) = (x.len(), x.len() / factor);
     let part = |start| transform(&Vec::from_iter(x[start..].iter().copied().step_by(factor)));

@@ -16,7 +16,7 @@ pub enum Buffer {
 pub struct Array {
     pub buffer: Buffer,
     pub ty: Type,
-    /// For the batch and each axis.
+    /// The stride of the batch and of each axis, in elements.
     pub strides: Vec<i64>,
 }
 
@@ -37,9 +37,9 @@ pub enum Form {
 pub struct End {
     pub array: Array,
     pub form: Form,
-    /// The length of the real line, for the last two forms.
+    /// The length of the real line, for [`Form::Mirrored`] and [`Form::Folded`].
     pub length: i64,
-    /// From here on, numbers are zero when loaded, and are not stored.
+    /// Numbers from this index on are loaded as zeros, and are not stored.
     pub limit: Option<i64>,
     /// Whether to conjugate after a load or before a store, for a forward transform and for an inverse one.
     pub conjugates: [bool; 2],
@@ -49,6 +49,7 @@ pub struct End {
 
 /// What the program gives when it runs a plan.
 pub struct Execution<'a> {
+    /// The input, the output and the work area.
     pub addresses: [u64; 3],
     pub is_inverse: bool,
     pub tables: &'a Tables,
@@ -90,12 +91,12 @@ impl End {
     }
 }
 
-/// An index is a sum here. Its second part is the same for all threads, so an address costs little if they are
-/// kept apart.
+/// An [`End`] in a kernel. Its methods take an index as two terms to be added. The second is the same for all
+/// threads, so keeping the two apart makes the address cheaper to compute.
 #[derive(Clone, Copy, Hash)]
 pub struct PassedEnd {
     base: Pointer,
-    /// `None` for 1.
+    /// The stride along the line, or `None` if that is 1.
     step: Option<Value>,
     pub form: Form,
     length: Value,
@@ -110,7 +111,7 @@ impl PassedEnd {
         Self { base: self.base + offset, ..self }
     }
 
-    /// `folding` is the table for that form.
+    /// `folding` is the [`Table::Fold`], which only [`Form::Folded`] reads.
     pub fn load(&self, index: [Value; 2], folding: Pointer) -> Value {
         let (k, zero) = (index[0] + index[1], Type::I32.zero());
         let index = self.limit.map_or(index, |limit| [k.min(limit - 1), zero]);

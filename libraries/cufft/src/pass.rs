@@ -32,8 +32,9 @@ pub struct Pass {
     axis: usize,
     part: Part,
     ends: [End; 2],
-    /// A block takes neighbours in the first. That may be the loop over columns, whose place is noted.
+    /// The loops over lines, from the innermost. A block takes several neighbouring lines of the first loop.
     loops: Vec<Loop>,
+    /// Which of the loops goes over the columns, if the line takes several passes.
     columns: Option<usize>,
     filter: Option<Table>,
 }
@@ -140,8 +141,9 @@ struct Columns {
 struct Transform {
     shape: Shape,
     ends: [PassedEnd; 2],
-    /// The blocks along the first loop.
+    /// The number of blocks along the first loop.
     tiles: Value,
+    /// The count and the two strides of each [`Loop`].
     loops: Vec<(Value, [Value; 2])>,
     columns: Option<Columns>,
     twiddles: Pointer,
@@ -149,7 +151,7 @@ struct Transform {
     filter: Option<Pointer>,
 }
 
-/// One of a block's lines. One beyond the end of the loop repeats the last.
+/// One of a block's lines. A line beyond the end of the loop loads the last one again, and does not exist for stores.
 struct Line {
     ends: [PassedEnd; 2],
     column: Value,
@@ -188,7 +190,8 @@ impl Kernel for Transform {
             return;
         }
 
-        // The results are the spectrum of a real line's pairs. Each two that mirror each other give two of its own.
+        // The results are the spectrum of a real line's pairs. The results at `k` and at `length - k` together give
+        // the real line's own spectrum at those two indices.
         let places = self.shape.places(length / 2 + 1, self.shape.goes_across[1]);
         let mirror =
             |it: Place| Place { index: it.index.eq(0).select(it.index, -it.index + length), ..it };

@@ -12,7 +12,9 @@ use kernels::{Allocation, Context, Queue, Type};
 use math_types::*;
 use parking_lot::Mutex;
 
-use crate::{Error, Result, ends::Execution, problem::Problem, schedule::Schedule, tables::Tables};
+use crate::{
+    Error, Result, ends::Execution, problem::Problem, schedule::Schedule, tables::Tables, valid,
+};
 
 /// A handle is an `int`. None is used twice, and none is zero.
 static LAST_HANDLE: AtomicI32 = AtomicI32::new(0);
@@ -23,6 +25,7 @@ pub struct Plan {
     pub stream: usize,
     /// Whether the program will give the work area.
     pub is_work_given: bool,
+    /// The address of the work area, or zero if there is none yet.
     work: u64,
     own_work: Option<Allocation>,
     made: Option<Made>,
@@ -31,7 +34,7 @@ pub struct Plan {
 struct Made {
     context: Context,
     types: [Type; 2],
-    /// Out of place, and in place.
+    /// The schedule for a transform out of place, and the one for a transform in place.
     schedules: [Schedule; 2],
     tables: Tables,
 }
@@ -40,7 +43,8 @@ fn no_plan(what: &str) -> Error {
     Error::given(CUFFT_INVALID_PLAN.0, what)
 }
 
-/// A transform in place needs more only if its layouts differ, and then takes that from the library's pool.
+/// The size of the work area, which is what the transform needs out of place. In place it needs more only if the two
+/// layouts differ, and then it takes its memory from the library's pool.
 pub fn work_bytes(problem: &Problem) -> u64 {
     Schedule::new(problem, false).work_bytes
 }
@@ -62,16 +66,16 @@ impl Plan {
         plan.map(drop).ok_or_else(|| no_plan("an unknown plan"))
     }
 
-    /// Returns the bytes of its work area.
+    /// Schedules the passes, computes their tables, and returns the size of the work area.
     pub fn make(&mut self, problem: &Problem) -> Result<u64> {
         if self.made.is_some() {
             return Err(no_plan("a plan that has been made already"));
         }
-        let (context, schedules) =
-            (Error::context()?, [false, true].map(|it| Schedule::new(problem, it)));
+        let context = Error::context()?;
+        let schedules = [false, true].map(|is_in_place| Schedule::new(problem, is_in_place));
         let tables = schedules.iter().flat_map(|it| &it.passes).flat_map(|it| it.tables());
-        let (tables, bytes) =
-            (Tables::new(context, schedules[0].ty, tables)?, schedules[0].work_bytes);
+        let tables = Tables::new(context, schedules[0].ty, tables)?;
+        let bytes = schedules[0].work_bytes;
         if bytes > 0 && !self.is_work_given {
             self.work = self.own_work.insert(Allocation::new(context, bytes)?).address();
         }
@@ -99,10 +103,12 @@ impl Plan {
         direction: i32,
     ) -> Result {
         let made = self.made()?;
-        crate::valid(types.is_none_or(|it| it == made.types), "a plan for other types")?;
+        valid(types.is_none_or(|it| it == made.types), "a plan for other types")?;
         let is_inverse = match made.types.map(Type::is_complex) {
-            [true, true] => crate::valid(matches!(direction, -1 | 1), "an unknown direction")
-                .map(|()| direction == 1)?,
+            [true, true] => {
+                valid(matches!(direction, -1 | 1), "an unknown direction")?;
+                direction == 1
+            }
             [from_complex, _] => from_complex,
         };
         for address in [input, output] {

@@ -8,6 +8,12 @@ use crate::{Error, Result, supported, valid};
 /// Indices along an axis are 32-bit integers, also after Bluestein's padding.
 const LONGEST: i64 = 1 << 29;
 
+/// Whether the product is a number of elements whose bytes, with any padding, can be counted in an `i64`. The bound
+/// is far above any memory.
+fn is_addressable(factors: &[i64]) -> bool {
+    factors.iter().map(|&it| it as f64).product::<f64>() < 1e15
+}
+
 /// cuFFT's "advanced layout" of one array.
 pub struct Layout {
     pub embedding: Vec<i64>,
@@ -16,9 +22,9 @@ pub struct Layout {
 }
 
 pub struct Problem {
-    /// The batch, and then each axis. The last one is that which a real transform halves.
+    /// The batch size, and then the length of each axis. A real transform halves the last axis.
     pub sizes: Vec<i64>,
-    /// Those of the input and of the output. One may be real.
+    /// The element types of the input and of the output. One of them may be real.
     pub types: [Type; 2],
     layouts: Option<[Layout; 2]>,
 }
@@ -57,8 +63,6 @@ impl Problem {
                 "types between which there is no transform",
             ));
         }
-        let is_addressable =
-            |factors: &[i64]| factors.iter().map(|&it| it as f64).product::<f64>() < 1e15;
         supported(
             lengths.iter().all(|&it| it <= LONGEST) && is_addressable(&sizes),
             "a transform with an axis longer than 2^29, or larger than any memory,",
@@ -72,7 +76,15 @@ impl Problem {
                 "a stride, a distance or an embedding out of range",
             )?;
         }
-        Ok(Self { sizes, types, layouts })
+        let problem = Self { sizes, types, layouts };
+        for side in [0, 1] {
+            let mut axes = problem.strides(side, false).into_iter().zip(&problem.sizes);
+            valid(
+                axes.all(|(stride, &size)| size == 1 || is_addressable(&[stride, size])),
+                "a stride or a distance that reaches beyond any memory",
+            )?;
+        }
+        Ok(problem)
     }
 
     pub fn is_real(&self) -> bool {
@@ -100,7 +112,7 @@ impl Problem {
             return [vec![*distance], nested(embedding, *stride)].concat();
         }
         let mut extents = self.extents(side);
-        // A real row has the room of the complex one that takes its place.
+        // In place, a real row is padded to the size of the complex row that replaces it.
         if is_in_place && !self.types[side].is_complex() {
             extents[self.sizes.len() - 1] = 2 * self.extents(1 - side)[self.sizes.len() - 1];
         }

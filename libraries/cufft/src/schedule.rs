@@ -19,7 +19,7 @@ const SHORTEST_IN_PAIRS: i64 = 32;
 pub struct Schedule {
     pub passes: Vec<Pass>,
     pub work_bytes: u64,
-    /// The type in which it computes.
+    /// The complex type in which the passes compute.
     pub ty: Type,
     /// The part of the work area that is in use at this point of the schedule.
     taken: u64,
@@ -39,7 +39,7 @@ impl Schedule {
         if is_in_place && !lines_coincide(problem, &input, &output) {
             input = schedule.copy(&problem.extents(0), input);
         }
-        // As in NVIDIA's, the transform to real numbers overwrites its input if it has several axes.
+        // As in NVIDIA's cuFFT, a transform to real numbers overwrites its input if it has several axes.
         let (complex, extents) = match output.ty.is_complex() {
             true => (output.clone(), problem.extents(1)),
             false => (input.clone(), problem.extents(0)),
@@ -75,6 +75,7 @@ impl Schedule {
         copy
     }
 
+    /// Transforms the last axis, which is the only one that can have real numbers at an end.
     fn last_axis(&mut self, sizes: &[i64], input: Array, output: Array) {
         let (axis, n) = (sizes.len() - 1, sizes[sizes.len() - 1]);
         let in_pairs = n % 2 == 0 && n >= SHORTEST_IN_PAIRS && primes(n).is_some();
@@ -145,6 +146,7 @@ impl Schedule {
         }
     }
 
+    /// An array of complex numbers in the work area, in which this axis has another length.
     fn take_lines(&mut self, extents: &[i64], axis: usize, length: i64, like: &Array) -> Array {
         let mut extents = extents.to_vec();
         extents[axis] = length;

@@ -7,12 +7,16 @@ use kernels::*;
 
 use crate::butterfly;
 
-/// The largest prime that has a butterfly, and the largest butterfly of several primes.
-pub const LARGEST_PRIME: i64 = 31;
+/// The largest prime that has a butterfly.
+const LARGEST_PRIME: i64 = 31;
+
+/// The largest butterfly whose size is not a prime.
 const LARGEST_RADIX: i64 = 16;
 
-/// The bytes of the values that a block can have, and that it should have.
+/// The most bytes of values that a block can transform.
 pub const ROOM: u32 = 64 << 10;
+
+/// A block takes as many short lines as fit in this many bytes.
 const USUAL_BYTES: u32 = 16 << 10;
 
 /// Lines that are neighbours in memory are read this many bytes at a time, if there is room.
@@ -44,7 +48,7 @@ pub fn factors(n: i64, limit: i64) -> Vec<i64> {
     (1..).find_map(in_groups).expect("each prime can be alone")
 }
 
-/// It joins `radix` transforms of the length that is `done`.
+/// A stage joins `radix` transforms of length `done` into one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stage {
     pub radix: u32,
@@ -66,7 +70,8 @@ pub struct Shape {
     pub goes_across: [bool; 2],
 }
 
-/// A butterfly of this thread's. One that is not live repeats another, and must not store.
+/// Where one of this thread's butterflies is. A thread with nothing left to do gets a place that is not live: it
+/// repeats another thread's butterfly, and must not store the results to memory.
 #[derive(Clone, Copy)]
 pub struct Place {
     pub line: Value,
@@ -103,7 +108,7 @@ impl Shape {
         Self { ty, length, lines, threads, stages, goes_across }
     }
 
-    /// This thread's share, if each line has that many items.
+    /// The items that this thread works on, if every line has `each` of them.
     pub fn places(&self, each: u32, goes_across: bool) -> Vec<Place> {
         let total = self.lines * each;
         let place = |start| {
@@ -140,7 +145,8 @@ impl Shape {
                     results.iter().map(|&(at, offset, it)| filter(at.index + offset, it)).collect()
                 }
                 _ => {
-                    // After the first stage a thread writes neighbours, so an even radix would conflict.
+                    // After the first stage a thread writes neighbours, so an even radix would
+                    // cause bank conflicts.
                     let padding = u32::from(done == self.stages[number - 1].radix && done % 2 == 0);
                     shared.exchange(&results, inputs, [done, padding])
                 }
@@ -162,10 +168,12 @@ impl Shape {
     }
 }
 
-/// The block's LDS. If the values would take more than half of it, their two parts pass through it in turn.
+/// The block's LDS. If the values would take more than half of [`ROOM`], their real parts pass through it first,
+/// and then their imaginary parts.
 pub struct Exchange {
     array: Pointer,
-    /// From one line to the next. It is odd, so that threads which go across lines have no bank conflicts.
+    /// The elements from one line to the next. It is odd, so that threads which go across lines have no bank
+    /// conflicts.
     pitch: u32,
     has_been_read: bool,
 }

@@ -25,9 +25,9 @@ pub enum Table {
         order: u64,
         bits: u32,
     },
-    /// What turns the spectrum of a real line of this length into that of its pairs.
+    /// The factors that turn the spectrum of a real line of this length into that of its pairs.
     Fold(u64),
-    /// The reverse, for the first half of the pairs.
+    /// The factors for the reverse of [`Self::Fold`]. By symmetry only the first half of them is needed.
     Unfold(u64),
     /// Bluestein's factors for a line of this length.
     Chirp(u64),

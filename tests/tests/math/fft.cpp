@@ -190,6 +190,10 @@ void typed() {
   EXPECT(cufftExecC2C(plans[0], x.get(), x.get(), 1) == CUFFT_INVALID_PLAN);
   OK(cufftCreate(&plan));
   OK(cufftSetAutoAllocation(plan, 0));
+  // No memory could hold a second transform at this distance. A batch of one does not use it.
+  long long length = 8, distance = 1ll << 62;
+  EXPECT(cufftMakePlanMany64(plan, 1, &length, &length, 1, distance, &length, 1, 8, CUFFT_C2C, 2, &bytes) == CUFFT_INVALID_VALUE);
+  OK(cufftGetSizeMany64(plan, 1, &length, &length, 1, distance, &length, 1, 8, CUFFT_C2C, 1, &bytes));
   OK(cufftMakePlan1d(plan, 1 << 16, CUFFT_C2C, 1, &bytes));
   OK(cufftEstimate1d(1 << 16, CUFFT_C2C, 1, &estimate));
   EXPECT(bytes == estimate && cufftExecC2C(plan, x.get(), x.get(), 1) == CUFFT_NO_WORKSPACE);
