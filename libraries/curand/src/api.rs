@@ -25,15 +25,16 @@ static GENERATORS: Table<Mutex<Generator>, Error> =
 /// The tables for the device API. The handle of each is its address.
 static DISTRIBUTIONS: Mutex<BTreeMap<u64, Allocation>> = Mutex::new(BTreeMap::new());
 
-/// Changes a setting. `change` returns whether the state must be made again. As in NVIDIA's, a seed or an ordering
-/// that is the same as before leaves it as it is.
+/// Changes a setting. `change` returns whether the state must be made again. As in NVIDIA's cuRAND, a seed or an
+/// ordering that is the same as before leaves the state as it is.
 fn change(handle: Handle, change: impl FnOnce(&mut Generator) -> Result<bool>) -> Result {
     let generator = GENERATORS.get(handle)?;
     let mut generator = generator.lock();
     change(&mut generator).map(|is_stale| generator.is_seeded &= !is_stale)
 }
 
-/// The address of an entry point's results. Its caller promises room for them, where the generator puts them.
+/// The address of an entry point's results. The program promises room for them: in host memory if the generator is
+/// for the host, and else in device memory.
 #[repr(transparent)]
 #[derive(Debug)]
 pub struct Results(u64);
@@ -46,7 +47,7 @@ fn generate(
     parameters: [f64; 2],
 ) -> Result {
     let output = Output { distribution, address: results.0, count, parameters, poisson: None };
-    // SAFETY: see `Results`.
+    // SAFETY: only an entry point gets a `Results`, and its caller promises room for `count` numbers.
     unsafe { GENERATORS.get(handle)?.lock().generate(output) }
 }
 
@@ -65,8 +66,11 @@ fn for_all_dimensions<T, const N: usize>(
     table.get_or_init(|| (0..MOST_DIMENSIONS).flat_map(row).collect()).as_ptr()
 }
 
-/// Whether the set is the scrambled one of the two.
-fn choose(set: curandDirectionVectorSet_t, among: [curandDirectionVectorSet_t; 2]) -> Result<bool> {
+/// Checks that the set is one of a plain and a scrambled one, and returns whether it is the second.
+fn is_scrambled(
+    set: curandDirectionVectorSet_t,
+    among: [curandDirectionVectorSet_t; 2],
+) -> Result<bool> {
     valid(among.contains(&set), "an unknown set of direction vectors").map(|()| set == among[1])
 }
 
@@ -222,7 +226,7 @@ implement! {
 
     fn curandGetDirectionVectors32(vectors: Out<*const u32>, set: curandDirectionVectorSet_t) {
         static TABLES: [OnceLock<Vec<u32>>; 2] = [const { OnceLock::new() }; 2];
-        let is_scrambled = choose(
+        let is_scrambled = is_scrambled(
             set,
             [CURAND_DIRECTION_VECTORS_32_JOEKUO6, CURAND_SCRAMBLED_DIRECTION_VECTORS_32_JOEKUO6],
         )?;
@@ -234,7 +238,7 @@ implement! {
 
     fn curandGetDirectionVectors64(vectors: Out<*const u64>, set: curandDirectionVectorSet_t) {
         static TABLES: [OnceLock<Vec<u64>>; 2] = [const { OnceLock::new() }; 2];
-        let is_scrambled = choose(
+        let is_scrambled = is_scrambled(
             set,
             [CURAND_DIRECTION_VECTORS_64_JOEKUO6, CURAND_SCRAMBLED_DIRECTION_VECTORS_64_JOEKUO6],
         )?;

@@ -23,6 +23,7 @@ impl Distribution {
         }
     }
 
+    /// Whether a number takes only a few instructions beyond its words.
     pub fn is_plain(self) -> bool {
         matches!(self, Self::Bits(_) | Self::Uniform(_))
     }
@@ -49,14 +50,14 @@ const MRG_TO_UNIT: f64 = 2.328_306_549_837_829e-10;
 const MRG_TO_BITS: f64 = 1.000_000_048_662;
 
 impl Words {
-    /// The numbers that are made together.
+    /// How many numbers are made together.
     pub fn group(self, distribution: Distribution) -> u32 {
         let is_normal =
             matches!(distribution, Distribution::Normal(_) | Distribution::LogNormal(_));
         if is_normal && matches!(self, Self::Pairs | Self::Mrg) { 2 } else { 1 }
     }
 
-    /// The words that those take.
+    /// How many words such a group of numbers takes.
     pub fn each_draw(self, distribution: Distribution) -> u32 {
         self.group(distribution) << u32::from(self == Self::Pairs && distribution.ty() == Type::F64)
     }
@@ -84,7 +85,8 @@ fn narrowed(word: Value, ty: Type) -> Value {
     }
 }
 
-/// The middle of the part of the unit interval that has this number.
+/// Cuts the unit interval into 2^32 equal parts, or 2^53 for an `I64`, and gives the middle of the part that has
+/// this number.
 fn centre(bits: Value, ty: Type) -> Value {
     match bits.ty() {
         Type::I64 => {
@@ -117,7 +119,7 @@ impl Output {
             distribution: self.distribution,
             start: pass.pointer(self.address, self.distribution.ty()),
             count: pass.long(self.count as i64),
-            parameters: self.parameters.map(|it| pass.number(Type::F64, [it.to_bits(), 0])),
+            parameters: self.parameters.map(|it| pass.float(Type::F64, it)),
             poisson: self.poisson.map(|it| it.pass(pass)),
         }
     }
@@ -178,7 +180,7 @@ impl PassedOutput {
             let radius = (words.uniform(ty, next).ln() * -2).sqrt();
             functions::sin_cos_of_turns(words.uniform(ty, next)).map(|it| it * radius).into()
         } else {
-            // The upper half is mirrored while it is an integer, so that both tails are as fine.
+            // The upper half is mirrored while it is an integer, so that both tails have the same resolution.
             let word = next();
             let is_upper = word.lt(0) & (narrowed(word << 1, ty) >> 1).ne(0);
             let lower = functions::normal_quantile(centre(

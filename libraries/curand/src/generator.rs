@@ -12,6 +12,7 @@ use crate::{
     poisson,
     sobol::Sobol,
     twister::Twister,
+    valid,
 };
 
 #[derive(Clone, Copy)]
@@ -53,14 +54,14 @@ pub struct Generator {
     pub seed: u64,
     pub ordering: curandOrdering_t,
     pub dimensions: u32,
-    /// Where the sequence starts when it is next seeded. As in NVIDIA's, each draw advances it.
+    /// Where the sequence starts when it is next seeded. As in NVIDIA's cuRAND, each draw advances it.
     pub offset: u64,
     /// Where the sequence is now.
     position: u64,
     /// Whether the state follows from the settings as they are now.
     pub is_seeded: bool,
     context: Context,
-    /// With its size.
+    /// The state's memory, and the size of that in bytes.
     state: Option<(Allocation, usize)>,
 }
 
@@ -111,7 +112,7 @@ impl Generator {
 
     fn check(&self, output: &Output) -> Result {
         let (multiple, is_wide) = match self.algorithm {
-            // Only Philox can keep the rest of a draw for the next call.
+            // XORWOW and MRG32k3a make normal numbers in pairs, and cannot keep half a pair for the next call.
             Algorithm::Lanes(lanes) if lanes.group(output.distribution) == 2 => (2, false),
             Algorithm::Sobol(sobol) => (self.dimensions, sobol.is_wide),
             _ => (1, false),
@@ -123,12 +124,12 @@ impl Generator {
                 "an odd count of normal numbers, or one that is no multiple of the dimensions";
             return Err(Error::given(CURAND_STATUS_LENGTH_NOT_MULTIPLE.0, what));
         }
-        crate::valid(output.count < 1 << 44, "a count that no memory can hold")?;
+        valid(output.count < 1 << 44, "a count that no memory can hold")?;
         Error::check_address(output.address, output.distribution.ty().bytes())
     }
 
     /// # Safety
-    /// For a generator of the host's, the output must be the host's memory, with room for the numbers.
+    /// If the generator is for the host, the output must be host memory with room for the numbers.
     pub unsafe fn generate(&mut self, output: Output) -> Result {
         if output.count == 0 {
             return Ok(());
@@ -141,7 +142,7 @@ impl Generator {
         let bytes = output.count * u64::from(output.distribution.ty().bytes());
         let scratch = queue.scratch(bytes)?;
         self.launch(&queue, Output { address: scratch.address(), ..output })?;
-        // SAFETY: the caller promises that.
+        // SAFETY: the caller promises that many bytes of host memory, and `check` has refused a null address.
         let target =
             unsafe { slice::from_raw_parts_mut(output.address as *mut u8, bytes as usize) };
         Ok(queue.read(scratch.address(), target)?)

@@ -52,8 +52,8 @@ impl Lanes {
         self.units().max(self.words().group(distribution).into())
     }
 
-    /// All that the kernel needs: the first word of each state, then the second, and so on. XORWOW also has
-    /// room for a copy of those, and then its jumps.
+    /// The generator's state on the device: the first word of each sequence's state, then the second, and so on.
+    /// For XORWOW, room for a copy of those follows, and then [`xorwow::JUMPS`].
     pub fn start(self, seed: u64, offset: u64) -> Vec<u32> {
         let (count, draws) = (self.count as usize, offset / self.units());
         let (rounds, ahead) = (draws / count as u64, draws % count as u64);
@@ -72,7 +72,7 @@ impl Lanes {
         }
     }
 
-    /// Fills the output from this position. Returns by how much that advances, and the draws that are finished.
+    /// Fills the output from this position. Returns how far the position advances, and how many draws are finished.
     pub fn generate(
         self,
         queue: &Queue,
@@ -126,7 +126,7 @@ struct Draw {
     /// The sequence that makes the first draw.
     turn: Value,
     draws: Value,
-    /// The draws of each thread.
+    /// The most draws that a thread makes.
     rounds: Value,
     /// The index of the first draw's first number. It is negative if an earlier call has used part of that draw.
     first: Value,

@@ -4,8 +4,9 @@
 //! |---|---|
 //! | `api`, `generator` | The entry points, and a generator's settings, state and position |
 //! | `lanes` | The kernel for `xorwow`, `mrg` and `philox`, in which each thread has a sequence |
-//! | `twister` | MTGP32 and MT19937, in which each block has one |
+//! | `twister` | MTGP32 and MT19937, in which each block has a sequence |
 //! | `sobol` | The quasirandom sequences |
+//! | `splitmix` | The host's generator, for seeding and scrambling |
 //! | `distribution`, `functions`, `poisson` | What turns their words into numbers |
 //!
 //! A state lives on the device, so each launch of a captured graph gives new numbers.
@@ -22,15 +23,17 @@ mod mrg;
 mod philox;
 mod poisson;
 mod sobol;
+mod splitmix;
 mod twister;
 mod xorwow;
 
+// cuDNN's dropout makes its masks with this generator.
 pub use philox::next as philox;
 
 library! {
     "cuRAND",
     INVALID: CURAND_STATUS_OUT_OF_RANGE,
-    // It has no status for that.
+    // cuRAND has no status for what is not supported.
     UNSUPPORTED: CURAND_STATUS_TYPE_ERROR,
     NO_MEMORY: CURAND_STATUS_ALLOCATION_FAILED,
     NO_GPU: CURAND_STATUS_INITIALIZATION_FAILED,

@@ -54,7 +54,7 @@ impl Table {
         [bytemuck::cast_slice(&self.thresholds), bytemuck::cast_slice(&self.aliases)].concat()
     }
 
-    /// The table once its bytes are at this address.
+    /// What a kernel needs to know of the table, once [`Self::bytes`] have been copied to this address.
     pub fn at(&self, address: u64) -> Aliases {
         Aliases { address, smallest: self.smallest, slots: self.aliases.len() as u32 - 1 }
     }

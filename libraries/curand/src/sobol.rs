@@ -6,25 +6,18 @@ use std::{array, sync::LazyLock};
 use kernels::*;
 use sobol::params::JoeKuoD6;
 
-use crate::distribution::{Output, PassedOutput, Words};
+use crate::{
+    distribution::{Output, PassedOutput, Words},
+    splitmix::random_words,
+};
 
 pub const MOST_DIMENSIONS: u32 = 20_000;
 
-/// The points that a thread makes. It computes the first from all direction numbers, and each other from two.
+/// The points that a thread makes. It computes the first from all direction numbers, and each later one from the
+/// point before and two direction numbers.
 const RUN: u32 = 16;
 
 static JOE_AND_KUO: LazyLock<JoeKuoD6> = LazyLock::new(JoeKuoD6::extended);
-
-/// Vigna's SplitMix64.
-pub fn random_words(seed: u64) -> impl Iterator<Item = u64> {
-    let mix = |word: u64| {
-        let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        word ^ word >> 31
-    };
-    (1_u64..)
-        .map(move |index| mix(index.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(mix(seed))))
-}
 
 /// The direction numbers of a dimension, which counts from zero. The scrambling is Matoušek's: a product with a
 /// random triangular matrix, and then the sum with [`shift`].
@@ -53,6 +46,7 @@ pub fn directions(dimension: u32, is_scrambled: bool) -> [u64; 64] {
     numbers.map(|it| (0..64).fold(0, |sum, bit| sum ^ (columns[bit] * (it >> bit & 1))))
 }
 
+/// The digital shift of a dimension of the scrambled sequence.
 pub fn shift(dimension: u32) -> u64 {
     random_words(dimension.into()).next().expect("they never end")
 }
@@ -98,8 +92,9 @@ struct Points {
     is_wide: bool,
     table: Pointer,
     offset: Value,
-    /// These two are for each dimension.
+    /// The points in each dimension.
     points: Value,
+    /// The blocks that share a dimension.
     blocks: Value,
     output: PassedOutput,
 }

@@ -3,7 +3,10 @@
 
 use kernels::*;
 
-use crate::distribution::{Output, PassedOutput, Words};
+use crate::{
+    distribution::{Output, PassedOutput, Words},
+    splitmix::random_words,
+};
 
 const RING: u32 = 1024;
 
@@ -27,7 +30,7 @@ impl Twister {
         if self.is_mtgp { 351 } else { 624 }
     }
 
-    /// No word of a group depends on another of that group.
+    /// The words that a block makes in one step. None of them depends on another of the same step.
     fn group(self) -> u32 {
         if self.is_mtgp { 256 } else { 192 }
     }
@@ -36,10 +39,7 @@ impl Twister {
     pub fn start(self, seed: u64) -> Vec<u32> {
         if !self.is_mtgp {
             let words = self.sequences * (self.state_words() + PARAMETERS);
-            return crate::sobol::random_words(seed)
-                .map(|it| it as u32)
-                .take(words as usize)
-                .collect();
+            return random_words(seed).map(|it| it as u32).take(words as usize).collect();
         }
         let sets = include_str!("mtgp32.txt").lines().filter(|line| !line.starts_with('#'));
         let seeds = (1..=self.sequences).map(|it| ((seed ^ seed >> 32) as u32).wrapping_add(it));

@@ -9,7 +9,7 @@ use kernels::*;
 
 const INCREMENT: u32 = 362_437;
 
-/// Without its leading term, and with the lowest word first.
+/// The step's characteristic polynomial, without its leading term, and with the lowest word first.
 const CHARACTERISTIC: Polynomial =
     [0x0006_0001, 0x0861_0030, 0x0006_2121, 0x0f3c_0035, 0x0000_0f0e];
 
@@ -54,8 +54,8 @@ fn jumped(register: [u32; 5], by: Polynomial) -> [u32; 5] {
     coefficients(by).fold(([0; 5], register), add).0
 }
 
-/// The state of each sequence, after that many `rounds` and one more for the first `ahead`. Sequences are 2^67
-/// steps apart. The constants are those of cuRAND's seeding.
+/// The state of each sequence after `rounds` steps. The first `ahead` sequences take one more step. Sequences
+/// start 2^67 steps apart. The constants are those of cuRAND's seeding.
 pub fn states(seed: u64, rounds: u64, ahead: u64) -> impl Iterator<Item = Vec<u32>> {
     let low = (seed as u32 ^ 0xaad2_6b49).wrapping_mul(1_099_087_573);
     let high = ((seed >> 32) as u32 ^ 0xf7dc_efdd).wrapping_mul(2_591_861_531);
@@ -77,7 +77,7 @@ pub fn states(seed: u64, rounds: u64, ahead: u64) -> impl Iterator<Item = Vec<u3
     )
 }
 
-/// The polynomials that lead to each segment.
+/// For each segment, the polynomial that jumps from the start of the run to the start of that segment.
 pub static JUMPS: LazyLock<Vec<u32>> = LazyLock::new(|| {
     let one = power_of_x(SEGMENT.into());
     let all = std::iter::successors(Some(power_of_x(0)), |&it| Some(multiply(it, one)));
