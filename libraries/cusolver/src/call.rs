@@ -16,6 +16,10 @@ use crate::{
 pub type Device = u64;
 pub type Fill = cublasFillMode_t;
 pub type Data = cudaDataType_t;
+pub type Mode = cusolverEigMode_t;
+
+/// A matrix's address and leading dimension.
+pub type Stored = (Device, i64);
 
 pub struct Call {
     pub queue: Rc<Queue>,
@@ -27,9 +31,21 @@ pub fn is_triangle(fill: Fill) -> bool {
     matches!(fill, CUBLAS_FILL_MODE_LOWER | CUBLAS_FILL_MODE_UPPER)
 }
 
+pub fn is_mode(mode: Mode) -> bool {
+    matches!(mode, CUSOLVER_EIG_MODE_NOVECTOR | CUSOLVER_EIG_MODE_VECTOR)
+}
+
 /// The kernels count rows and columns in 32 bits.
 pub fn is_size(size: i64) -> bool {
     (0..1 << 30).contains(&size)
+}
+
+/// Refuses `count` steps of this many elements if they reach so far that an offset in bytes could overflow.
+fn check_reach(step: i64, count: i64) -> Result {
+    valid(
+        step.unsigned_abs().saturating_mul(count.max(0) as u64) < 1 << 56,
+        "a leading dimension or a stride that reaches beyond any memory",
+    )
 }
 
 impl Call {
@@ -46,8 +62,9 @@ impl Call {
         routine(&Self { queue: Rc::new(queue), ty })
     }
 
-    /// The call of an `X` routine, from the types that must be the same, and those that must be its real one.
-    pub fn of(&self, same: &[Data], real: &[Data]) -> Result<Self> {
+    /// An `X` routine's call, with the element type that its arguments name. All of `same` must be that type, and
+    /// all of `real` its real type.
+    pub fn with_types(&self, same: &[Data], real: &[Data]) -> Result<Self> {
         let ty = data_type(same[0])?;
         supported(
             matches!(ty.real(), Type::F32 | Type::F64),
@@ -71,13 +88,19 @@ impl Call {
         self
     }
 
-    /// Answers a typed routine's question about its workspace. What does not fit comes from the library's pool.
+    /// For a routine that takes no workspace. With an empty one, matrix products choose plans that need none.
+    pub fn lend_nothing(&self) -> &Self {
+        self.lend_bytes(0, 0)
+    }
+
+    /// Answers a typed routine's question about its workspace. The answer is an `int`, so it may be too small. What
+    /// does not fit in the workspace then comes from the library's pool.
     pub fn wants(&self, size: Out<i32>, sizes: &[i64], elements: impl FnOnce() -> i64) -> Result {
         valid(sizes.iter().all(|&it| is_size(it)), "a size out of range")?;
         size.set(elements().clamp(1, i32::MAX.into()) as i32)
     }
 
-    /// The same for an `X` routine, which has one on the device and one on the host.
+    /// Answers that question for an `X` routine, which has a workspace on the device and another on the host.
     pub fn wants_bytes(
         &self,
         [device, host]: [Out<u64>; 2],
@@ -85,8 +108,13 @@ impl Call {
         elements: impl FnOnce() -> i64,
     ) -> Result {
         valid(sizes.iter().all(|&it| is_size(it)), "a size out of range")?;
-        device.set((elements().max(1) as u64).saturating_mul(self.ty.bytes().into()))?;
+        device.set(self.workspace_bytes(elements().max(1))?)?;
         host.set(0)
+    }
+
+    pub fn workspace_bytes(&self, elements: i64) -> Result<u64> {
+        let bytes = (elements as u64).checked_mul(self.ty.bytes().into());
+        bytes.ok_or_else(|| Error::unsupported("a workspace larger than any memory"))
     }
 
     pub fn set_info(&self, info: Device, count: i64, value: i32) -> Result {
@@ -110,7 +138,14 @@ impl Call {
     }
 
     pub fn matrix(&self, address: Device, leading: i64, sizes: [i64; 2]) -> Result<Matrix> {
+        check_reach(leading, sizes[1])?;
         array(self.ty, address, sizes[0] * sizes[1]).map(|_| Matrix::new(address, self.ty, leading))
+    }
+
+    /// A batch of matrices that follow each other without a gap.
+    pub fn batch(&self, (address, leading): Stored, sizes: [i64; 2], count: i64) -> Result<Matrix> {
+        let first = self.matrix(address, leading, sizes)?;
+        strided(first, leading * sizes[1], count)
     }
 
     /// A batch of matrices that is given by an array of pointers.
@@ -118,6 +153,11 @@ impl Call {
         array(Type::I64, address, count)
             .map(|_| Matrix::new(address, self.ty, leading).batched(Batch::Pointers))
     }
+}
+
+/// A batch of matrices that start `stride` elements apart.
+pub fn strided(first: Matrix, stride: i64, count: i64) -> Result<Matrix> {
+    check_reach(stride, count.saturating_sub(1)).map(|()| first.batched(Batch::Strided(stride)))
 }
 
 /// A vector, or a batch of them without gaps.

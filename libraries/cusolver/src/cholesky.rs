@@ -50,7 +50,7 @@ pub fn solve(queue: &Queue, sizes: [i64; 3], factor: Matrix, b: Matrix) -> Resul
 /// A warp has a matrix, and each thread a row.
 #[derive(Hash)]
 struct Factorise {
-    /// The order and the start.
+    /// The order, and how far down the diagonal of the whole matrix this part lies.
     sizes: [Value; 2],
     a: PassedMatrix,
     info: Pointer,

@@ -50,7 +50,7 @@ fn mirror(queue: &Queue, n: i64, from: Matrix, to: Matrix) -> Result<(), Error> 
 }
 
 impl Hermitian {
-    /// With `settings`, small matrices stay on the GPU.
+    /// With `settings`, small matrices stay on the GPU, and are solved by Jacobi's method.
     pub fn solve(
         self,
         queue: &Queue,
@@ -80,6 +80,7 @@ impl Hermitian {
         }
     }
 
+    /// The number of eigenvectors that are wanted.
     fn vectors(self) -> i64 {
         if self.has_vectors { self.n } else { 0 }
     }
@@ -128,7 +129,7 @@ impl Hermitian {
     }
 
     /// LAPACK's `hegv`: `A * x = w * B * x` for the kind 1, `A * B * x = w * x` for 2, and `B * A * x = w * x` for 3.
-    pub fn solve_with(self, queue: &Queue, kind: u32, b: Matrix) -> Result<(), Error> {
+    pub fn solve_generalised(self, queue: &Queue, kind: u32, b: Matrix) -> Result<(), Error> {
         let (n, ty, one) = (self.n, b.ty(), Scalar::real(b.ty(), 1.0));
         let ((standard, _standard), minor) = (temporary(queue, ty, [n, n, 1])?, queue.scratch(4)?);
         cholesky::factorise(
@@ -165,7 +166,8 @@ impl Hermitian {
     }
 }
 
-/// LAPACK's `geev`, for the right vectors. The values are complex, or have a column for each part.
+/// LAPACK's `geev`, for the right vectors. If `values` is real, its first column gets the real parts and its
+/// second the imaginary ones.
 pub fn general(
     queue: &Queue,
     n: i64,

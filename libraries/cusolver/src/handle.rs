@@ -41,7 +41,7 @@ implement! {
     }
 
     fn cusolverDnDestroy | cusolverSpDestroy(handle: Handle) {
-        // That fails only if the context has gone, and its memory with it.
+        // Freeing the pinned memory fails only if the context has gone, and its memory with it.
         HANDLES.remove(handle).map(|it| _ = it.lock().context.free_staging())
     }
 
@@ -79,7 +79,7 @@ implement! {
         PARAMETERS.remove(parameters).map(drop)
     }
 
-    // It chooses among NVIDIA's algorithms.
+    // The options only choose among NVIDIA's algorithms, so they make no difference here.
     fn cusolverDnSetAdvOptions(parameters: Parameters) {
         PARAMETERS.get(parameters).map(drop)
     }
@@ -104,7 +104,7 @@ implement! {
         })
     }
 
-    // Without sorting any order is allowed, and so the sorted one is.
+    // The values are always sorted. A program that turns sorting off accepts any order, and so also that one.
     fn cusolverDnXsyevjSetSortEig | cusolverDnXgesvdjSetSortEig(settings: Jacobi) {
         JACOBI.get(settings).map(drop)
     }

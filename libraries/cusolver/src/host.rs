@@ -5,6 +5,8 @@ use bytemuck::Pod;
 use faer::MatMut;
 use kernels::{Error, Queue, Staging, Type};
 
+use crate::temporary::temporary;
+
 /// A problem's matrices on the host, in the order in which they were declared.
 pub struct Matrices<'a> {
     bytes: &'a mut [u8],
@@ -36,7 +38,7 @@ impl Shape {
     }
 }
 
-/// Each problem has a record: its `info`, and then its matrices.
+/// A batch in pinned memory. Each problem has a record there: its `info`, and then its matrices.
 pub struct Host<'a> {
     queue: &'a Queue,
     staging: Staging<'a>,
@@ -60,11 +62,12 @@ impl<'a> Host<'a> {
         };
         let shapes = Vec::from_iter([INFO].into_iter().chain(matrices.iter().map(shape)));
         let record: usize = shapes.iter().map(|it| it.bytes()).sum();
-        let staging =
-            queue.staging(record.checked_mul(batches as usize).ok_or(Error::TooLarge)?)?;
+        let bytes = (record as i64).checked_mul(batches).ok_or(Error::TooLarge)?;
+        let staging = queue.staging(bytes as usize)?;
         Ok(Self { queue, staging, shapes, record, batches })
     }
 
+    /// One of a record's matrices throughout the batch, with its sizes. The `info` is at place 0.
     fn view(&self, place: usize) -> (Matrix, [i64; 3]) {
         let (Shape { sizes: [m, n], ty }, before) = (self.shapes[place], &self.shapes[..place]);
         let address =
@@ -125,8 +128,8 @@ impl<'a> Host<'a> {
 
 /// Waits for the stream, and returns the first column of a real matrix.
 pub fn read(queue: &Queue, from: Matrix, rows: i64) -> Result<Vec<f64>, Error> {
-    let ((copy, memory), mut values) =
-        (crate::temporary::temporary(queue, Type::F64, [rows, 1, 1])?, vec![0.0; rows as usize]);
+    let (copy, memory) = temporary(queue, Type::F64, [rows, 1, 1])?;
+    let mut values = vec![0.0; rows as usize];
     blas::copy(queue, [rows, 1, 1], Band::WHOLE, from, copy)?;
     queue.read(memory.address(), bytemuck::cast_slice_mut(&mut values))?;
     Ok(values)

@@ -47,8 +47,7 @@ pub fn run(queue: &Queue, problems: Problems, settings: Settings) -> Result<(), 
         values: values.pass_strided(pass),
         vectors: (pass.flag(vectors.is_some()), vectors.unwrap_or(a).pass_strided(pass)),
         rotated: rotated.map(|it| it.pass_strided(pass)),
-        tolerances: [tolerance, epsilon * epsilon]
-            .map(|it| pass.number(Type::F64, [it.to_bits(), 0])),
+        tolerances: [tolerance, epsilon * epsilon].map(|it| pass.float(Type::F64, it)),
         sweeps: pass.int(settings.sweeps),
         info: pass.pointer(info, Type::I32),
     })
@@ -56,14 +55,15 @@ pub fn run(queue: &Queue, problems: Problems, settings: Settings) -> Result<(), 
 
 #[derive(Hash)]
 struct Jacobi {
-    /// The order that there is room for. What a matrix leaves of it is zero.
+    /// The order of the squares in LDS. A smaller matrix is padded with zeros.
     room: u32,
     sizes: [Value; 2],
     a: PassedMatrix,
     values: PassedMatrix,
     vectors: (Condition, PassedMatrix),
     rotated: Option<PassedMatrix>,
-    /// A relative one, and one that is relative to the largest element.
+    /// A pair of columns is rotated only if it exceeds both. The first is relative to the pair's own diagonal
+    /// elements, and the second to the largest element of the matrix.
     tolerances: [Value; 2],
     sweeps: Value,
     info: Pointer,
@@ -217,7 +217,7 @@ impl Jacobi {
             when(is_needed, || {
                 for column in self.rows() {
                     turn([a.at(p, column), a.at(q, column)], sine.conj());
-                    // These are known with less rounding.
+                    // The pair's own four elements have a closed form, which has less rounding error.
                     for (own, other, diagonal) in
                         [(p, q, first - tangent * beside), (q, p, last + tangent * beside)]
                     {

@@ -1,4 +1,5 @@
-//! cuSOLVER's dense routines. `api` has the entry points, which check their arguments. The rest do not.
+//! cuSOLVER's dense routines. `api` has the entry points, which check their arguments. The other modules trust
+//! theirs.
 //!
 //! | Module | Job |
 //! |---|---|

@@ -7,7 +7,7 @@ use blas::{
 };
 use kernels::{Error, Queue};
 
-/// A block takes a panel of this many columns, or a whole matrix of four times that order.
+/// One block factorises a panel of up to this many columns, or a whole matrix of up to four times that order.
 const PANEL: i64 = 16;
 
 /// Factorises the rows and columns of `a` from `start` on, and before `[m, n]`.

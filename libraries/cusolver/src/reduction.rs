@@ -12,7 +12,7 @@ use crate::temporary::temporary;
 struct Reflector<'a> {
     queue: &'a Queue,
     tau: Scalar,
-    /// Those three, as columns.
+    /// Its three columns hold the factor, the vector and the product.
     room: Matrix,
     _room: Scratch<'a>,
 }

@@ -10,7 +10,7 @@ use crate::{
     temporary::{SLACK, temporary},
 };
 
-/// A matrix with more rows than this, and twice as many as columns, is first made square by QR.
+/// A matrix with more rows than this, and at least twice as many as columns, is first made square by QR.
 const MOST_ROWS_FOR_HOST: i64 = 128;
 
 fn is_tall([m, n]: [i64; 2]) -> bool {
@@ -38,7 +38,7 @@ pub struct Decomposition {
 }
 
 impl Decomposition {
-    /// With `settings`, small matrices stay on the GPU.
+    /// With `settings`, small matrices stay on the GPU, and are solved by Jacobi's method.
     pub fn solve(
         self,
         queue: &Queue,

@@ -3,10 +3,10 @@
 use blas::{Batch, Matrix};
 use kernels::{Error, Queue, Scratch, Type};
 
-/// More than the elements that aligning a call's temporaries can waste.
+/// A workspace has this many spare elements, which is more than aligning a call's temporaries can waste.
 pub const SLACK: i64 = 1024;
 
-/// A batch of dense matrices, and what keeps their memory.
+/// A batch of dense matrices, and the scratch memory, which the caller must keep while it uses them.
 pub fn temporary(
     queue: &Queue,
     ty: Type,

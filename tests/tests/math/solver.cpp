@@ -1,81 +1,6 @@
 // cuSOLVER, by the residuals of its results.
 
-#include <cusolverDn.h>
-#include <cusolverSp.h>
-
-#include "cases.h"
-
-cusolverDnHandle_t solver;
-cusolverDnParams_t parameters;
-const auto LOWER = CUBLAS_FILL_MODE_LOWER, UPPER = CUBLAS_FILL_MODE_UPPER;
-const auto VECTORS = CUSOLVER_EIG_MODE_VECTOR;
-
-#define OF_TYPE(real, complex) pick<T>(cusolverDnS##real, cusolverDnD##real, cusolverDnC##complex, cusolverDnZ##complex)
-#define SOLVE(stem, ...) OK(OF_TYPE(stem, stem)(solver, __VA_ARGS__))
-#define SOLVE_AS(real, complex, ...) OK(OF_TYPE(real, complex)(solver, __VA_ARGS__))
-
-// Runs an `X` routine with the workspace that it asks for.
-#define UNTYPED_SOLVE(name, info, ...) \
-  do { \
-    size_t on_gpu, on_host; \
-    OK(cusolverDnX##name##_bufferSize(solver, __VA_ARGS__, &on_gpu, &on_host)); \
-    OK(cusolverDnX##name(solver, __VA_ARGS__, Workspace<int8_t>(on_gpu).get(), on_gpu, nullptr, on_host, info.get())); \
-  } while (0)
-
-struct Info : Buffer<int> {
-  explicit Info(Index count = 1) : Buffer(count) { upload(); }
-  int operator*() const { return download()[0]; }
-  void expect_zeros() const { EXPECT(std::count(host.begin(), host.end(), -1) - 1 == zeros()); }
-  Index zeros() const {
-    std::vector<int> now = download();
-    return std::count(now.begin(), now.end(), 0);
-  }
-};
-
-// LAPACK's own tests accept a residual of 30 times the order and the roundoff, relative to the operands' norms.
-template <class T>
-bool is_small(const Dense &residual, double scale) {
-  return norm(residual) <= 30 * std::max({residual.rows, residual.columns, Index(1)}) * Traits<T>::unit * scale;
-}
-template <class T>
-bool is_near(const Dense &a, const Dense &b) {
-  return is_small<T>(a - b, norm(b));
-}
-template <class T>
-bool solves(const Dense &a, const Dense &x, const Dense &b) {
-  return is_small<T>(a * x - b, norm(a) * norm(x));
-}
-template <class T>
-bool is_orthonormal(const Dense &q) {
-  return is_small<T>(adjoint(q) * q - identity(q.columns, q.columns), 1 + q.rows / (q.columns + 1.0));
-}
-
-Dense diagonal(const Dense &values, Index m, Index n) {
-  return {m, n, [&](Index i, Index j) { return i == j ? values(i) : Sum(); }};
-}
-template <class T>
-Dense result(Matrix<T> &matrix) {
-  return matrix.refresh(), matrix.dense();
-}
-
-// Small, or large enough to be cut into parts.
-Index any_order(Index most = 110) { return coin() ? any_size(40) : between(66, most); }
-
-template <class T>
-Dense definite(Index n) {
-  Dense root = random_dense<T>(n, n);
-  return (root * adjoint(root) + identity(n, n).times(n)).real_diagonal();
-}
-
-// A batch whose matrices follow each other without a gap.
-template <class T>
-struct Batch : Matrix<T> {
-  Batch(Storage storage, Index count) : Matrix<T>(storage, count) {
-    this->stride = this->size;
-    memset((void *)this->buffer.host.data(), 0xff, this->buffer.bytes());
-    this->change([](Wide, Index, Index) { return widen(any<T>()); });
-  }
-};
+#include "solver.h"
 
 template <class T>
 void lu() {
@@ -139,6 +64,20 @@ void cholesky() {
     SOLVE(potri, fill, n, a.get(), a.ld, nullptr, 0, info.get());
     EXPECT(solves<T>(before, result(a).mirrored(true), identity(n, n)));
   }
+}
+
+// As in LAPACK, a unit diagonal is neither read nor written.
+template <class T>
+void unit_triangle(cublasFillMode_t fill) {
+  Index n = between(1, 9);
+  describe(std::string("unit trtri ") + Traits<T>::name, n, fill);
+  Matrix<T> a(full(n, n, fill));
+  Dense before = a.dense();
+  Info info;
+  UNTYPED_SOLVE(trtri, info, fill, CUBLAS_DIAG_UNIT, n, Traits<T>::code, a.get(), a.ld);
+  Dense after = result(a);
+  EXPECT(*info == 0 && solves<T>(before.unit_diagonal(), after.unit_diagonal(), identity(n, n)));
+  for (Index j = 0; j < n; j++) EXPECT(after(j, j).value == before(j, j).value);
 }
 
 // Multiplies out LAPACK's form of the lower factorisation, in which each step has its own exchange.
@@ -470,6 +409,33 @@ void not_finite() {
   }
 }
 
+// The positions are those of LAPACK's `trtri` and `syevx`. The other calls have operands that no memory could hold.
+void refusals() {
+  const Index BEYOND = Index(1) << 62;
+  const auto INVALID = CUSOLVER_STATUS_INVALID_VALUE;
+  const auto REAL = CUDA_R_32F;
+  context = "refusals";
+  Matrix<float> a(full(4, 4)), w(strided(4, 1));
+  Info info(3);
+  int found;
+  size_t on_gpu, on_host;
+  EXPECT(cusolverDnXtrtri(solver, LOWER, CUBLAS_DIAG_UNIT, 4, REAL, a.get(), 3, nullptr, 0, nullptr, 0, info.get()) == INVALID &&
+         *info == -5);
+  EXPECT(cusolverDnSsyevdx(solver, VECTORS, CUSOLVER_EIG_RANGE_I, LOWER, 4, a.get(), a.ld, 0, 0, 1, 5, &found, w.get(), nullptr, 0,
+                           info.get()) == INVALID &&
+         *info == -10);
+
+  EXPECT(cusolverDnXpotrf(solver, parameters, LOWER, 4, REAL, a.get(), BEYOND, REAL, nullptr, 0, nullptr, 0, info.get()) == INVALID);
+  EXPECT(cusolverDnXsyevBatched(solver, parameters, VECTORS, LOWER, 4, REAL, a.get(), Index(1) << 50, REAL, w.get(), REAL, nullptr, 0,
+                                nullptr, 0, info.get(), 1 << 20) == INVALID);
+  EXPECT(cusolverDnSgesvdaStridedBatched(solver, CUSOLVER_EIG_MODE_NOVECTOR, 4, 4, 4, a.get(), a.ld, BEYOND, w.get(), 4, nullptr, 4, 0,
+                                         nullptr, 4, 0, nullptr, 0, info.get(), nullptr, 3) == INVALID);
+  Index order = (1 << 30) - 1;
+  EXPECT(cusolverDnXsyevd_bufferSize(solver, parameters, VECTORS, LOWER, order, CUDA_C_64F, nullptr, order, CUDA_R_64F, nullptr,
+                                     CUDA_C_64F, &on_gpu, &on_host) == CUSOLVER_STATUS_NOT_SUPPORTED);
+  a.expect_unchanged(), w.expect_unchanged();
+}
+
 template <void (*part)()>
 void with_solver() {
   OK(cusolverDnCreate(&solver));
@@ -482,7 +448,7 @@ void factors() { TYPES(lu), TYPES(cholesky), TYPES(ldl); }
 void orthogonal() { TYPES(qr), TYPES(equal_columns), TYPES(bidiagonal), TYPES(svd); }
 void spectra() { TYPES(eigen), TYPES(other_eigen), TYPES(general); }
 void large() { rounds > 1 ? TYPES(large_eigen) : one_of<void (*)()>({large_eigen<float>, large_eigen<cuDoubleComplex>})(); }
-void others() { whole_systems(), not_finite(); }
+void others() { whole_systems(), not_finite(), unit_triangle<float>(LOWER), unit_triangle<double>(UPPER), refusals(); }
 
 int main(int, char **arguments) {
   return run(arguments, {{"factors", with_solver<factors>},

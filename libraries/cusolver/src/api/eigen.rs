@@ -1,42 +1,37 @@
 //! The eigenproblems.
 
-use blas::{Band, Batch, Matrix};
+use blas::Band;
 use math_types::*;
 
 use crate::{
     Out, Result,
-    call::{Call, Data, Device, Fill, array, is_size, is_triangle},
+    call::{Call, Data, Device, Fill, Mode, Stored, array, is_mode, is_size, is_triangle},
     data_type,
     eigen::{self, Hermitian},
     handle::{JACOBI, Jacobi},
+    host,
     jacobi::Settings,
     supported,
-    temporary::temporary,
+    temporary::{SLACK, temporary},
     valid,
 };
 
-type Mode = cusolverEigMode_t;
-
+/// Checks and describes a batch of `count` problems of order `n`.
 fn hermitian(
     call: &Call,
     (mode, fill): (Mode, Fill),
-    n: i64,
-    (a, lda): (Device, i64),
+    [n, count]: [i64; 2],
+    (a, lda): Stored,
     w: Device,
     info: Device,
 ) -> Result<Hermitian> {
     call.check(
         info,
-        &[
-            (1, mode.0 <= CUSOLVER_EIG_MODE_VECTOR.0),
-            (2, is_triangle(fill)),
-            (3, is_size(n)),
-            (5, lda >= n.max(1)),
-        ],
+        &[(1, is_mode(mode)), (2, is_triangle(fill)), (3, is_size(n)), (5, lda >= n.max(1))],
     )?;
     Ok(Hermitian {
         n,
-        a: call.matrix(a, lda, [n, n])?.batched(Batch::Strided(lda * n)),
+        a: call.batch((a, lda), [n, n], count)?,
         is_upper: fill == CUBLAS_FILL_MODE_UPPER,
         values: array(call.ty.real(), w, n)?,
         has_vectors: mode == CUSOLVER_EIG_MODE_VECTOR,
@@ -62,19 +57,11 @@ fn solve_some(
     [first, last]: [i64; 2],
 ) -> Result<i64> {
     let (n, queue) = (problem.n, &*call.queue);
-    let is_right = match range {
-        CUSOLVER_EIG_RANGE_I => {
-            first >= 1 && (first.min(n)..=n).contains(&last) && first <= n.max(1)
-        }
-        CUSOLVER_EIG_RANGE_V => above < up_to,
-        _ => range == CUSOLVER_EIG_RANGE_ALL,
-    };
-    valid(is_right, "a range of eigenvalues that is empty or unknown")?;
     solve(call, problem, 1, None)?;
     let [start, end] = match range {
         CUSOLVER_EIG_RANGE_I => [first - 1, last],
         CUSOLVER_EIG_RANGE_V => {
-            let values = crate::host::read(queue, problem.values, n)?;
+            let values = host::read(queue, problem.values, n)?;
             [above, up_to].map(|limit| values.partition_point(|&it| it <= limit) as i64)
         }
         _ => [0, n],
@@ -98,12 +85,14 @@ typed! { cusolverDn:
         call.wants(size, &[n], || eigen::workspace(n))
     }
 
-    // One matrix always gets full precision, so the settings that follow the second's parameters do not count.
+    // `syevj` takes its settings after these parameters. They do not count, since a single matrix always gets full
+    // precision.
     fn syevd / heevd | syevj / heevj(
         call, mode: Mode, fill: Fill, n: Int, a: Device, lda: Int, w: Device, work: Device,
         size: Int, info: Device,
     ) {
-        solve(call.lend(work, size), hermitian(call, (mode, fill), n, (a, lda), w, info)?, 1, None)
+        let problem = hermitian(call, (mode, fill), [n, 1], (a, lda), w, info)?;
+        solve(call.lend(work, size), problem, 1, None)
     }
 
     fn syevjBatched / heevjBatched(
@@ -111,12 +100,8 @@ typed! { cusolverDn:
         size: Int, info: Device, settings: Jacobi, count: Int,
     ) {
         let settings = *JACOBI.get(settings)?.lock();
-        solve(
-            call.lend(work, size),
-            hermitian(call, (mode, fill), n, (a, lda), w, info)?,
-            count,
-            Some(settings),
-        )
+        let problem = hermitian(call, (mode, fill), [n, count], (a, lda), w, info)?;
+        solve(call.lend(work, size), problem, count, Some(settings))
     }
 
     fn syevdx_bufferSize / heevdx_bufferSize(
@@ -132,7 +117,19 @@ typed! { cusolverDn:
         above: Real, up_to: Real, first: Int, last: Int, found: Out<i32>, w: Device, work: Device,
         size: Int, info: Device,
     ) {
-        let problem = hermitian(call.lend(work, size), (mode, fill), n, (a, lda), w, info)?;
+        let (by_value, by_index) = (range == CUSOLVER_EIG_RANGE_V, range == CUSOLVER_EIG_RANGE_I);
+        let checks = [
+            (1, is_mode(mode)),
+            (2, by_value || by_index || range == CUSOLVER_EIG_RANGE_ALL),
+            (3, is_triangle(fill)),
+            (4, is_size(n)),
+            (6, lda >= n.max(1)),
+            (8, !by_value || above < up_to),
+            (9, !by_index || (1..=n.max(1)).contains(&first)),
+            (10, !by_index || (first.min(n)..=n).contains(&last)),
+        ];
+        call.lend(work, size).check(info, &checks)?;
+        let problem = hermitian(call, (mode, fill), [n, 1], (a, lda), w, info)?;
         found.make(|| Ok(solve_some(call, problem, range, [above, up_to], [first, last])? as i32))
     }
 
@@ -140,7 +137,7 @@ typed! { cusolverDn:
         call, _kind: cusolverEigType_t, _mode: Mode, _fill: Fill, n: Int, _a: Device, _lda: Int,
         _b: Device, _ldb: Int, _w: Device, size: Out<i32>,
     ) {
-        call.wants(size, &[n], || 2 * n * n + eigen::workspace(n) + crate::temporary::SLACK)
+        call.wants(size, &[n], || 2 * n * n + eigen::workspace(n) + SLACK)
     }
 
     fn sygvd / hegvd | sygvj / hegvj(
@@ -149,19 +146,19 @@ typed! { cusolverDn:
     ) {
         let checks = [
             (1, (1..=3).contains(&kind.0)),
-            (2, mode.0 <= CUSOLVER_EIG_MODE_VECTOR.0),
+            (2, is_mode(mode)),
             (3, is_triangle(fill)),
             (4, is_size(n)),
             (6, lda >= n.max(1)),
             (8, ldb >= n.max(1)),
         ];
         call.lend(work, size).check(info, &checks)?;
-        let (problem, b) =
-            (hermitian(call, (mode, fill), n, (a, lda), w, info)?, call.matrix(b, ldb, [n, n])?);
+        let problem = hermitian(call, (mode, fill), [n, 1], (a, lda), w, info)?;
+        let b = call.matrix(b, ldb, [n, n])?;
         if n == 0 {
             call.set_info(info, 1, 0)
         } else {
-            Ok(problem.solve_with(&call.queue, kind.0, b)?)
+            Ok(problem.solve_generalised(&call.queue, kind.0, b)?)
         }
     }
 }
@@ -171,7 +168,7 @@ routines! { untyped:
         call, _parameters: usize, _mode: Mode, _fill: Fill, n: i64, ty: Data, _a: Device, _lda: i64,
         w_type: Data, _w: Device, compute: Data, device: Out<u64>, host: Out<u64>,
     ) {
-        call.of(&[ty, compute], &[w_type])?
+        call.with_types(&[ty, compute], &[w_type])?
             .wants_bytes([device, host], &[n], || eigen::workspace(n))
     }
 
@@ -180,13 +177,9 @@ routines! { untyped:
         w_type: Data, w: Device, compute: Data, work: Device, bytes: u64, _host: usize,
         _host_bytes: u64, info: Device,
     ) {
-        let call = call.of(&[ty, compute], &[w_type])?;
-        solve(
-            call.lend_bytes(work, bytes),
-            hermitian(&call, (mode, fill), n, (a, lda), w, info)?,
-            1,
-            None,
-        )
+        let call = call.with_types(&[ty, compute], &[w_type])?;
+        let problem = hermitian(&call, (mode, fill), [n, 1], (a, lda), w, info)?;
+        solve(call.lend_bytes(work, bytes), problem, 1, None)
     }
 
     fn cusolverDnXsyevBatched(
@@ -194,8 +187,8 @@ routines! { untyped:
         w_type: Data, w: Device, compute: Data, work: Device, bytes: u64, _host: usize,
         _host_bytes: u64, info: Device, count: i64,
     ) {
-        let call = call.of(&[ty, compute], &[w_type])?;
-        let problem = hermitian(&call, (mode, fill), n, (a, lda), w, info)?;
+        let call = call.with_types(&[ty, compute], &[w_type])?;
+        let problem = hermitian(&call, (mode, fill), [n, count], (a, lda), w, info)?;
         solve(call.lend_bytes(work, bytes), problem, count, Some(Settings::default()))
     }
 
@@ -204,7 +197,7 @@ routines! { untyped:
         _lda: i64, _w_type: Data, _w: Device, _l_type: Data, _l: Device, _ldl: i64, _r_type: Data,
         _r: Device, _ldr: i64, compute: Data, device: Out<u64>, host: Out<u64>,
     ) {
-        call.of(&[ty, compute], &[])?.wants_bytes([device, host], &[n], || 0)
+        call.with_types(&[ty, compute], &[])?.wants_bytes([device, host], &[n], || 0)
     }
 
     fn cusolverDnXgeev(
@@ -214,16 +207,17 @@ routines! { untyped:
         info: Device,
     ) {
         let (has_vectors, w_type) = (right == CUSOLVER_EIG_MODE_VECTOR, data_type(w_type)?);
-        let call = call.of(&[ty, compute, if has_vectors { r_type } else { ty }], &[])?;
+        let call = call.with_types(&[ty, compute, if has_vectors { r_type } else { ty }], &[])?;
         valid(w_type == call.ty || w_type == call.ty.complex(), "types that do not go together")?;
         supported(left == CUSOLVER_EIG_MODE_NOVECTOR, "geev with left eigenvectors")?;
-        let is_mode = right.0 <= CUSOLVER_EIG_MODE_VECTOR.0;
-        call.check(
-            info,
-            &[(2, is_mode), (3, is_size(n)), (5, lda >= n.max(1)), (10, !has_vectors || ldr >= n)],
-        )?;
-        let vectors: Option<Matrix> =
-            has_vectors.then(|| call.matrix(r, ldr, [n, n])).transpose()?;
+        let checks = [
+            (2, is_mode(right)),
+            (3, is_size(n)),
+            (5, lda >= n.max(1)),
+            (10, !has_vectors || ldr >= n),
+        ];
+        call.check(info, &checks)?;
+        let vectors = has_vectors.then(|| call.matrix(r, ldr, [n, n])).transpose()?;
         let (a, values) = (call.matrix(a, lda, [n, n])?, array(w_type, w, n)?);
         if n == 0 {
             call.set_info(info, 1, 0)

@@ -6,14 +6,11 @@ use math_types::*;
 
 use crate::{
     Out, Result,
-    call::{Call, Data, Device, Fill, array, is_size, is_triangle},
+    call::{Call, Data, Device, Fill, Stored, array, is_size, is_triangle},
     cholesky, ldl, lu, supported,
     temporary::{SLACK, temporary},
     valid,
 };
-
-/// A matrix's address and leading dimension.
-type Stored = (Device, i64);
 
 fn getrf(call: &Call, [m, n]: [i64; 2], (a, lda): Stored, pivots: Pivots, info: Device) -> Result {
     call.check(info, &[(1, is_size(m)), (2, is_size(n)), (4, lda >= m.max(1))])?;
@@ -113,25 +110,31 @@ fn potrs(
     call.set_info(info, 1, 0)
 }
 
-/// Replaces a triangle by that of the matrix which `solve` makes from the identity.
+/// Replaces a triangle by that of the matrix which `solve` makes from the identity. A unit diagonal is neither read
+/// nor written, since its place may belong to another matrix, as it does after LU.
 fn invert(
     call: &Call,
-    fill: Fill,
+    (fill, is_unit): (Fill, bool),
     n: i64,
     (a, lda): Stored,
     info: Device,
     solve: impl FnOnce(Matrix, Band, Matrix) -> Result,
 ) -> Result {
-    check_triangle(call, fill, n, lda, info)?;
-    let (a, band) = (
-        call.matrix(a, lda, [n, n])?,
-        if fill == CUBLAS_FILL_MODE_UPPER { Band::UPPER } else { Band::LOWER },
-    );
+    let (a, is_upper) = (call.matrix(a, lda, [n, n])?, fill == CUBLAS_FILL_MODE_UPPER);
+    let band = if is_upper { Band::UPPER } else { Band::LOWER };
     let (inverse, _inverse) = temporary(&call.queue, call.ty, [n, n, 1])?;
-    blas::lu::find_singular(&call.queue, [n, 1], a, info)?;
+    if is_unit {
+        call.set_info(info, 1, 0)?;
+    } else {
+        blas::lu::find_singular(&call.queue, [n, 1], a, info)?;
+    }
     blas::set_diagonal(&call.queue, [n, n, 1], 1, inverse)?;
     solve(a, band, inverse)?;
-    Ok(blas::copy(&call.queue, [n, n, 1], band, inverse, a)?)
+    // Without its diagonal, a triangle is a smaller one that starts one column or one row further on.
+    let skipped = i64::from(is_unit).min(n);
+    let [from, to] =
+        [inverse, a].map(|it| if is_upper { it.from(0, skipped) } else { it.from(skipped, 0) });
+    Ok(blas::copy(&call.queue, [n - skipped, n - skipped, 1], band, from, to)?)
 }
 
 fn symmetric(
@@ -157,14 +160,14 @@ typed! { cusolverDn:
     fn getrf(
         call, m: Int, n: Int, a: Device, lda: Int, _work: Device, pivots: Device, info: Device,
     ) {
-        getrf(call.lend(0, 0), [m, n], (a, lda), pivots.into(), info)
+        getrf(call.lend_nothing(), [m, n], (a, lda), pivots.into(), info)
     }
 
     fn getrs(
         call, op: cublasOperation_t, n: Int, sides: Int, a: Device, lda: Int, pivots: Device,
         b: Device, ldb: Int, info: Device,
     ) {
-        getrs(call.lend(0, 0), op, [n, sides], [(a, lda), (b, ldb)], pivots.into(), info)
+        getrs(call.lend_nothing(), op, [n, sides], [(a, lda), (b, ldb)], pivots.into(), info)
     }
 
     fn laswp(
@@ -172,7 +175,7 @@ typed! { cusolverDn:
     ) {
         valid(n >= 0 && first >= 1 && lda >= last.max(1), "a size or a row out of range")?;
         supported(increment.abs() == 1, "laswp with gaps between its pivots")?;
-        let a = array(Type::I32, pivots, last).and(call.matrix(a, lda, [n, last]))?;
+        let a = array(Type::I32, pivots, last).and(call.matrix(a, lda, [last, n]))?;
         Ok(blas::lu::exchange_rows(
             &call.queue,
             [n, 1],
@@ -195,7 +198,7 @@ typed! { cusolverDn:
         call, fill: Fill, n: Int, sides: Int, a: Device, lda: Int, b: Device, ldb: Int,
         info: Device,
     ) {
-        potrs(call.lend(0, 0), fill, [n, sides], [(a, lda), (b, ldb)], info)
+        potrs(call.lend_nothing(), fill, [n, sides], [(a, lda), (b, ldb)], info)
     }
 
     fn potrfBatched(call, fill: Fill, n: Int, a: Device, lda: Int, info: Device, count: Int) {
@@ -203,7 +206,7 @@ typed! { cusolverDn:
         if count == 0 {
             return Ok(());
         }
-        check_triangle(call.lend(0, 0), fill, n, lda, info)?;
+        check_triangle(call.lend_nothing(), fill, n, lda, info)?;
         Ok(cholesky::factorise(
             &call.queue,
             [n, count],
@@ -217,7 +220,7 @@ typed! { cusolverDn:
         info: Device, count: Int,
     ) {
         valid(count >= 0, "a negative batch")?;
-        check_system(call.lend(0, 0), fill, [n, sides], [lda, ldb], info)?;
+        check_system(call.lend_nothing(), fill, [n, sides], [lda, ldb], info)?;
         solve_by_cholesky(
             call,
             fill,
@@ -233,7 +236,8 @@ typed! { cusolverDn:
     }
 
     fn potri(call, fill: Fill, n: Int, a: Device, lda: Int, work: Device, size: Int, info: Device) {
-        invert(call.lend(work, size), fill, n, (a, lda), info, |a, _, x| {
+        check_triangle(call, fill, n, lda, info)?;
+        invert(call.lend(work, size), (fill, false), n, (a, lda), info, |a, _, x| {
             solve_by_cholesky(call, fill, [n, n, 1], a, x)
         })
     }
@@ -256,78 +260,71 @@ routines! { untyped:
         call, _parameters: usize, m: i64, n: i64, ty: Data, _a: Device, _lda: i64, compute: Data,
         device: Out<u64>, host: Out<u64>,
     ) {
-        call.of(&[ty, compute], &[])?.wants_bytes([device, host], &[m, n], || 0)
+        call.with_types(&[ty, compute], &[])?.wants_bytes([device, host], &[m, n], || 0)
     }
 
     fn cusolverDnXgetrf(
         call, _parameters: usize, m: i64, n: i64, ty: Data, a: Device, lda: i64, pivots: Device,
         compute: Data, work: Device, bytes: u64, _host: usize, _host_bytes: u64, info: Device,
     ) {
-        getrf(
-            call.of(&[ty, compute], &[])?.lend_bytes(work, bytes),
-            [m, n],
-            (a, lda),
-            Pivots(pivots, Type::I64),
-            info,
-        )
+        let call = call.with_types(&[ty, compute], &[])?;
+        getrf(call.lend_bytes(work, bytes), [m, n], (a, lda), Pivots(pivots, Type::I64), info)
     }
 
     fn cusolverDnXgetrs(
         call, _parameters: usize, op: cublasOperation_t, n: i64, sides: i64, ty: Data, a: Device,
         lda: i64, pivots: Device, b_type: Data, b: Device, ldb: i64, info: Device,
     ) {
-        getrs(
-            call.of(&[ty, b_type], &[])?.lend(0, 0),
-            op,
-            [n, sides],
-            [(a, lda), (b, ldb)],
-            Pivots(pivots, Type::I64),
-            info,
-        )
+        let (call, pivots) = (call.with_types(&[ty, b_type], &[])?, Pivots(pivots, Type::I64));
+        getrs(call.lend_nothing(), op, [n, sides], [(a, lda), (b, ldb)], pivots, info)
     }
 
     fn cusolverDnXpotrf_bufferSize(
         call, _parameters: usize, _fill: Fill, n: i64, ty: Data, _a: Device, _lda: i64,
         compute: Data, device: Out<u64>, host: Out<u64>,
     ) {
-        call.of(&[ty, compute], &[])?.wants_bytes([device, host], &[n], || 0)
+        call.with_types(&[ty, compute], &[])?.wants_bytes([device, host], &[n], || 0)
     }
 
     fn cusolverDnXpotrf(
         call, _parameters: usize, fill: Fill, n: i64, ty: Data, a: Device, lda: i64, compute: Data,
         work: Device, bytes: u64, _host: usize, _host_bytes: u64, info: Device,
     ) {
-        potrf(call.of(&[ty, compute], &[])?.lend_bytes(work, bytes), fill, n, (a, lda), info)
+        let call = call.with_types(&[ty, compute], &[])?;
+        potrf(call.lend_bytes(work, bytes), fill, n, (a, lda), info)
     }
 
     fn cusolverDnXpotrs(
         call, _parameters: usize, fill: Fill, n: i64, sides: i64, ty: Data, a: Device, lda: i64,
         b_type: Data, b: Device, ldb: i64, info: Device,
     ) {
-        potrs(call.of(&[ty, b_type], &[])?.lend(0, 0), fill, [n, sides], [(a, lda), (b, ldb)], info)
+        let call = call.with_types(&[ty, b_type], &[])?;
+        potrs(call.lend_nothing(), fill, [n, sides], [(a, lda), (b, ldb)], info)
     }
 
     fn cusolverDnXtrtri_bufferSize(
         call, _fill: Fill, _diagonal: cublasDiagType_t, n: i64, ty: Data, _a: Device, _lda: i64,
         device: Out<u64>, host: Out<u64>,
     ) {
-        call.of(&[ty], &[])?.wants_bytes([device, host], &[n], || n * n + SLACK)
+        call.with_types(&[ty], &[])?.wants_bytes([device, host], &[n], || n * n + SLACK)
     }
 
     fn cusolverDnXtrtri(
         call, fill: Fill, diagonal: cublasDiagType_t, n: i64, ty: Data, a: Device, lda: i64,
         work: Device, bytes: u64, _host: usize, _host_bytes: u64, info: Device,
     ) {
-        let (call, is_unit) = (call.of(&[ty], &[])?, diagonal == CUBLAS_DIAG_UNIT);
-        call.check(info, &[(2, diagonal.0 <= CUBLAS_DIAG_UNIT.0)])?;
-        invert(call.lend_bytes(work, bytes), fill, n, (a, lda), info, |a, band, x| {
-            let a = Structured::new(a, band).with(if is_unit {
-                Diagonal::Unit
-            } else {
-                Diagonal::Stored
-            });
-            blas::solve(&call.queue, [n, n, 1], Scalar::real(call.ty, 1.0), a, x)?;
-            call.set_info(info, is_unit.into(), 0)
+        let (call, is_unit) = (call.with_types(&[ty], &[])?, diagonal == CUBLAS_DIAG_UNIT);
+        let checks = [
+            (1, is_triangle(fill)),
+            (2, diagonal.0 <= CUBLAS_DIAG_UNIT.0),
+            (3, is_size(n)),
+            (5, lda >= n.max(1)),
+        ];
+        call.check(info, &checks)?;
+        let diagonal = if is_unit { Diagonal::Unit } else { Diagonal::Stored };
+        invert(call.lend_bytes(work, bytes), (fill, is_unit), n, (a, lda), info, |a, band, x| {
+            let a = Structured::new(a, band).with(diagonal);
+            Ok(blas::solve(&call.queue, [n, n, 1], Scalar::real(call.ty, 1.0), a, x)?)
         })
     }
 
@@ -335,7 +332,7 @@ routines! { untyped:
         call, _fill: Fill, n: i64, sides: i64, ty: Data, _a: Device, _lda: i64, _pivots: Device,
         b_type: Data, _b: Device, _ldb: i64, device: Out<u64>, host: Out<u64>,
     ) {
-        call.of(&[ty, b_type], &[])?.wants_bytes([device, host], &[n, sides], || 0)
+        call.with_types(&[ty, b_type], &[])?.wants_bytes([device, host], &[n, sides], || 0)
     }
 
     fn cusolverDnXsytrs(
@@ -343,8 +340,8 @@ routines! { untyped:
         b_type: Data, b: Device, ldb: i64, _work: Device, _bytes: u64, _host: usize,
         _host_bytes: u64, info: Device,
     ) {
-        // PyTorch gives it no `info`.
-        let (call, has_info) = (call.of(&[ty, b_type], &[])?, info != 0);
+        // PyTorch passes a null `info` to this routine.
+        let (call, has_info) = (call.with_types(&[ty, b_type], &[])?, info != 0);
         let is_right =
             is_triangle(fill) && is_size(n) && is_size(sides) && lda.min(ldb) >= n.max(1);
         if has_info {
@@ -356,6 +353,6 @@ routines! { untyped:
             call.matrix(b, ldb, [n, sides])?,
         );
         factors.solve(&call.queue, b, sides)?;
-        call.set_info(info, has_info.into(), 0)
+        if has_info { call.set_info(info, 1, 0) } else { Ok(()) }
     }
 }

@@ -5,4 +5,5 @@ mod eigen;
 mod factors;
 mod orthogonal;
 mod singular;
+mod sparse;
 mod systems;

@@ -129,7 +129,7 @@ routines! { untyped:
         call, _parameters: usize, m: i64, n: i64, ty: Data, _a: Device, _lda: i64, tau_type: Data,
         _tau: Device, compute: Data, device: Out<u64>, host: Out<u64>,
     ) {
-        call.of(&[ty, tau_type, compute], &[])?
+        call.with_types(&[ty, tau_type, compute], &[])?
             .wants_bytes([device, host], &[m, n], || qr::workspace(m, n))
     }
 
@@ -138,13 +138,7 @@ routines! { untyped:
         tau: Device, compute: Data, work: Device, bytes: u64, _host: usize, _host_bytes: u64,
         info: Device,
     ) {
-        geqrf(
-            call.of(&[ty, tau_type, compute], &[])?.lend_bytes(work, bytes),
-            [m, n],
-            a,
-            lda,
-            tau,
-            info,
-        )
+        let call = call.with_types(&[ty, tau_type, compute], &[])?;
+        geqrf(call.lend_bytes(work, bytes), [m, n], a, lda, tau, info)
     }
 }

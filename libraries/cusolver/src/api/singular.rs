@@ -1,11 +1,11 @@
 //! The singular value decompositions.
 
-use blas::{Band, Batch, Matrix};
+use blas::{Band, Matrix};
 use math_types::*;
 
 use crate::{
     Out, Result,
-    call::{Call, Data, Device, array, is_size},
+    call::{Call, Data, Device, Mode, Stored, array, is_mode, is_size, strided},
     handle::{JACOBI, Jacobi},
     host,
     jacobi::Settings,
@@ -13,11 +13,6 @@ use crate::{
     temporary::temporary,
     valid,
 };
-
-type Mode = cusolverEigMode_t;
-
-/// A matrix's address and leading dimension.
-type Stored = (Device, i64);
 
 fn solve(call: &Call, problem: Decomposition, count: i64, settings: Option<Settings>) -> Result {
     valid(is_size(count), "a batch out of range")?;
@@ -66,18 +61,19 @@ fn gesvd(
     )
 }
 
-/// The form of the other routines, which give V itself. `wanted` are the columns of U and V.
+/// Checks and describes a batch for the other routines, which give V itself. `wanted` are the numbers of columns of
+/// U and V.
 fn with_v(
     call: &Call,
     (mode, wanted): (Mode, [i64; 2]),
-    [m, n]: [i64; 2],
+    [m, n, count]: [i64; 3],
     [a, u, v]: [Stored; 3],
     s: Device,
     info: Device,
 ) -> Result<Decomposition> {
     let has_vectors = mode == CUSOLVER_EIG_MODE_VECTOR;
     let checks = [
-        (1, mode.0 <= CUSOLVER_EIG_MODE_VECTOR.0),
+        (1, is_mode(mode)),
         (3, is_size(m)),
         (4, is_size(n)),
         (6, a.1 >= m.max(1)),
@@ -86,19 +82,15 @@ fn with_v(
     ];
     call.check(info, &checks)?;
     let wanted = if has_vectors { wanted } else { [0; 2] };
-    let batch = |(address, leading): Stored, sizes: [i64; 2]| -> Result<_> {
-        Ok((
-            call.matrix(address, leading, sizes)?.batched(Batch::Strided(leading * sizes[1])),
-            sizes[1],
-        ))
-    };
-    let (values, vectors) = (
-        array(call.ty.real(), s, m.min(n))?,
-        [batch(u, [m, wanted[0]])?, batch(v, [n, wanted[1]])?],
-    );
-    Ok(Decomposition { sizes: [m, n], a: batch(a, [m, n])?.0, values, vectors, info })
+    let values = array(call.ty.real(), s, m.min(n))?;
+    let vectors = [
+        (call.batch(u, [m, wanted[0]], count)?, wanted[0]),
+        (call.batch(v, [n, wanted[1]], count)?, wanted[1]),
+    ];
+    Ok(Decomposition { sizes: [m, n], a: call.batch(a, [m, n], count)?, values, vectors, info })
 }
 
+/// The numbers of columns of U and V.
 fn columns(is_economic: i64, [m, n]: [i64; 2]) -> [i64; 2] {
     if is_economic != 0 { [m.min(n); 2] } else { [m, n] }
 }
@@ -138,7 +130,7 @@ typed! { cusolverDn:
         let problem = with_v(
             call,
             (mode, columns(is_economic, [m, n])),
-            [m, n],
+            [m, n, 1],
             [(a, lda), (u, ldu), (v, ldv)],
             s,
             info,
@@ -159,7 +151,7 @@ typed! { cusolverDn:
     ) {
         let settings = *JACOBI.get(settings)?.lock();
         let problem =
-            with_v(call, (mode, [m, n]), [m, n], [(a, lda), (u, ldu), (v, ldv)], s, info)?;
+            with_v(call, (mode, [m, n]), [m, n, count], [(a, lda), (u, ldu), (v, ldv)], s, info)?;
         solve(call.lend(work, size), problem, count, Some(settings))
     }
 
@@ -171,7 +163,8 @@ typed! { cusolverDn:
         call.wants(size, &[m, n, count], || n * count + svd::workspace(m, n, count))
     }
 
-    // It is exact here, not approximate. The residual is that of leaving out the smaller values.
+    // NVIDIA's routine is approximate, and this one is exact. So the residual is the norm of the singular values
+    // that are left out.
     fn gesvdaStridedBatched(
         call, mode: Mode, rank: Int, m: Int, n: Int, a: Device, lda: Int, a_stride: i64, s: Device,
         s_stride: i64, u: Device, ldu: Int, u_stride: i64, v: Device, ldv: Int, v_stride: i64,
@@ -180,33 +173,29 @@ typed! { cusolverDn:
         let problem = with_v(
             call.lend(work, size),
             (mode, [rank; 2]),
-            [m, n],
+            [m, n, 1],
             [(a, lda), (u, ldu), (v, ldv)],
             s,
             info,
         )?;
         let (queue, least) = (&*call.queue, m.min(n));
         call.check(info, &[(2, (1..=least).contains(&rank)), (20, is_size(count))])?;
-        let strided = |matrix: Matrix, stride| matrix.batched(Batch::Strided(stride));
-        let ([u, v], (values, _values)) =
-            (problem.vectors, temporary(queue, call.ty.real(), [least, 1, count])?);
-        let (a, vectors) = (
-            strided(problem.a, a_stride),
-            [(strided(u.0, u_stride), u.1), (strided(v.0, v_stride), v.1)],
-        );
+        // The stride of vectors that are not wanted may be anything.
+        let with_stride = |(matrix, wanted): (Matrix, i64), stride: i64| {
+            strided(matrix, if wanted > 0 { stride } else { 0 }, count).map(|it| (it, wanted))
+        };
+        let [u, v] = problem.vectors;
+        let vectors = [with_stride(u, u_stride)?, with_stride(v, v_stride)?];
+        let a = strided(problem.a, a_stride, count)?;
+        let largest = strided(problem.values, s_stride, count)?;
+        let (values, _values) = temporary(queue, call.ty.real(), [least, 1, count])?;
         solve(
             call,
             Decomposition { a, values, vectors, ..problem },
             count,
             Some(Settings::default()),
         )?;
-        blas::copy(
-            queue,
-            [rank, 1, count],
-            Band::WHOLE,
-            values,
-            strided(problem.values, s_stride),
-        )?;
+        blas::copy(queue, [rank, 1, count], Band::WHOLE, values, largest)?;
         if !residuals.is_null() {
             let values = host::read(queue, values, least * count)?;
             let norms = values
@@ -225,7 +214,7 @@ routines! { untyped:
         _lda: i64, s_type: Data, _s: Device, _u_type: Data, _u: Device, _ldu: i64, _v_type: Data,
         _v: Device, _ldv: i64, compute: Data, device: Out<u64>, host: Out<u64>,
     ) {
-        call.of(&[ty, compute], &[s_type])?
+        call.with_types(&[ty, compute], &[s_type])?
             .wants_bytes([device, host], &[m, n], || svd::workspace(m, n, 0))
     }
 
@@ -235,7 +224,7 @@ routines! { untyped:
         vt: Device, ldvt: i64, compute: Data, work: Device, bytes: u64, _host: usize,
         _host_bytes: u64, info: Device,
     ) {
-        let call = call.of(&[ty, u_type, v_type, compute], &[s_type])?;
+        let call = call.with_types(&[ty, u_type, v_type, compute], &[s_type])?;
         gesvd(
             call.lend_bytes(work, bytes),
             [job_u, job_vt],
@@ -246,18 +235,18 @@ routines! { untyped:
         )
     }
 
-    // NVIDIA's perturbs a singular matrix, and says by how much. This does not.
+    // NVIDIA's routine perturbs a singular matrix, and says by how much. This one never does.
     fn cusolverDnXgesvdp(
         call, _parameters: usize, mode: Mode, is_economic: Int, m: i64, n: i64, ty: Data, a: Device,
         lda: i64, s_type: Data, s: Device, u_type: Data, u: Device, ldu: i64, v_type: Data,
         v: Device, ldv: i64, compute: Data, work: Device, bytes: u64, _host: usize,
         _host_bytes: u64, info: Device, perturbation: Out<f64>,
     ) {
-        let call = call.of(&[ty, u_type, v_type, compute], &[s_type])?;
+        let call = call.with_types(&[ty, u_type, v_type, compute], &[s_type])?;
         let problem = with_v(
             &call,
             (mode, columns(is_economic, [m, n])),
-            [m, n],
+            [m, n, 1],
             [(a, lda), (u, ldu), (v, ldv)],
             s,
             info,

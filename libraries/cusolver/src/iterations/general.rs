@@ -8,13 +8,12 @@ use faer::{
     traits::math_utils as math,
 };
 
-use super::{Element, largest_residual, normalise, probe, scale, wanted, wish};
+use super::{Element, largest_residual, normalise, probe, scale, vector_mode, wanted};
 use crate::host::Matrices;
 
 type Solver<T> = fn(MatRef<T>, ColMut<c64>, MatMut<c64>) -> bool;
 
-/// The jobs for a general matrix take it, its complex values, and its right vectors. Each of the
-/// `solvers` can find those two.
+/// Finds the complex eigenvalues and the right eigenvectors, by trying each of the `solvers` in turn.
 ///
 /// The vectors of a repeated eigenvalue can overflow in `faer`. Then a change as small as a rounding error
 /// separates the values.
@@ -61,7 +60,7 @@ pub fn general_real(mut matrices: Matrices) -> bool {
 
 fn solve_real(a: MatRef<f64>, mut values: ColMut<c64>, mut vectors: MatMut<c64>) -> bool {
     let (n, mut packed) = (a.nrows(), Mat::zeros(a.nrows(), vectors.ncols()));
-    let mut room = general_room::<f64>(n, wish(&vectors));
+    let mut room = general_room::<f64>(n, vector_mode(&vectors));
     let [mut re, mut im] = [(); 2].map(|()| Col::full(n, f64::NAN));
     let ([s_re, s_im], room) =
         ([&mut re, &mut im].map(|it| it.as_diagonal_mut()), MemStack::new(&mut room));
@@ -124,7 +123,7 @@ pub fn general_complex(mut matrices: Matrices) -> bool {
 }
 
 fn solve_complex(a: MatRef<c64>, values: ColMut<c64>, vectors: MatMut<c64>) -> bool {
-    let mut room = general_room::<c64>(a.nrows(), wish(&vectors));
+    let mut room = general_room::<c64>(a.nrows(), vector_mode(&vectors));
     let room = MemStack::new(&mut room);
     evd::evd_cplx(
         a,
@@ -138,17 +137,17 @@ fn solve_complex(a: MatRef<c64>, values: ColMut<c64>, vectors: MatMut<c64>) -> b
     .is_ok()
 }
 
-fn general_room<T: Element>(n: usize, wish: ComputeEigenvectors) -> MemBuffer {
+fn general_room<T: Element>(n: usize, mode: ComputeEigenvectors) -> MemBuffer {
     MemBuffer::new(evd::evd_scratch::<T>(
         n,
         ComputeEigenvectors::No,
-        wish,
+        mode,
         Par::Seq,
         Default::default(),
     ))
 }
 
-/// Gives it the norm 1 and a real largest element, as LAPACK does.
+/// Gives a vector the norm 1 and a real largest element, as LAPACK does.
 fn normalise_vector(mut vector: ColMut<c64>) {
     let largest = (0..vector.nrows())
         .max_by(|&i, &j| vector[i].norm().total_cmp(&vector[j].norm()))

@@ -31,7 +31,7 @@ fn largest_residual<T: Element>(a: MatRef<T>) -> f64 {
     30.0 * f64::EPSILON * a.nrows() as f64 * a.norm_l2()
 }
 
-/// Divides by a power of two, which it returns.
+/// Divides by a power of two near the largest element, and returns that. Gives `None` if an element is not finite.
 fn normalise<T: Element>(mut a: MatMut<T>) -> Option<f64> {
     let exponent = a.is_all_finite().then(|| a.norm_max().log2().floor().clamp(-1000.0, 1000.0))?;
     scale(a.rb_mut(), (-exponent).exp2());
@@ -42,18 +42,19 @@ fn scale<T: Element>(a: MatMut<T>, factor: f64) {
     a.col_iter_mut().flat_map(|it| it.iter_mut()).for_each(|it| *it = math::mul_real(it, &factor));
 }
 
-/// `faer` expects zeros in a whole U.
+/// Clears a matrix of vectors, since `faer` expects zeros in a whole U. Gives `None` if the vectors are not wanted.
 fn wanted<T: Element>(mut vectors: MatMut<T>) -> Option<MatMut<T>> {
     vectors.fill(math::zero());
     (vectors.ncols() > 0).then_some(vectors)
 }
 
-fn wish<T>(vectors: &MatMut<T>) -> ComputeEigenvectors {
+fn vector_mode<T>(vectors: &MatMut<T>) -> ComputeEigenvectors {
     if vectors.ncols() > 0 { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No }
 }
 
-/// Tries `solve` with the order up to which it is to use QR iterations, and stores the real values that it finds,
-/// times the factor. Dividing and conquering is faster for vectors, but less robust, so it goes first.
+/// Runs `solve`, and stores the real values that it finds, times the factor. `solve` gets the order up to which it is
+/// to use QR iterations. Divide and conquer is faster for vectors but less robust, so it is tried first, and QR
+/// iterations alone are the fallback.
 fn with_values<T: Element>(
     values: MatMut<f64>,
     (factor, has_vectors): (f64, bool),
@@ -100,7 +101,7 @@ fn eigenproblem<T: Element>(
         settings.recursion_threshold = threshold;
         let mut room = MemBuffer::new(evd::self_adjoint_evd_scratch(
             a.nrows(),
-            wish(&vectors),
+            vector_mode(&vectors),
             Par::Seq,
             settings,
         ));
@@ -132,7 +133,7 @@ pub fn hermitian<T: Element>(mut matrices: Matrices) -> bool {
     })
 }
 
-/// Takes the diagonal, the one beside it with a spare element, the values and the vectors.
+/// Takes the diagonal, the subdiagonal with a spare element at its end, the values and the vectors.
 pub fn tridiagonal(mut matrices: Matrices) -> bool {
     let [diagonal, beside, values, vectors] = [(); 4].map(|()| matrices.take::<f64>());
     let n = diagonal.nrows();
@@ -162,7 +163,7 @@ pub fn singular<T: Element>(mut matrices: Matrices) -> bool {
     let (mut a, values) = (matrices.take::<T>(), matrices.take());
     let [mut u, mut v] = [(); 2].map(|()| matrices.take::<T>());
     let (Some(factor), (m, n)) = (normalise(a.rb_mut()), a.shape()) else { return false };
-    let wish = match u.ncols() {
+    let mode = match u.ncols() {
         0 => ComputeSvdVectors::No,
         columns if columns == m => ComputeSvdVectors::Full,
         _ => ComputeSvdVectors::Thin,
@@ -170,7 +171,7 @@ pub fn singular<T: Element>(mut matrices: Matrices) -> bool {
     with_values(values, (factor, u.ncols() > 0), |mut values, threshold| {
         let mut settings = Spec::<SvdParams, T>::default();
         settings.recursion_threshold = threshold;
-        let mut room = MemBuffer::new(svd::svd_scratch(m, n, wish, wish, Par::Seq, settings));
+        let mut room = MemBuffer::new(svd::svd_scratch(m, n, mode, mode, Par::Seq, settings));
         let (room, [left, right]) =
             (MemStack::new(&mut room), [u.rb_mut(), v.rb_mut()].map(wanted));
         svd::svd(a.rb(), values.rb_mut().as_diagonal_mut(), left, right, Par::Seq, room, settings)
