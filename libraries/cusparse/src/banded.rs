@@ -3,9 +3,9 @@
 use blas::{Matrix, PassedMatrix};
 use kernels::*;
 
-/// The bytes in which the rows of U wait for the way back.
+/// The size of the workspace, which keeps the rows of U for the back substitution.
 pub fn bytes(ty: Type, diagonals: usize, [m, systems]: [i64; 2]) -> u64 {
-    (m as u64 * systems as u64).saturating_mul(diagonals as u64 * u64::from(ty.bytes()))
+    (m * systems) as u64 * diagonals as u64 * u64::from(ty.bytes())
 }
 
 /// The diagonals go from the lowest to the highest. They and `x` have a row for each equation, and a column for

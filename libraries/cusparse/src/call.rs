@@ -22,11 +22,29 @@ pub struct Call {
     pub queue: Queue,
     /// The routine's element type.
     pub ty: Type,
+    /// Whether the pointer mode puts factors and counts on the device.
     pub has_device_numbers: bool,
 }
 
+/// With this bound, the bytes of any array or workspace can be counted without overflow.
 pub fn check_sizes(sizes: &[i64]) -> Result {
     valid(sizes.iter().all(|it| (0..1 << 56).contains(it)), "a size out of range")
+}
+
+/// Refuses `count` steps of this many elements if they reach beyond that bound.
+pub fn check_reach(step: i64, count: i64) -> Result {
+    check_sizes(&[step.saturating_mul(count)])
+}
+
+/// Checks the count of a strided batch, and the stride of each of its arrays.
+pub fn check_batch(count: i32, strides: &[i64]) -> Result {
+    check_sizes(strides)?;
+    valid(count > 0, "a batch that is not positive")?;
+    strides.iter().try_for_each(|&stride| check_reach(stride, i64::from(count) - 1))
+}
+
+pub fn too_small(what: &str) -> Error {
+    Error::given(CUSPARSE_STATUS_INSUFFICIENT_RESOURCES.0, what)
 }
 
 /// An array that is empty may be null.
@@ -57,8 +75,9 @@ pub struct Dense {
 
 impl Dense {
     pub fn new(address: Device, ty: Type, sizes: [i64; 2], leading: i64) -> Result<Self> {
-        check_sizes(&sizes)
-            .and(valid(leading >= sizes[0], "a leading dimension that is too small"))?;
+        check_sizes(&sizes)?;
+        valid(leading >= sizes[0], "a leading dimension that is too small")?;
+        check_reach(leading, sizes[1])?;
         check_array(address, ty, sizes[0].min(sizes[1]))
             .map(|()| Self { matrix: Matrix::new(address, ty, leading), sizes })
     }
@@ -94,6 +113,20 @@ impl Sparse {
     pub fn checked(self) -> Result<Self> {
         check_array(self.values.address, self.values.ty, self.entries)
             .and(self.with_checked_pattern())
+    }
+
+    /// Checks that the indices of a result are wide enough for all that may be written to them.
+    pub fn check_index_widths(self) -> Result {
+        let holds = |indices: Indices, largest: i64| {
+            indices.ty == Type::I64 || largest + indices.base <= i32::MAX.into()
+        };
+        let is_wide_enough = holds(self.rows, self.entries)
+            && (self.storage != Storage::Coordinates || holds(self.rows, self.stored[0] - 1))
+            && holds(self.columns, self.stored[1] - 1);
+        match is_wide_enough {
+            true => Ok(()),
+            false => Err(too_small("32-bit indices for a result that is too large for them")),
+        }
     }
 }
 
@@ -142,7 +175,7 @@ impl Call {
         )
     }
 
-    /// A matrix of the older interface, whose arrays are not checked yet. They are its values, offsets and columns.
+    /// A matrix in CSR from the older interface. `arrays` are its values, offsets and columns, and are not checked.
     pub fn csr(
         &self,
         description: Described,
@@ -153,7 +186,7 @@ impl Call {
         narrow_csr(Description::get(description)?.base(), self.ty, sizes, entries, arrays)
     }
 
-    /// The same in square blocks of this order. Its sizes and entries are given in blocks.
+    /// A matrix in BSR from the older interface, with its arrays checked. `sizes` count square blocks of this order.
     pub fn bsr(
         &self,
         description: Described,
@@ -176,6 +209,7 @@ impl Call {
     }
 }
 
+/// A matrix in CSR with indices of 32 bits.
 pub fn narrow_csr(
     base: Base,
     ty: Type,

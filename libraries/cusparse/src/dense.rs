@@ -55,7 +55,7 @@ impl Pieces {
 
 impl<'a> Counts<'a> {
     pub fn bytes([m, n]: [i64; 2]) -> u64 {
-        scan::bytes(m.saturating_mul(blocks_for(n, PIECE)))
+        scan::bytes(m * blocks_for(n, PIECE))
     }
 
     pub fn new(queue: &'a Queue, sizes: [i64; 2], dense: Matrix) -> Result<Self, Error> {

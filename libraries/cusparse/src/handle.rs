@@ -25,7 +25,7 @@ pub struct State {
     pub pointer_mode: cusparsePointerMode_t,
 }
 
-/// The values of four enums, each of which starts at zero.
+/// A `cusparseMatDescr_t`. Each field is the value of an enum, and starts at zero.
 #[derive(Clone, Copy, Default)]
 pub struct Description {
     kind: u32,
@@ -35,7 +35,7 @@ pub struct Description {
 }
 
 impl Description {
-    /// The routines take no symmetric or Hermitian matrix.
+    /// The description of a general matrix. The routines take no other type.
     pub fn get(handle: Described) -> Result<Self> {
         let description = *DESCRIPTIONS.get(handle)?.lock();
         match cusparseMatrixType_t(description.kind) {
@@ -60,7 +60,7 @@ impl Description {
     }
 }
 
-/// The first index of a general matrix that has this `cusparseMatDescr_t`. It is for cuSOLVER.
+/// The index base in a `cusparseMatDescr_t` of a general matrix. cuSOLVER's sparse solvers call this.
 pub fn index_base(description: u64) -> Option<i32> {
     Description::get(Described::from_bits(description)).ok().map(|it| it.base as i32)
 }

@@ -13,15 +13,18 @@ use crate::sparse::Sparse;
 /// The right-hand sides that a block takes.
 const SIDES: i64 = 32;
 
-/// A level with more items than this is worth a launch.
+/// The kernels count a level's items in 32 bits. An item is one row for one right-hand side.
+pub const MOST_ITEMS: i64 = 1 << 30;
+
+/// A level with more items than this is worth a launch of its own.
 const NARROW: i64 = 4 * THREADS as i64;
 
-/// The entries that count, of which the rows also need each other.
+/// The part of the matrix that is used. A row needs each other row in whose column it has an entry of that part.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Part {
     Lower,
     Upper,
-    /// A row needs those of its lower triangle.
+    /// All entries are used, but only those below the diagonal make a row need another.
     Whole,
 }
 
@@ -36,7 +39,7 @@ pub struct Levels {
 
 #[derive(Clone, Copy, Hash)]
 pub struct PassedLevels {
-    /// These two are the pattern in CSR, with sorted rows.
+    /// The offsets and the columns are the pattern in CSR, with each row sorted by column.
     pub offsets: Pointer,
     pub columns: Pointer,
     /// The index of each entry's value in the program's matrix.
@@ -132,7 +135,7 @@ impl Levels {
         sides: i64,
         work: impl Fn(&mut Arguments) -> W,
     ) -> Result<(), Error> {
-        if self.rows.saturating_mul(sides.min(SIDES)).max(sides) > 1 << 30 {
+        if self.rows.saturating_mul(sides.min(SIDES)).max(sides) > MOST_ITEMS {
             return Err(Error::TooLarge);
         }
         let items = |level: usize| (self.starts[level + 1] - self.starts[level]) * sides.min(SIDES);

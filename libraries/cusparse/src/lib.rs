@@ -1,4 +1,4 @@
-//! cuSPARSE. `api` has the entry points, which check their arguments. The rest do not.
+//! cuSPARSE. `api` has the entry points, which check their arguments. The other modules trust theirs.
 //!
 //! Every format can tell a kernel the row and the column of an entry. So one sort serves all conversions, and
 //! brings any format or transpose into the rows that the products and the solvers want.

@@ -10,10 +10,11 @@ use crate::sparse::{Indices, Sparse, Storage, Values};
 /// Up to this many entries take one pass.
 const FEW: i64 = 256;
 
-/// The runs that the first pass merges, which have one entry each, and that the others do.
+/// How many runs are merged into one: in the first pass, whose runs have one entry each, and in the later passes.
 const WAYS: [i64; 2] = [16, 4];
 
-/// It has two buffers, each with a key and an origin for every entry. A key is the row and the column.
+/// The memory of a sort: a flag and two buffers. Each buffer has a key and an origin for every entry. A key has the
+/// row in its high bits and the column in its low ones.
 #[derive(Clone, Copy)]
 pub struct Order {
     address: u64,
@@ -168,7 +169,7 @@ impl Order {
         })
     }
 
-    /// Writes something that each entry has, in the new order. It may replace the old.
+    /// Copies an array that has an element for each entry, into the sorted order. `to` may be that array itself.
     pub fn gather(self, queue: &Queue, from: Values, to: u64) -> Result<(), Error> {
         let target = if from.address == to { self.buffer(1) } else { to };
         let pass = |pass: &mut Arguments| {

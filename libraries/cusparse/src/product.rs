@@ -31,7 +31,7 @@ pub struct Product {
 }
 
 impl Product {
-    fn tiles(self) -> i64 {
+    pub fn tiles(self) -> i64 {
         blocks_for(self.a.sizes()[0] + self.a.entries, TILE)
     }
 
@@ -39,7 +39,7 @@ impl Product {
         self.columns >= WIDE && self.b.t().has_contiguous_columns()
     }
 
-    /// The first row of each tile, and then two partial sums for each tile and column.
+    /// The bytes for the first row of each tile, and those for two partial sums of each tile and column.
     fn bytes_of_tiles(self) -> [u64; 2] {
         let sums = 2
             * (self.tiles() * self.columns) as u64

@@ -7,7 +7,7 @@ const RUN: u32 = 8;
 
 /// The workspace for that many counts, their total, and the sums of blocks.
 pub fn bytes(count: i64) -> u64 {
-    (9 * count as u64).saturating_add(2048)
+    9 * count as u64 + 2048
 }
 
 /// Replaces each count by the sum of those before it, and writes the total after the last.
@@ -29,10 +29,10 @@ pub fn scan(queue: &Queue, address: u64, count: i64) -> Result<(), Error> {
     })
 }
 
-/// Waits for the stream, and returns the total of that many counts.
-pub fn read_total(queue: &Queue, address: u64, count: i64) -> Result<i64, Error> {
+/// Waits for the stream, and reads the total that a scan has written at this address.
+pub fn read_total(queue: &Queue, address: u64) -> Result<i64, Error> {
     let mut bytes = [0; 8];
-    queue.read(address + 8 * count as u64, &mut bytes).map(|()| i64::from_le_bytes(bytes))
+    queue.read(address, &mut bytes).map(|()| i64::from_le_bytes(bytes))
 }
 
 #[derive(Hash)]

@@ -11,7 +11,7 @@ pub struct Indices {
 }
 
 impl Indices {
-    /// The library's own kind.
+    /// The kind that the library uses for its own arrays: 64 bits, counted from zero.
     pub fn wide(address: u64) -> Self {
         Self { address, ty: Type::I64, base: 0 }
     }
@@ -140,7 +140,7 @@ impl Sparse {
         if let Storage::Blocks { sizes, .. } = self.storage { sizes } else { [1; 2] }
     }
 
-    /// Passes what says where the entries are.
+    /// Passes the pattern, which says where the entries are, without their values.
     pub fn pass(self, pass: &mut Arguments) -> Pattern {
         Pattern {
             row_count: (self.storage != Storage::Coordinates)
@@ -160,7 +160,7 @@ impl Sparse {
 
 #[derive(Clone, Copy, Hash)]
 pub struct Pattern {
-    /// The rows that have offsets. `None` for coordinates.
+    /// The number of rows that have offsets, or `None` for coordinates.
     row_count: Option<Value>,
     blocks: Option<([Value; 2], Condition)>,
     is_transposed: Condition,

@@ -13,7 +13,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct Terms {
     order: Order,
-    /// In the order before the sort.
+    /// The value of each term, in the order before the sort.
     values: Values,
     /// For each sorted term, the entries of the result that start before it.
     ranks: u64,
@@ -71,7 +71,8 @@ impl Terms {
         self.rank(queue)
     }
 
-    /// After that, writes the columns and the values of the blocks. What the matrix lacks of them is zero.
+    /// After [`Self::add_blocks`], writes the columns and the values of the blocks. An element of a block for which
+    /// the matrix has no entry becomes zero.
     pub fn write_blocks(self, queue: &Queue, a: Sparse, blocks: Sparse) -> Result<(), Error> {
         let pass = |pass: &mut Arguments| {
             let is_by_rows = matches!(blocks.storage, Storage::Blocks { is_by_rows: true, .. });
@@ -136,6 +137,7 @@ impl Terms {
         self.rank(queue)
     }
 
+    /// Sorts the terms, and numbers the entries of the result.
     fn rank(self, queue: &Queue) -> Result<(), Error> {
         self.order.sort(queue)?;
         let pass =
@@ -213,5 +215,6 @@ fn term_starts(queue: &Queue, a: Sparse, b: Sparse) -> Result<Scratch<'_>, Error
 
 /// Waits, and returns the number of terms in the product of two matrices in CSR.
 pub fn count_terms(queue: &Queue, a: Sparse, b: Sparse) -> Result<i64, Error> {
-    scan::read_total(queue, term_starts(queue, a, b)?.address(), a.entries)
+    let starts = term_starts(queue, a, b)?;
+    scan::read_total(queue, starts.address() + 8 * a.entries as u64)
 }

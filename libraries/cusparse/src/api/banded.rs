@@ -4,12 +4,19 @@ use blas::Matrix;
 
 use crate::{
     Out, Result, banded,
-    call::{Call, Device, check_array, check_sizes},
+    call::{Call, Device, check_array, check_reach, check_sizes},
     valid,
 };
 
+/// Checks the order and the number of the systems, and gives the size of their workspace.
+fn workspace(call: &Call, diagonals: usize, sizes: [i64; 2]) -> Result<u64> {
+    check_sizes(&sizes)?;
+    check_reach(sizes[0], sizes[1])?;
+    Ok(banded::bytes(call.ty, diagonals, sizes))
+}
+
 fn size(call: &Call, diagonals: usize, sizes: [i64; 2], size: Out<u64>) -> Result {
-    check_sizes(&sizes).and_then(|()| size.set(banded::bytes(call.ty, diagonals, sizes).max(1)))
+    size.set(workspace(call, diagonals, sizes)?.max(1))
 }
 
 /// `view` makes the matrix of a diagonal, with a column for each system.
@@ -21,12 +28,12 @@ fn solve(
     x: Matrix,
     buffer: Device,
 ) -> Result {
-    check_sizes(&sizes)?;
+    let bytes = workspace(call, diagonals.len(), sizes)?;
     diagonals
         .iter()
         .chain([&x.address()])
         .try_for_each(|&it| check_array(it, call.ty, sizes[0] * sizes[1]))?;
-    let queue = call.lend(buffer, banded::bytes(call.ty, diagonals.len(), sizes));
+    let queue = call.lend(buffer, bytes);
     Ok(banded::solve(queue, sizes, &Vec::from_iter(diagonals.iter().map(|&it| view(it))), x)?)
 }
 

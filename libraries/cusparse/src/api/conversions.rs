@@ -17,14 +17,14 @@ use crate::{
     handle::Described,
     order::Order,
     scan::scan,
-    sparse::{Sparse, Storage, Values},
+    sparse::{PassedIndices, Sparse, Storage, Values},
     sums::Terms,
     supported, valid,
 };
 
 fn same_matrix(sparse: SparseHandle, dense: DenseHandle) -> Result<(Sparse, Dense)> {
     let (a, dense) =
-        (SparseDescriptor::get(sparse)?.matrix, DenseDescriptor::get(dense)?.single()?);
+        (SparseDescriptor::get(sparse)?.unbatched()?, DenseDescriptor::get(dense)?.single()?);
     valid(a.sizes() == dense.sizes, "operands whose sizes do not go together")?;
     supported(a.values.ty == dense.matrix.ty(), "a conversion between matrices of different types")
         .map(|()| (a, dense))
@@ -57,11 +57,10 @@ fn convert(call: &Call, buffer: Device, from: Sparse, to: Sparse) -> Result {
     let queue = call.lend(buffer, Order::bytes(from.entries));
     let (order, _order) = Order::of(queue, from)?;
     order.write_pattern(queue, to)?;
-    Ok(if to.values.address == 0 {
-        Ok(())
-    } else {
-        order.gather(queue, from.values, to.values.address)
-    }?)
+    if to.values.address != 0 {
+        order.gather(queue, from.values, to.values.address)?;
+    }
+    Ok(())
 }
 
 /// Sorts a pattern in place. The program's permutation takes the place of the values.
@@ -70,7 +69,8 @@ fn sort(call: &Call, buffer: Device, a: Sparse) -> Result {
     if a.entries == 0 { Ok(()) } else { convert(call, buffer, a.with_checked_pattern()?, a) }
 }
 
-/// Coordinates do not say what their base is, so there is room for either.
+/// A matrix in COO for the sorts. They are not told its index base, so it gets one more row and column, which makes
+/// room for indices that count from 1.
 fn coordinates([m, n]: [i64; 2], entries: i64, arrays: [Device; 3]) -> Result<Sparse> {
     check_sizes(&[m, n])?;
     Ok(Sparse {
@@ -108,7 +108,7 @@ fn to_blocks(
 
 /// Runs `body` on each entry of a row whose magnitude is above the tolerance.
 fn each_kept(
-    offsets: crate::sparse::PassedIndices,
+    offsets: PassedIndices,
     values: Pointer,
     tolerance: Value,
     row: Value,
@@ -119,7 +119,7 @@ fn each_kept(
     });
 }
 
-/// The prefix sums of some `int`s.
+/// The prefix sums of `count` row lengths and then their total, as `I64`s.
 fn starts_from(queue: &Queue, lengths: Device, count: i64) -> Result<Scratch<'_>> {
     let starts = queue.scratch(8 * (count as u64 + 1))?;
     let pass = |pass: &mut Arguments| {
@@ -312,13 +312,9 @@ typed! { cusparse:
         let arrays = [values, offsets, columns];
         let blocks = count_entries(call, call.csr(of_a, [m, n], 0, arrays)?)?;
         let a = call.bsr(of_a, (direction, order), [m, n], blocks, arrays)?;
-        convert(
-            call,
-            0,
-            a,
-            call.csr(of_c, a.stored, a.entries, [new_values, new_offsets, new_columns])?
-                .checked()?,
-        )
+        let c = call.csr(of_c, a.stored, a.entries, [new_values, new_offsets, new_columns])?;
+        c.check_index_widths()?;
+        convert(call, 0, a, c.checked()?)
     }
 
     fn nnz_compress(
@@ -332,7 +328,7 @@ typed! { cusparse:
             (
                 a.rows.pass(pass),
                 a.values.pass(pass).pointer,
-                pass.number(Type::F64, [tolerance.to_bits(), 0]),
+                pass.float(Type::F64, tolerance),
                 pass.pointer(lengths, Type::I32),
             )
         };
@@ -364,7 +360,7 @@ typed! { cusparse:
         let pass = |pass: &mut Arguments| {
             let numbers = (
                 pass.long(m),
-                pass.number(Type::F64, [tolerance.to_bits(), 0]),
+                pass.float(Type::F64, tolerance),
                 pass.pointer(starts.address(), Type::I64),
             );
             (numbers, [a, c].map(|it| (it.pass(pass), it.values.pass(pass).pointer)))

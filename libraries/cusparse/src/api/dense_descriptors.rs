@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use crate::{
     Error, Out, Result,
-    call::{Data, Dense, Device, check_sizes},
+    call::{Data, Dense, Device, check_batch},
     data_type,
     handle::INVALID,
     supported, valid,
@@ -43,6 +43,7 @@ impl DenseDescriptor {
             .and(self.member(0))
     }
 
+    /// A matrix of the batch. A batch of one serves every index.
     pub fn member(self, index: i64) -> Result<Dense> {
         let ty = data_type(self.data)?;
         let address =
@@ -66,7 +67,7 @@ fn dense(
     valid(matches!(order, CUSPARSE_ORDER_COL | CUSPARSE_ORDER_ROW), "an unknown order")?;
     let descriptor =
         DenseDescriptor { address, data, sizes, leading, order, batches: 1, stride: 0 };
-    // The values may come later.
+    // The values may be set later, so the rest is checked with a stand-in for their address.
     DenseDescriptor { address: 256, ..descriptor }.single().map(|_| Mutex::new(descriptor))
 }
 
@@ -138,8 +139,6 @@ implement! {
     fn cusparseDnMatSetStridedBatch(handle: DenseHandle, count: i32, stride: i64) {
         let descriptor = DENSE.get(handle)?;
         let it = &mut *descriptor.lock();
-        check_sizes(&[stride])
-            .and(valid(count > 0, "a batch that is not positive"))
-            .map(|()| (it.batches, it.stride) = (count.into(), stride))
+        check_batch(count, &[stride]).map(|()| (it.batches, it.stride) = (count.into(), stride))
     }
 }

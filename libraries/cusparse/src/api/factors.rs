@@ -1,4 +1,5 @@
-//! The incomplete factorisations. A matrix in blocks is factorised as its numbers, which gives the same.
+//! The incomplete factorisations. A matrix in BSR is factorised element by element, which gives the same factors
+//! as the block algorithm.
 
 use kernels::Type;
 use math_types::*;

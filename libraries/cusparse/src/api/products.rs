@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Number, Out, Result,
-    call::{Call, Data, Dense, Device, Op},
+    call::{Call, Data, Dense, Device, Op, check_reach},
     data_type,
     handle::Described,
     product::{self, Product},
@@ -50,7 +50,9 @@ fn product(
         "operands whose sizes do not go together",
     )?;
     let factors = factors(call, numbers, compute, [a.values.ty, b.matrix.ty(), c.matrix.ty()])?;
-    Ok(Product { factors, a, b: b.matrix, c: c.matrix, columns: c.sizes[1] })
+    let product = Product { factors, a, b: b.matrix, c: c.matrix, columns: c.sizes[1] };
+    // The workspace has partial sums for each tile and column.
+    check_reach(product.tiles(), product.columns).map(|()| product)
 }
 
 fn with_vector(
@@ -76,6 +78,8 @@ fn check_batches(inputs: [i64; 2], result: i64) -> Result {
     valid(inputs.iter().all(|&it| it == 1 || it == result), "batches of different sizes")
 }
 
+/// The products of a batch. Each is made only when it is needed, since a batch may have billions. They differ only
+/// in their addresses, so the first one has any bad argument.
 fn with_matrices(
     call: &Call,
     ops: [Op; 2],
@@ -83,10 +87,10 @@ fn with_matrices(
     a: SparseHandle,
     [b, c]: [DenseHandle; 2],
     compute: Data,
-) -> Result<Vec<Product>> {
+) -> Result<impl Iterator<Item = Result<Product>>> {
     let (a, b, c) = (SparseDescriptor::get(a)?, DenseDescriptor::get(b)?, DenseDescriptor::get(c)?);
     check_batches([a.batches, b.batches], c.batches)?;
-    let member = |it| {
+    let member = move |it| {
         product(
             call,
             numbers,
@@ -95,10 +99,14 @@ fn with_matrices(
             [b.member(it)?.op(ops[1])?, c.member(it)?],
         )
     };
-    (0..c.batches).map(member).collect()
+    Ok((0..c.batches).map(member))
 }
 
-/// Returns the work for each of the batch.
+fn first<T>(mut batch: impl Iterator<Item = Result<T>>) -> Result<T> {
+    batch.next().expect("a batch has at least one matrix")
+}
+
+/// The work of SDDMM for each matrix of a batch, which is made as in [`with_matrices`].
 fn sampled(
     call: &Call,
     ops: [Op; 2],
@@ -106,10 +114,10 @@ fn sampled(
     [a, b]: [DenseHandle; 2],
     c: SparseHandle,
     compute: Data,
-) -> Result<Vec<impl FnOnce() -> Result>> {
+) -> Result<impl Iterator<Item = Result<impl FnOnce() -> Result>>> {
     let (a, b, c) = (DenseDescriptor::get(a)?, DenseDescriptor::get(b)?, SparseDescriptor::get(c)?);
     check_batches([a.batches, b.batches], c.batches)?;
-    let member = |it| {
+    let member = move |it| {
         let (a, b, c) = (a.member(it)?.op(ops[0])?, b.member(it)?.op(ops[1])?, c.member(it)?);
         valid(
             c.sizes() == [a.sizes[0], b.sizes[1]] && a.sizes[1] == b.sizes[0],
@@ -123,7 +131,7 @@ fn sampled(
         )?;
         Ok(move || Ok(product::sample(&call.queue, factors, a.sizes[1], [a.matrix, b.matrix], c)?))
     };
-    (0..c.batches).map(member).collect()
+    Ok((0..c.batches).map(member))
 }
 
 routines! { untyped:
@@ -154,47 +162,48 @@ routines! { untyped:
         call, op_a: Op, op_b: Op, alpha: Number, a: SparseHandle, b: DenseHandle, beta: Number,
         c: DenseHandle, compute: Data, _algorithm: u32, size: Out<u64>,
     ) {
-        size.set(
-            with_matrices(call, [op_a, op_b], [alpha, beta], a, [b, c], compute)?[0].workspace(),
-        )
+        let products = with_matrices(call, [op_a, op_b], [alpha, beta], a, [b, c], compute)?;
+        size.set(first(products)?.workspace())
     }
 
     fn cusparseSpMM_preprocess(
         call, op_a: Op, op_b: Op, alpha: Number, a: SparseHandle, b: DenseHandle, beta: Number,
         c: DenseHandle, compute: Data,
     ) {
-        with_matrices(call, [op_a, op_b], [alpha, beta], a, [b, c], compute).map(drop)
+        first(with_matrices(call, [op_a, op_b], [alpha, beta], a, [b, c], compute)?).map(drop)
     }
 
     fn cusparseSpMM(
         call, op_a: Op, op_b: Op, alpha: Number, a: SparseHandle, b: DenseHandle, beta: Number,
         c: DenseHandle, compute: Data, _algorithm: u32, buffer: Device,
     ) {
-        let products = with_matrices(call, [op_a, op_b], [alpha, beta], a, [b, c], compute)?;
-        Ok(products.into_iter().try_for_each(|it| it.run(call.lend(buffer, it.workspace())))?)
+        for product in with_matrices(call, [op_a, op_b], [alpha, beta], a, [b, c], compute)? {
+            let product = product?;
+            product.run(call.lend(buffer, product.workspace()))?;
+        }
+        Ok(())
     }
 
     fn cusparseSDDMM_bufferSize(
         call, op_a: Op, op_b: Op, alpha: Number, a: DenseHandle, b: DenseHandle, beta: Number,
         c: SparseHandle, compute: Data, _algorithm: u32, size: Out<u64>,
     ) {
-        sampled(call, [op_a, op_b], [alpha, beta], [a, b], c, compute).and_then(|_| size.set(1))
+        first(sampled(call, [op_a, op_b], [alpha, beta], [a, b], c, compute)?)
+            .and_then(|_| size.set(1))
     }
 
     fn cusparseSDDMM_preprocess(
         call, op_a: Op, op_b: Op, alpha: Number, a: DenseHandle, b: DenseHandle, beta: Number,
         c: SparseHandle, compute: Data,
     ) {
-        sampled(call, [op_a, op_b], [alpha, beta], [a, b], c, compute).map(drop)
+        first(sampled(call, [op_a, op_b], [alpha, beta], [a, b], c, compute)?).map(drop)
     }
 
     fn cusparseSDDMM(
         call, op_a: Op, op_b: Op, alpha: Number, a: DenseHandle, b: DenseHandle, beta: Number,
         c: SparseHandle, compute: Data,
     ) {
-        sampled(call, [op_a, op_b], [alpha, beta], [a, b], c, compute)?
-            .into_iter()
-            .try_for_each(|run| run())
+        sampled(call, [op_a, op_b], [alpha, beta], [a, b], c, compute)?.try_for_each(|run| run?())
     }
 }
 

@@ -15,19 +15,20 @@ use crate::{
     call::{Call, Data, Dense, Device, Op, check_array},
     data_type,
     handle::{Described, Description, INVALID},
-    levels::{Levels, Part},
+    levels::{Levels, MOST_ITEMS, Part},
     sparse::{Sparse, Values},
     supported, triangular, valid,
 };
 
 /// What the analysis of a triangular solve or of an incomplete factorisation has found. It is in the library's own
-/// memory, because programs share one buffer among several.
+/// memory, because programs share one buffer among several analyses.
 #[derive(Default)]
 pub struct Analysis {
     found: Option<(Levels, Sparse)>,
     is_unit: bool,
     /// The generic interface solves with the values that the matrix had at the analysis.
     copy: Option<Allocation>,
+    /// For ILU(0): a tolerance, and the value that replaces a pivot which is no larger.
     pub boost: Option<[blas::Scalar; 2]>,
 }
 
@@ -38,6 +39,11 @@ pub static ANALYSES: Table<Mutex<Analysis>, Error> = Table::new(8, INVALID);
 impl Analysis {
     pub fn analyse(&mut self, call: &Call, a: Sparse, part: Part, is_unit: bool) -> Result {
         valid(a.stored[0] == a.stored[1], "a matrix that is not square")?;
+        // No solve could use more rows, and the host might run out of memory while it sorted them.
+        supported(
+            a.stored[0] <= MOST_ITEMS,
+            "a sparse solve or factorisation with over 2^30 rows",
+        )?;
         let levels = Levels::new(&call.queue, a, part, !is_unit)?
             .ok_or_else(|| Error::invalid("an index outside the matrix"))?;
         (self.found, self.is_unit) = (Some((levels, a)), is_unit);
@@ -46,16 +52,11 @@ impl Analysis {
 
     /// The levels, if they are for a matrix like this one.
     pub fn levels(&self, a: Sparse) -> Result<&Levels> {
-        let like = |it: &&(Levels, Sparse)| {
-            (it.1.stored, it.1.entries, it.1.is_transposed)
-                == (a.stored, a.entries, a.is_transposed)
-        };
-        Ok(&self
-            .found
-            .as_ref()
-            .filter(like)
-            .ok_or_else(|| Error::invalid("a matrix or an operation that has not been analysed"))?
-            .0)
+        let shape = |it: Sparse| (it.stored, it.entries, it.is_transposed);
+        match &self.found {
+            Some((levels, analysed)) if shape(*analysed) == shape(a) => Ok(levels),
+            _ => Err(Error::invalid("a matrix or an operation that has not been analysed")),
+        }
     }
 
     fn solve(&self, call: &Call, alpha: Number, a: Sparse, [b, x]: [Dense; 2]) -> Result {

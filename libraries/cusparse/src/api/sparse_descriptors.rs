@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use crate::{
     Error, In, Out, Result,
-    call::{Base, Data, Device, check_sizes, indices},
+    call::{Base, Data, Device, check_batch, check_sizes, indices},
     data_type,
     handle::INVALID,
     sparse::{Sparse, Storage, Values},
@@ -28,7 +28,7 @@ pub struct SparseDescriptor {
     pub is_upper: bool,
     pub is_unit: bool,
     pub batches: i64,
-    /// From one of the batch to the next, in its rows, its columns and its values.
+    /// The elements from one matrix of the batch to the next, in the arrays of rows, columns and values.
     strides: [i64; 3],
 }
 
@@ -37,13 +37,18 @@ impl SparseDescriptor {
         Ok(*SPARSE.get(handle)?.lock())
     }
 
-    /// The only matrix, with its arrays checked.
-    pub fn single(self) -> Result<Sparse> {
-        supported(self.batches == 1, "a batch of sparse matrices in this routine")
-            .and(self.matrix.checked())
+    /// The matrix for a routine that takes no batch. It need not have its arrays yet.
+    pub fn unbatched(self) -> Result<Sparse> {
+        supported(self.batches == 1, "a batch of sparse matrices in this routine")?;
+        Ok(self.matrix)
     }
 
-    /// One matrix serves a whole batch.
+    /// That matrix, with its arrays checked.
+    pub fn single(self) -> Result<Sparse> {
+        self.unbatched()?.checked()
+    }
+
+    /// A matrix of the batch, with its arrays checked. A batch of one serves every index.
     pub fn member(self, index: i64) -> Result<Sparse> {
         let mut a = self.matrix.checked()?;
         let arrays = [
@@ -122,6 +127,13 @@ fn in_format(
         .and_then(|()| work(&mut descriptor))
 }
 
+fn check_attribute(attribute: cusparseSpMatAttribute_t, bytes: usize) -> Result {
+    valid(
+        attribute.0 <= CUSPARSE_SPMAT_DIAG_TYPE.0 && bytes == 4,
+        "an unknown attribute, or one of another size",
+    )
+}
+
 type Answers<'a> =
     ([Out<'a, i64>; 3], [Out<'a, Device>; 3], [Out<'a, Width>; 2], Out<'a, Base>, Out<'a, Data>);
 
@@ -164,9 +176,7 @@ fn set_batch(
     strides: [i64; 3],
 ) -> Result {
     in_format(handle, format, |it| {
-        check_sizes(&strides)
-            .and(valid(count > 0, "a batch that is not positive"))
-            .map(|()| (it.batches, it.strides) = (count.into(), strides))
+        check_batch(count, &strides).map(|()| (it.batches, it.strides) = (count.into(), strides))
     })
 }
 
@@ -341,10 +351,7 @@ implement! {
         handle: SparseHandle, attribute: cusparseSpMatAttribute_t, value: Out<u32>, bytes: usize,
     ) {
         let it = SparseDescriptor::get(handle)?;
-        valid(
-            attribute.0 <= CUSPARSE_SPMAT_DIAG_TYPE.0 && bytes == 4,
-            "an unknown attribute, or one of another size",
-        )?;
+        check_attribute(attribute, bytes)?;
         value.set([it.is_upper, it.is_unit][attribute.0 as usize].into())
     }
 
@@ -352,10 +359,7 @@ implement! {
         handle: SparseHandle, attribute: cusparseSpMatAttribute_t, value: In<u32>, bytes: usize,
     ) {
         let descriptor = SPARSE.get(handle)?;
-        valid(
-            attribute.0 <= CUSPARSE_SPMAT_DIAG_TYPE.0 && bytes == 4,
-            "an unknown attribute, or one of another size",
-        )?;
+        check_attribute(attribute, bytes)?;
         let (SparseDescriptor { is_upper, is_unit, .. }, value) =
             (&mut *descriptor.lock(), *value.get()?);
         let field = if attribute == CUSPARSE_SPMAT_FILL_MODE { is_upper } else { is_unit };

@@ -3,13 +3,12 @@
 use blas::Scalar;
 use c_api::{Handle, InOut, Table};
 use kernels::Type;
-use math_types::*;
 use parking_lot::Mutex;
 
 use super::sparse_descriptors::{SPARSE, SparseDescriptor, SparseHandle};
 use crate::{
     Error, Number, Out, Result,
-    call::{Call, Data, Device, Op, check_array},
+    call::{Call, Data, Device, Op, check_array, check_sizes, too_small},
     data_type,
     handle::{Described, INVALID},
     scan,
@@ -18,11 +17,12 @@ use crate::{
     supported, valid,
 };
 
-/// What the steps of a product hand on.
+/// What each step of SpGEMM leaves for the next.
 #[derive(Default)]
 pub struct Progress {
+    /// The number of terms.
     count: Option<i64>,
-    /// They are in the program's second buffer.
+    /// The sorted terms, which are in the program's second buffer.
     terms: Option<Terms>,
 }
 
@@ -30,16 +30,12 @@ type Steps = Handle<Mutex<Progress>>;
 
 static STEPS: Table<Mutex<Progress>, Error> = Table::new(7, INVALID);
 
-fn too_small(what: &str) -> Error {
-    Error::given(CUSPARSE_STATUS_INSUFFICIENT_RESOURCES.0, what)
-}
-
 /// The two inputs and the result, which has no arrays yet. All have the type `compute`.
 fn operands(ops: [Op; 2], [a, b, c]: [SparseHandle; 3], compute: Data) -> Result<[Sparse; 3]> {
     let (a, b, c) = (
         SparseDescriptor::get(a)?.single()?,
         SparseDescriptor::get(b)?.single()?,
-        SparseDescriptor::get(c)?.matrix,
+        SparseDescriptor::get(c)?.unbatched()?,
     );
     let compute = data_type(compute)?;
     let is_served = c.is_csr()
@@ -62,22 +58,22 @@ fn factors(ops: [Op; 2], matrices: [SparseHandle; 3], compute: Data) -> Result<[
     Ok([a, b, c])
 }
 
-/// The bytes of a product's second buffer.
+/// The number of a product's terms, and the size of its second buffer. It waits if the terms are not counted yet.
 fn product_bytes(call: &Call, steps: Steps, [a, b, c]: [Sparse; 3]) -> Result<(i64, u64)> {
     let steps = STEPS.get(steps)?;
     let known = steps.lock().count;
     let count = known.map_or_else(|| count_terms(&call.queue, a, b), Ok)?;
+    // Offsets that do not ascend can give any count.
+    check_sizes(&[count])?;
     steps.lock().count = Some(count);
     Ok((count, Terms::bytes(count, c.values.ty)))
 }
 
 /// Waits, and tells the result's descriptor how many entries it has.
 pub fn set_entries(call: &Call, c: SparseHandle, count: Device) -> Result {
-    let (entries, c) = (scan::read_total(&call.queue, count, 0)?, SPARSE.get(c)?);
+    let (entries, c) = (scan::read_total(&call.queue, count)?, SPARSE.get(c)?);
     let c = &mut c.lock().matrix;
-    if c.rows.ty == Type::I32 && entries + c.rows.base > i32::MAX.into() {
-        return Err(too_small("32-bit offsets for a result with more entries than they can count"));
-    }
+    Sparse { entries, ..*c }.check_index_widths()?;
     c.entries = entries;
     Ok(())
 }
@@ -234,7 +230,7 @@ routines! { untyped:
         )
     }
 
-    // The buffer is for some element type, so it has room for the smallest.
+    // This routine is not told the element type for which the buffer was measured, so it assumes the smallest.
     fn cusparseXcsrgeam2Nnz(
         call, m: Int, n: Int, of_a: Described, a_entries: Int, a_offsets: Device, a_columns: Device,
         of_b: Described, b_entries: Int, b_offsets: Device, b_columns: Device, of_c: Described,

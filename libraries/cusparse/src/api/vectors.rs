@@ -32,7 +32,7 @@ fn gather(queue: &Queue, x: Sparse, y: Dense, to: Device) -> Result {
     })?)
 }
 
-/// The products, and the partial sums of the dot product.
+/// The size of SpVV's buffer, which holds the gathered elements of the dense vector and the partial sums.
 fn dot_bytes(x: Sparse) -> u64 {
     x.values.bytes(x.entries) + (128 << 10)
 }
