@@ -1,5 +1,5 @@
-// The first argument names a library, and the others functions, which it calls with zeros. One that is served
-// refuses a null handle or pointer, and one that is not says so.
+// Calls functions with all their arguments zero. The program's first argument names a library, and the others name
+// the functions. A function that is served refuses the null handle or pointer, and a stub says that it is not supported.
 
 #include <dlfcn.h>
 

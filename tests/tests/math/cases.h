@@ -1,4 +1,4 @@
-// What the tests of cuFFT, cuRAND, cuSOLVER and cuSPARSE add to the model of cuBLAS's.
+// What the tests of the other math libraries add to the model that cuBLAS's tests use.
 #pragma once
 
 #include <algorithm>

@@ -183,7 +183,7 @@ void graph_interface(Pass pass, cudnnPointwiseMode_t last) {
           .set(names, CUDNN_TYPE_FLOAT, 0.5f)
           .set(names + 1, CUDNN_TYPE_DOUBLE, 0.0)
           .set(names + 2, settings)
-          .set(names + 3, operand(w, 0))
+          .set(names + 3, operand(w, -1))
           .set(names + 4, operand(x, 1))
           .set(names + 5, operand(y, 2))
           .done(),
@@ -205,7 +205,7 @@ void graph_interface(Pass pass, cudnnPointwiseMode_t last) {
   Node plan = Node(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR).set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configuration).done();
   Workspace<char> work(plan.number(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE));
   Node pack = Node(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
-                  .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {0, 1, 2, 3, 4})
+                  .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {-1, 1, 2, 3, 4})
                   .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, std::vector{w.get(), x.get(), y.get(), other.get(), result.get()})
                   .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, work.get())
                   .done();

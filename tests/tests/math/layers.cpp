@@ -259,8 +259,21 @@ void transform() {
   dgrid.expect(sampler.gradient(1, dy.values), roundings(32 * 32), alpha.value, beta.value);
 }
 
+// A query that fails leaves its results alone, and no result is cut to fit its type.
+void refuse_queries() {
+  size_t bytes = 7;
+  EXPECT(cudnnDropoutGetStatesSize(nullptr, &bytes) != 0 && bytes == 7);
+  cudnnTensorDescriptor_t large;
+  cudnnDataType_t type;
+  int rank, sizes[4], strides[4];
+  OK(cudnnCreateTensorDescriptor(&large));
+  EXPECT(cudnnSetTensor4dDescriptor(large, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT, 2, 65536, 256, 256) != 0 ||
+         cudnnGetTensorNdDescriptor(large, 4, &type, &rank, sizes, strides) == CUDNN_STATUS_NOT_SUPPORTED);
+  OK(cudnnDestroyTensorDescriptor(large));
+}
+
 int main(int, char **arguments) {
-  auto simple = [] { each_kind(activate, 2), each_kind(combine), each_kind(softmax), each_kind(pool), each_kind(drop), each_kind(transform); };
+  auto simple = [] { refuse_queries(), each_kind(activate, 2), each_kind(combine), each_kind(softmax), each_kind(pool), each_kind(drop), each_kind(transform); };
   auto normalising = [] { each_kind([] { normalise(false); }), each_kind([] { normalise(true); }); };
   return run(arguments, {{"simple", simple}, {"normalising", normalising}});
 }

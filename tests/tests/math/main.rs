@@ -25,7 +25,7 @@ fn build(file: &str) -> Program {
     )
 }
 
-/// A program takes no rounds to mean a sample.
+/// Runs each part of a program on each GPU. Zero rounds ask the program for only a sample of its cases.
 fn on_each_gpu(file: &str, parts: &[&str]) {
     let is_whole =
         |gpu: &str| rounds() > 1 || gpu == emulated_gpu() || cfg!(not(driver = "emulator"));

@@ -1,4 +1,5 @@
-// What all four libraries promise about streams: a call does not wait, can be captured, and repeats its bits.
+// What cuFFT, cuRAND, cuSOLVER and cuSPARSE promise about streams: a call does not wait, can be captured, and gives
+// the same bits each time.
 
 #include <cufft.h>
 #include <curand.h>
