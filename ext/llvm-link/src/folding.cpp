@@ -32,53 +32,43 @@ struct Mender final : MachineFunction::Delegate {
   }
 };
 
-struct AttachMender final : MachineFunctionPass {
+// A pass that invalidates no analysis. LLVM tells passes apart by the address of `ID`.
+template <bool (*Run)(MachineFunction &)> struct MendingPass final : MachineFunctionPass {
   static inline char ID;
 
-  AttachMender() : MachineFunctionPass(ID) {}
+  MendingPass() : MachineFunctionPass(ID) {}
 
-  StringRef getPassName() const override { return "Mend the folding of `or`"; }
+  StringRef getPassName() const override { return "Mend the folding of constants"; }
 
   void getAnalysisUsage(AnalysisUsage &usage) const override {
     usage.setPreservesAll();
     MachineFunctionPass::getAnalysisUsage(usage);
   }
 
-  bool runOnMachineFunction(MachineFunction &function) override {
-    // It has no state, and must outlive the function.
-    static Mender &mender = *new Mender;
-    function.setDelegate(&mender);
-    return false;
-  }
+  bool runOnMachineFunction(MachineFunction &function) override { return Run(function); }
 };
 
-struct MoveConstants final : MachineFunctionPass {
-  static inline char ID;
+bool attach_mender(MachineFunction &function) {
+  // It has no state, and must outlive the function.
+  static Mender &mender = *new Mender;
+  function.setDelegate(&mender);
+  return false;
+}
 
-  MoveConstants() : MachineFunctionPass(ID) {}
-
-  StringRef getPassName() const override { return "Mend copies of constants"; }
-
-  void getAnalysisUsage(AnalysisUsage &usage) const override {
-    usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(usage);
-  }
-
-  bool runOnMachineFunction(MachineFunction &function) override {
-    const TargetInstrInfo &table = *function.getSubtarget().getInstrInfo();
-    bool has_changed = false;
-    for (MachineBasicBlock &block : function)
-      for (MachineInstr &instruction : block) {
-        if (!instruction.isCopy() || !instruction.getOperand(1).isImm()) continue;
-        // Only the scalar addition has this bug. The target's opcodes are in no installed header.
-        unsigned move = 0;
-        while (table.getName(move) != "S_MOV_B32") move++;
-        instruction.setDesc(table.get(move));
-        has_changed = true;
-      }
-    return has_changed;
-  }
-};
+bool move_constants(MachineFunction &function) {
+  const TargetInstrInfo &table = *function.getSubtarget().getInstrInfo();
+  bool has_changed = false;
+  for (MachineBasicBlock &block : function)
+    for (MachineInstr &instruction : block) {
+      if (!instruction.isCopy() || !instruction.getOperand(1).isImm()) continue;
+      // Only the scalar addition has this bug. The target's opcodes are in no installed header.
+      unsigned move = 0;
+      while (table.getName(move) != "S_MOV_B32") move++;
+      instruction.setDesc(table.get(move));
+      has_changed = true;
+    }
+  return has_changed;
+}
 
 } // namespace
 
@@ -86,7 +76,7 @@ extern "C" void carmine_mend_folding() {
   static RegisterTargetPassConfigCallback registration(
       [](TargetMachine &, PassManagerBase &, TargetPassConfig *config) {
         // That pass runs before all folding, and would replace the delegate with its own.
-        config->insertPass(&PeepholeOptimizerLegacyID, new AttachMender);
-        config->insertPass(&PrologEpilogCodeInserterID, new MoveConstants);
+        config->insertPass(&PeepholeOptimizerLegacyID, new MendingPass<attach_mender>);
+        config->insertPass(&PrologEpilogCodeInserterID, new MendingPass<move_constants>);
       });
 }

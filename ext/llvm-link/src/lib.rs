@@ -11,7 +11,7 @@ use {libz_sys as _, zstd_sys as _};
 unsafe extern "C" {
     pub fn LLVMInitializeAMDGPUDisassembler();
 
-    /// Makes all later code generation fold `x | -1` rightly. No other thread may be generating code.
+    /// Mends the folding of constants in all later code generation. No other thread may be generating code.
     pub fn carmine_mend_folding();
 
     /// Runs lld's ELF linker and says whether it succeeded. `output` receives what it printed, to

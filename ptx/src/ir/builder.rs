@@ -51,6 +51,11 @@ impl Builder {
         Expr { builder: self, value, ty: self.function().ty(value) }
     }
 
+    /// A copy of an instruction, so that the function is free to change.
+    pub fn instruction(&self, value: Value) -> Instruction {
+        self.function().values[value].clone()
+    }
+
     pub fn emit(&self, op: Op, operands: &[Expr], ty: Type) -> Expr<'_> {
         let is_leaf = op.is_leaf();
         let operands: SmallVec<[Value; 3]> = operands.iter().map(|operand| operand.value).collect();
@@ -188,6 +193,15 @@ impl Builder {
     pub fn reopen(&self, block: Block) -> BlockData {
         self.switch_to(block);
         std::mem::take(&mut self.function_mut().blocks[block])
+    }
+
+    /// Builds a block again. `each` gets its instructions in order, and appends each or what replaces it.
+    ///
+    /// If that adds blocks, the last of them gets the terminator, so the function must have no phis.
+    pub fn rebuild(&self, block: Block, each: impl FnMut(Value)) {
+        let old = self.reopen(block);
+        old.body.into_iter().for_each(each);
+        self.terminate(old.terminator, block);
     }
 
     /// Inserts code at the start of the function.

@@ -195,16 +195,19 @@ impl<'a> Expr<'a> {
         self.compare(Comparison::Lt(Sign::Signed), 0)
     }
 
-    /// Truncates or extends each element to `bits`.
+    /// Truncates or extends each element to `bits`. A constant stays one, for the passes that reason about addresses.
     pub fn resize(self, sign: Sign, bits: u32) -> Self {
-        let cast = if bits < self.ty.bits() { Cast::Truncate } else { Cast::Extend(sign) };
-        if self.ty == Type::I32
-            && bits == 64
-            && let Some(small @ ..0x8000_0000) = self.known()
-        {
-            return self.builder.constant(Type::I64, small);
+        let (own_bits, ty) = (self.ty.bits(), self.ty.with_element(Type::integer(bits)));
+        match self.known().filter(|_| own_bits.max(bits) <= 64) {
+            _ if ty == self.ty => self,
+            Some(value) if sign == Sign::Signed => {
+                let unused = 64 - own_bits;
+                self.builder.constant(ty, (value.cast_signed() << unused >> unused).cast_unsigned())
+            }
+            Some(value) => self.builder.constant(ty, value),
+            None if bits < own_bits => self.cast(Cast::Truncate, ty),
+            None => self.cast(Cast::Extend(sign), ty),
         }
-        self.cast(cast, self.ty.with_element(Type::integer(bits)))
     }
 
     /// Truncates each element to `bits`, or extends it with zeros.

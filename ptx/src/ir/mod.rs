@@ -5,12 +5,15 @@
 //! [`Value`] that it computes. Lowering reads and writes PTX's registers with `get` and `set`, and
 //! the SSA pass replaces those by values and phis. `verify.rs` lists the invariants.
 
+mod arithmetic;
 mod builder;
 mod expression;
 mod flow;
 mod loops;
+mod memory;
 mod op;
 mod print;
+mod query;
 mod sync;
 mod types;
 mod verify;
@@ -23,11 +26,14 @@ use cranelift_entity::{
 use smallvec::SmallVec;
 
 pub use self::{
+    arithmetic::*,
     builder::Builder,
     expression::{Expr, Operand},
     flow::Flow,
     loops::{Loop, Loops},
+    memory::*,
     op::*,
+    query::*,
     sync::*,
     types::*,
     verify::verify,
@@ -315,9 +321,9 @@ impl Function {
         self.constant(self.without_casts(mask)) == Some(u32::MAX.into())
     }
 
-    /// Whether it has a synchronising operation that passes the test.
-    pub fn has_sync(&self, test: impl Fn(SyncOp) -> bool) -> bool {
-        self.instructions().any(|(_, it)| matches!(it.op, Op::Sync(op) if test(op)))
+    /// Whether it has an operation that passes the test.
+    pub fn has(&self, test: impl Fn(&Op) -> bool) -> bool {
+        self.instructions().any(|(_, it)| test(&it.op))
     }
 
     /// The callee of each call.

@@ -1,9 +1,9 @@
-//! The operations of the IR, and the enums that qualify them.
+//! The operations of the IR. `arithmetic.rs`, `memory.rs`, `query.rs` and `sync.rs` have the types that qualify them.
 //!
 //! An operation is defined for all operands unless its comment says otherwise. Lowering must avoid
 //! those undefined cases, because PTX defines most of them.
 
-use super::{Block, FunctionId, Register, SharedId, Slot, SyncOp};
+use super::*;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Op {
@@ -145,6 +145,9 @@ pub enum Op {
 }
 
 impl Op {
+    /// A barrier for the whole block that counts nothing, as `__syncthreads` is.
+    pub const BLOCK_BARRIER: Self = Self::Sync(SyncOp::Barrier);
+
     /// A leaf is in no block, and can be used anywhere in its function.
     pub fn is_leaf(&self) -> bool {
         matches!(self, Self::Constant(_) | Self::Parameter(_) | Self::Slot(_) | Self::Shared(_))
@@ -206,311 +209,24 @@ impl Op {
         matches!(self, Self::Matrix(_) | Self::RowDots(_))
     }
 
+    /// Whether it gives the thread's number in its block, its warp or its wave.
+    pub fn is_thread_number(&self) -> bool {
+        matches!(self, Self::Query(Query::Thread(_) | Query::Lane | Query::LaneInWave))
+    }
+
+    /// Whether it waits for all threads of the block, with or without counting some.
+    pub fn is_block_barrier(&self) -> bool {
+        matches!(self, Self::Sync(op) if op.is_block_barrier())
+    }
+
     /// Whether it waits for all lanes of the wave.
     pub fn needs_wave(&self) -> bool {
-        matches!(self, Self::Sync(op) if op.is_block_barrier())
-            || *self == Self::Gather(Group::Wave)
+        self.is_block_barrier() || *self == Self::Gather(Group::Wave)
     }
 
     pub fn uses_stack_top(&self) -> bool {
         matches!(self, Self::Allocate(_) | Self::SaveStack | Self::RestoreStack)
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-pub enum Sign {
-    #[strum(to_string = "s")]
-    Signed,
-    #[strum(to_string = "u")]
-    Unsigned,
-}
-
-/// An integer operation. Its operands and its result have one type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum IntegerOp {
-    Add,
-    Sub,
-    Mul,
-    /// Undefined for a zero divisor, and on overflow.
-    #[strum(to_string = "div.{0}")]
-    Div(Sign),
-    /// Undefined where `Div` is.
-    #[strum(to_string = "rem.{0}")]
-    Rem(Sign),
-    #[strum(to_string = "min.{0}")]
-    Min(Sign),
-    #[strum(to_string = "max.{0}")]
-    Max(Sign),
-    #[strum(to_string = "saturating_add.{0}")]
-    SaturatingAdd(Sign),
-    #[strum(to_string = "saturating_sub.{0}")]
-    SaturatingSub(Sign),
-    And,
-    Or,
-    Xor,
-    /// Shifts are undefined for an amount of the type's width or more.
-    Shl,
-    #[strum(to_string = "shr.{0}")]
-    Shr(Sign),
-    /// `(high, low, amount)`: the upper half after a shift by the amount modulo the width.
-    FunnelLeft,
-    /// `(high, low, amount)`: the lower half likewise.
-    FunnelRight,
-    CountOnes,
-    LeadingZeros,
-    TrailingZeros,
-    ReverseBits,
-}
-
-impl IntegerOp {
-    pub fn arity(self) -> usize {
-        match self {
-            Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros | Self::ReverseBits => 1,
-            Self::FunnelLeft | Self::FunnelRight => 3,
-            _ => 2,
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Comparison {
-    Eq,
-    Ne,
-    #[strum(to_string = "{0}lt")]
-    Lt(Sign),
-    #[strum(to_string = "{0}le")]
-    Le(Sign),
-    #[strum(to_string = "{0}gt")]
-    Gt(Sign),
-    #[strum(to_string = "{0}ge")]
-    Ge(Sign),
-}
-
-/// A float operation. Its operands and its result have one type, except in `Convert`, `Exponent`
-/// and `Scale`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum FloatOp {
-    /// `Add`, `Sub`, `Mul` and `Fma` of f32 and f64 take any rounding; all else rounds to nearest.
-    Add,
-    Sub,
-    Mul,
-    Fma,
-    Div,
-    Sqrt,
-    /// `Min` and `Max` prefer a number to a NaN, and put -0 below +0.
-    Min,
-    Max,
-    /// Rounds to an integral value, in the direction of the mode's rounding.
-    Round,
-    /// Converts to another float type.
-    Convert,
-    Abs,
-    Neg,
-    /// The first operand with the sign of the second.
-    CopySign,
-    /// Turns a subnormal into a zero of the same sign.
-    Flush,
-    /// The `i32` power of two that leaves a fraction in [0.5, 1).
-    Exponent,
-    /// Multiplies by two to the power of an `i32`.
-    Scale,
-    /// The hardware's approximations. All but `Sin` and `Cos` flush f32 subnormals in any mode.
-    #[strum(to_string = "approximate.{0}")]
-    Approximate(Approximation),
-}
-
-impl FloatOp {
-    pub fn arity(self) -> usize {
-        match self {
-            Self::Fma => 3,
-            Self::Add | Self::Sub | Self::Mul | Self::Div => 2,
-            Self::Min | Self::Max | Self::CopySign | Self::Scale => 2,
-            _ => 1,
-        }
-    }
-
-    /// Whether it only moves bits, and so is the same in every mode of the hardware.
-    pub fn is_bitwise(self) -> bool {
-        matches!(self, Self::Abs | Self::Neg | Self::CopySign)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Approximation {
-    Reciprocal,
-    Sqrt,
-    ReciprocalSqrt,
-    Exp2,
-    Log2,
-    Sin,
-    Cos,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct FloatMode {
-    pub rounding: Rounding,
-    pub subnormals: Subnormals,
-    /// A product may be fused with the sum that uses it.
-    pub contract: bool,
-}
-
-impl FloatMode {
-    /// IEEE 754's defaults.
-    pub const EXACT: Self =
-        Self { rounding: Rounding::Nearest, subnormals: Subnormals::Keep, contract: false };
-    /// The mode for an operation whose result does not depend on how subnormals are treated.
-    pub const NORMAL: Self = Self { subnormals: Subnormals::Either, ..Self::EXACT };
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Rounding {
-    Nearest,
-    Zero,
-    Down,
-    Up,
-}
-
-/// What an operation needs from the hardware's mode for f32 subnormals.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Subnormals {
-    Keep,
-    /// Subnormals may be kept or flushed, in the operands and in the result.
-    Either,
-}
-
-/// A set of the four ways in which two floats can compare.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Relations(u8);
-
-impl Relations {
-    pub const EQUAL: Self = Self(1);
-    pub const GREATER: Self = Self(2);
-    pub const LESS: Self = Self(4);
-    pub const UNORDERED: Self = Self(8);
-
-    pub const fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    /// LLVM's name for the set.
-    pub fn name(self) -> &'static str {
-        [
-            "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge",
-            "ult", "ule", "une", "true",
-        ][usize::from(self.0)]
-    }
-}
-
-/// A set of classes of floats, of either sign, in the bits of `llvm.is.fpclass`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Classes(pub u16);
-
-impl Classes {
-    pub const NAN: Self = Self(0x003);
-    pub const INFINITE: Self = Self(0x204);
-    pub const NORMAL: Self = Self(0x108);
-    pub const SUBNORMAL: Self = Self(0x090);
-    pub const ZERO: Self = Self(0x060);
-    pub const FINITE: Self = Self::NORMAL.or(Self::SUBNORMAL).or(Self::ZERO);
-
-    pub const fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Cast {
-    Truncate,
-    #[strum(to_string = "extend.{0}")]
-    Extend(Sign),
-    /// The same bits as another type. Neither type may be a pointer.
-    Reinterpret,
-    /// Rounds to nearest.
-    #[strum(to_string = "to_float.{0}")]
-    ToFloat(Sign),
-    /// Rounds toward zero and saturates. A NaN gives zero.
-    #[strum(to_string = "to_integer.{0}")]
-    ToInteger(Sign),
-    ToAddress,
-    ToPointer,
-    /// Converts a pointer to another address space.
-    ToSpace,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Access {
-    pub kind: AccessKind,
-    pub alignment: u32,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum AccessKind {
-    Plain,
-    /// An access to memory that nothing writes while the kernel runs.
-    ReadOnly,
-    /// The load of a `cp.async`, which no barrier needs to wait for.
-    Copy,
-    Volatile,
-    /// An atomic access, which must be to a scalar of at most 64 bits.
-    #[strum(to_string = "{0}.{1}")]
-    Atomic(Ordering, Scope),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Ordering {
-    Relaxed,
-    Acquire,
-    Release,
-    AcquireRelease,
-    Sequential,
-}
-
-/// The threads with which an operation synchronises.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Scope {
-    Warp,
-    Block,
-    Device,
-    System,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum AtomicOp {
-    Exchange,
-    CompareExchange,
-    Add,
-    And,
-    Or,
-    Xor,
-    #[strum(to_string = "min.{0}")]
-    Min(Sign),
-    #[strum(to_string = "max.{0}")]
-    Max(Sign),
-    /// Counts up to the operand, then starts again at zero.
-    Increment,
-    /// Counts down to zero, then starts again at the operand.
-    Decrement,
-    FloatAdd,
-    FloatMin,
-    FloatMax,
-}
-
-/// The memory on which an atomic must work.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    Anywhere,
-    /// A float addition there may flush subnormals.
-    DeviceMemory,
 }
 
 /// The lanes that work together.
@@ -548,79 +264,4 @@ pub enum Factors {
     F32,
     #[strum(to_string = "{0}8.{1}8")]
     Bytes(Sign, Sign),
-}
-
-/// What an image instruction does. A texel is four `i32`s, which are the bits of floats if the
-/// image's format says so.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum ImageOp {
-    /// Samples at `f32` coordinates. The third operand is the descriptor of a sampler.
-    Sample,
-    Load,
-    Store,
-    /// Updates a texel atomically with an integer of the texel's size. It has no result.
-    #[strum(to_string = "atomic.{0}")]
-    Atomic(AtomicOp),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Shape {
-    Plane,
-    /// An array of planes, of which the third coordinate chooses one.
-    Planes,
-    Volume,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Axis {
-    X,
-    Y,
-    Z,
-}
-
-/// What the hardware knows of the running thread. All give an `i32` unless they say otherwise.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Query {
-    #[strum(to_string = "thread.{0}")]
-    Thread(Axis),
-    #[strum(to_string = "block.{0}")]
-    Block(Axis),
-    #[strum(to_string = "block_size.{0}")]
-    BlockSize(Axis),
-    #[strum(to_string = "grid_size.{0}")]
-    GridSize(Axis),
-    Lane,
-    /// The same, but from 32 on in the second warp of a 64-lane wave.
-    LaneInWave,
-    /// The mask of the warp's lanes that run this instruction together.
-    ActiveLanes,
-    /// A constant pointer to the arguments of the running kernel.
-    Arguments,
-    /// A global pointer to 16 bytes of zeros.
-    Zeros,
-    /// A number below [`Query::PROCESSORS`] that identifies the compute unit on which the block
-    /// runs.
-    Processor,
-    /// An `i64` that counts the launches of a queue.
-    Launch,
-    /// The block's shared memory in bytes, static and dynamic.
-    SharedSize,
-    /// An `i64` count of the ticks of the GPU's real-time counter.
-    Ticks,
-    /// The `i64` that the driver supplies under one of the names in `abi::symbols`.
-    #[strum(to_string = "{0}")]
-    Import(&'static str),
-    /// Whether its operand, a generic pointer, is in the window of shared memory.
-    IsShared,
-    IsLocal,
-    /// Whether its operand points into the arguments of the running kernel.
-    IsArgument,
-}
-
-impl Query {
-    pub const PROCESSORS: u32 = 256;
 }

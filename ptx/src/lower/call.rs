@@ -1,4 +1,4 @@
-//! Calls, the passing of parameters, and dynamic allocation on the stack.
+//! Calls, and the passing of parameters.
 //!
 //! A parameter is passed by value, as integers whose types depend only on its size. So the caller
 //! and the callee agree, whether each declares it as a register or as a `.param`.
@@ -158,23 +158,6 @@ pub fn call<'a>(site: &Site<'a>) {
     }
 
     receive(indirect_call::call(unit, site.read(1), &arguments, &wanted));
-}
-
-pub fn allocate(site: &Site) {
-    site.ignore(&[Modifier::Local]);
-    let alignment = site.read_optional(2).and_then(Expr::known).unwrap_or(0).max(8) as u32;
-    // A size that does not fit in 32 bits must still be too large.
-    let size = site.read(1).min(Sign::Unsigned, u32::MAX).low(32);
-    let pointer = size.apply(Op::Allocate(alignment), Type::pointer(Space::Local));
-    site.write(0, pointer.address());
-}
-
-pub fn save_stack(site: &Site) {
-    site.write(0, site.builder.emit(Op::SaveStack, &[], Type::pointer(Space::Local)).address());
-}
-
-pub fn restore_stack(site: &Site) {
-    site.read(0).pointer(Space::Local).apply(Op::RestoreStack, Type::VOID);
 }
 
 /// The `.param` variable that an argument or a result names.

@@ -29,6 +29,7 @@ mod rounding;
 mod runtime;
 mod site;
 mod special;
+mod stack;
 mod sync;
 mod texture;
 mod variables;

@@ -17,7 +17,7 @@ pub fn run(program: &mut Program) {
     let room = MOST_BYTES_IN_FLIGHT << u32::from(program.target.has_one_register_file);
     for function in program.functions.values_mut() {
         let is_ours = |op: &Op| matches!(op, Op::Copy(_) | Op::CommitCopies | Op::AwaitCopies(_));
-        if !function.instructions().any(|(_, it)| is_ours(&it.op)) {
+        if !function.has(is_ours) {
             continue;
         }
         let is_simple = |&(_, it): &(_, &Instruction)| matches!(it.op, Op::Copy(size) if is_all_or_nothing(function, it.operands[2], size));
@@ -127,13 +127,12 @@ impl Plan {
 }
 
 fn expand(builder: &Builder, simple: &FxHashSet<Value>, plan: &Plan) {
-    let instruction = |value: Value| builder.function().values[value].clone();
     // A register that is never set reads as zero, so no batch is in flight at first.
     let in_flight: Vec<_> = plan.batches.iter().map(|_| builder.new_register(Type::BOOL)).collect();
     let mut delayed = FxHashMap::default();
     for (&flag, batch) in in_flight.iter().zip(&plan.batches) {
         for &copy in batch {
-            let Instruction { op, operands, .. } = instruction(copy);
+            let Instruction { op, operands, .. } = builder.instruction(copy);
             let types = [builder.expr(operands[0]).ty, data_type(&op)];
             delayed.insert(copy, (flag, types.map(|ty| builder.new_register(ty))));
         }
@@ -151,7 +150,7 @@ fn expand(builder: &Builder, simple: &FxHashSet<Value>, plan: &Plan) {
         let mut old = builder.reopen(block);
         for value in old.body {
             plan.before.get(&value).into_iter().flatten().for_each(store);
-            let Instruction { op, operands, .. } = instruction(value);
+            let Instruction { op, operands, .. } = builder.instruction(value);
             match op {
                 Op::CommitCopies | Op::AwaitCopies(_) => {}
                 Op::Copy(size) => {

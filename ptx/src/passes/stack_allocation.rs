@@ -6,7 +6,7 @@
 use crate::ir::*;
 
 pub fn run(function: &mut Function) {
-    if !function.instructions().any(|(_, it)| it.op.uses_stack_top()) {
+    if !function.has(Op::uses_stack_top) {
         return;
     }
     let mut replacements = Replacements::default();
@@ -14,9 +14,8 @@ pub fn run(function: &mut Function) {
         let local = Type::pointer(Space::Local);
         let top = builder.new_slot(Layout { size: 4, alignment: 4 });
         for block in builder.blocks() {
-            let old = builder.reopen(block);
-            for &value in &old.body {
-                let Instruction { op, operands, .. } = builder.function().values[value].clone();
+            builder.rebuild(block, |value| {
+                let Instruction { op, operands, .. } = builder.instruction(value);
                 match op {
                     Op::Allocate(alignment) => {
                         let start = top.load(AccessKind::Plain, local).address() + (alignment - 1);
@@ -32,8 +31,7 @@ pub fn run(function: &mut Function) {
                     Op::RestoreStack => top.store(AccessKind::Plain, builder.expr(operands[0])),
                     _ => builder.append(value),
                 }
-            }
-            builder.terminate(old.terminator, block);
+            });
         }
         builder.prepend(|| top.store(AccessKind::Plain, builder.emit(Op::FrameEnd, &[], local)));
     });

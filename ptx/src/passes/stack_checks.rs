@@ -33,21 +33,19 @@ pub fn run(program: &mut Program) {
 }
 
 fn allocates(function: &Function) -> bool {
-    function.instructions().any(|(_, it)| matches!(it.op, Op::Allocate(_)))
+    function.has(|op| matches!(op, Op::Allocate(_)))
 }
 
 fn check_allocations(builder: &Builder) {
     for block in builder.blocks() {
-        let old = builder.reopen(block);
-        for &value in &old.body {
-            let Instruction { op, operands, ty } = builder.function().values[value].clone();
+        builder.rebuild(block, |value| {
+            let Instruction { op, operands, ty } = builder.instruction(value);
             if let Op::Allocate(alignment) = op {
                 let top = builder.emit(Op::SaveStack, &[], ty).address().low(64);
                 check(top + builder.expr(operands[0]).low(64) + (alignment + ROUNDING));
             }
             builder.append(value);
-        }
-        builder.terminate(old.terminator, block);
+        });
     }
 }
 

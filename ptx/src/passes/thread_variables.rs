@@ -20,8 +20,7 @@ pub fn run(program: &mut Program) {
     for (variable, size) in sizes {
         let is_use =
             |op: &Op| matches!(*op, Op::ThreadVariable { number, .. } if number == variable);
-        let users = CallGraph::new(program)
-            .reaching(|function| function.instructions().any(|(_, it)| is_use(&it.op)));
+        let users = CallGraph::new(program).reaching(|function| function.has(is_use));
         for (_, function) in program.functions.iter_mut().filter(|(id, _)| users.contains(*id)) {
             let address = receive(function, Layout { size: size.into(), alignment: ALIGNMENT });
             let mut replacements = Replacements::new();

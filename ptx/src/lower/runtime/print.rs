@@ -1,9 +1,7 @@
 //! The device's `printf`, and the message of a failed `assert`. The kernel copies the format and
 //! its arguments into a ring buffer, and the driver formats them on the host.
 
-use std::ffi::c_long;
-
-use std::mem::offset_of;
+use std::{ffi::c_long, mem::offset_of};
 
 use abi::{
     Address,

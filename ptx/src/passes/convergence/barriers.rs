@@ -17,12 +17,10 @@ use crate::{
     },
 };
 
-const BARRIER: Op = Op::Sync(SyncOp::Barrier);
-
 pub fn run(program: &mut Program) {
     let context = Context::new(program);
     for function in program.functions.values_mut() {
-        if function.instructions().filter(|(_, it)| it.op == BARRIER).nth(1).is_some() {
+        if function.instructions().filter(|(_, it)| it.op == Op::BLOCK_BARRIER).nth(1).is_some() {
             merge(function, &couples(function, context));
         }
     }
@@ -33,7 +31,7 @@ fn couples(function: &Function, context: Context) -> Vec<[Value; 2]> {
     let structure = Structure::new(function);
     let barriers = |block: Block| {
         let body = function.blocks[block].body.iter();
-        body.filter(|&&it| function.values[it].op == BARRIER).map(move |&it| (block, it))
+        body.filter(|&&it| function.values[it].op == Op::BLOCK_BARRIER).map(move |&it| (block, it))
     };
     let mut before_a_barrier = EntitySet::new();
     let mut pending: Vec<_> =

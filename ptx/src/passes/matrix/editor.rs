@@ -40,10 +40,6 @@ impl<'a> Editor<'a> {
         result
     }
 
-    pub fn instruction(&self, value: Value) -> Instruction {
-        self.builder.function().values[value].clone()
-    }
-
     /// Where an instruction is, be it new or old.
     pub fn place(&self, value: Value) -> Place {
         self.places.borrow()[value].unwrap_or(Place::After(value))
@@ -73,9 +69,7 @@ impl<'a> Editor<'a> {
 
             let is_effect = |&it: &Value| op(it).has_effect() || matches!(op(it), Op::Result(_));
             let runs: Vec<_> = rest.chunk_by(|a, b| is_effect(a) == is_effect(b)).collect();
-            let is_barrier = |it: Option<&Value>| {
-                it.is_some_and(|&it| matches!(op(it), Op::Sync(SyncOp::Barrier)))
-            };
+            let is_barrier = |it: Option<&Value>| it.is_some_and(|&it| op(it) == Op::BLOCK_BARRIER);
             for (index, run) in runs.iter().enumerate() {
                 let before = index.checked_sub(1).and_then(|it| runs[it].last());
                 let after = runs.get(index + 1).and_then(|it| it.first());

@@ -120,7 +120,7 @@ impl<'a> Fetcher<'a> {
     /// Repeats the instruction that gives all these values, on what the map fetches of its operands.
     fn repeat(&self, map: LaneMap, from: Choices) -> Expr<'a> {
         let (Editor { builder, survey, .. }, Instruction { op, ty, .. }) =
-            (self.editor, self.editor.instruction(from[0]));
+            (self.editor, self.editor.builder.instruction(from[0]));
         if let Op::Phi(_) = op {
             let phi = self.editor.at(survey.after(from), || builder.emit(op, &[], ty));
             self.open_phis.borrow_mut().push((phi.value, map, from));
@@ -132,7 +132,7 @@ impl<'a> Fetcher<'a> {
 
     fn operands(&self, map: LaneMap, from: Choices) -> Vec<Expr<'a>> {
         let Editor { builder, survey, .. } = *self.editor;
-        let all = from.map(|it| self.editor.instruction(it).operands);
+        let all = from.map(|it| self.editor.builder.instruction(it).operands);
         let fetch = |index: usize| {
             let given = all.each_ref().map(|it| it[index]);
             let fetched = self.fetch(map, given.map(|it| builder.function().without_casts(it)));

@@ -40,10 +40,12 @@ use crate::{
 };
 
 pub fn run(program: &mut Program) {
-    let has_matrices =
-        |it: &Function| it.instructions().any(|(_, it)| is_matrix_instruction(&it.op));
-    let ids: Vec<_> =
-        program.functions.iter().filter(|it| has_matrices(it.1)).map(|it| it.0).collect();
+    let ids: Vec<_> = program
+        .functions
+        .iter()
+        .filter(|it| it.1.has(is_matrix_instruction))
+        .map(|it| it.0)
+        .collect();
     if ids.is_empty() {
         return;
     }
@@ -81,9 +83,8 @@ fn call_portable_tiles(program: &mut Program, survey: &Survey, function: &mut Fu
     let mut replacements = Replacements::new();
     Builder::edit(function, |builder| {
         for &block in survey.flow.order.iter().filter(|&&it| !survey.whole.contains(it)) {
-            let old = builder.reopen(block);
-            for value in old.body {
-                let Instruction { op, operands, .. } = builder.function().values[value].clone();
+            builder.rebuild(block, |value| {
+                let Instruction { op, operands, .. } = builder.instruction(value);
                 builder.append(value);
                 if let Op::Tile(kind) = op {
                     let (helper, results) =
@@ -92,8 +93,7 @@ fn call_portable_tiles(program: &mut Program, survey: &Survey, function: &mut Fu
                     replacements[value] =
                         builder.vector(&builder.call(helper, &arguments, &results)).value.into();
                 }
-            }
-            builder.terminate(old.terminator, block);
+            });
         }
     });
     function.replace(&replacements);

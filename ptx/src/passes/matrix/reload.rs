@@ -41,13 +41,13 @@ impl<'a> Fetcher<'a> {
     pub(super) fn reload(&self, map: LaneMap, loads: [Loaded; 4], ty: Type) -> Expr<'a> {
         let (by, editor) = (loads.map(|it| it.by), self.editor);
         let place = editor.survey.after(by);
-        editor.at(place, || match editor.instruction(by[0]).op {
+        editor.at(place, || match editor.builder.instruction(by[0]).op {
             Op::LoadMatrix { is_transposed: false, .. } => self.along_row(map, by),
             Op::LoadMatrix { .. } => self.along_column(map, by),
             _ => {
                 let mut alignments = 0;
                 let sources = loads.map(|Loaded { by, offset }| {
-                    let Instruction { op, operands, .. } = editor.instruction(by);
+                    let Instruction { op, operands, .. } = editor.builder.instruction(by);
                     alignments |= offset | if let Op::Load(it) = op { it.alignment } else { 1 };
                     Source { map, value: operands[0], offset }
                 });
@@ -106,7 +106,7 @@ impl<'a> Fetcher<'a> {
         width: u8,
     ) -> Expr<'a> {
         let emit = || {
-            let sources = by.map(|by| match self.editor.instruction(by) {
+            let sources = by.map(|by| match self.editor.builder.instruction(by) {
                 Instruction { op: Op::LoadMatrix { index, .. }, operands, .. } => Source {
                     map: row.starting_at(row.first ^ (8 * index)),
                     value: operands[0],

@@ -88,7 +88,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn repeat(&mut self, pair: Pair, operands: &[[Expr<'a>; 2]]) {
-        let Instruction { op, ty, .. } = self.editor.instruction(pair[0]);
+        let Instruction { op, ty, .. } = self.editor.builder.instruction(pair[0]);
         let emit = |word: usize| {
             self.editor.builder.emit(
                 op.clone(),
@@ -107,7 +107,7 @@ impl<'a> Rewriter<'a> {
 
     fn operands(&mut self, pair: Pair) -> Vec<[Expr<'a>; 2]> {
         let builder = self.editor.builder;
-        let [xs, ys] = pair.map(|it| self.editor.instruction(it).operands);
+        let [xs, ys] = pair.map(|it| self.editor.builder.instruction(it).operands);
         let operand = |(index, (x, y))| {
             let given = pair_of(&builder.function(), [x, y]);
             let words = self.in_amd(self.layouts.rows, given, self.user_block(pair[0], index));
@@ -119,7 +119,7 @@ impl<'a> Rewriter<'a> {
     fn retyped<const N: usize>(&self, words: [Expr<'a>; N], ty: Type) -> [Expr<'a>; N] {
         words.map(|word| match word.known() {
             _ if word.ty == ty => word,
-            _ if self.editor.instruction(word.value).op.is_leaf() => {
+            _ if self.editor.builder.instruction(word.value).op.is_leaf() => {
                 self.editor.at(Place::Start(Function::ENTRY), || word.reinterpret(ty))
             }
             _ => self.editor.at(self.editor.place(word.value), || word.reinterpret(ty)),
@@ -263,7 +263,7 @@ impl<'a> Rewriter<'a> {
             if !live.insert(value) {
                 continue;
             }
-            let Instruction { op, mut operands, .. } = self.editor.instruction(value);
+            let Instruction { op, mut operands, .. } = self.editor.builder.instruction(value);
             let rank = match self.editor.place(value) {
                 _ if matches!(op, Op::Phi(_)) => u32::MAX,
                 Place::After(value) => survey.ranks[value],
@@ -282,7 +282,7 @@ impl<'a> Rewriter<'a> {
     fn in_nvidia(&mut self, value: Value, user: Block, rank: u32) -> Value {
         let Editor { builder, survey, .. } = *self.editor;
         let (root, ty) = (builder.function().without_casts(value), builder.expr(value).ty);
-        if let Op::LoadMatrix { .. } = self.editor.instruction(root).op {
+        if let Op::LoadMatrix { .. } = self.editor.builder.instruction(root).op {
             let word = self.fetcher.fetch(LaneMap::OWN, [root; 4]);
             self.fetcher.close_phis();
             return self.retyped([word], ty)[0].value;

@@ -103,7 +103,7 @@ impl Groups<'_> {
     /// The blocks that some lanes may run while others have exited in a call, or are in a loop that waits
     /// for them. A barrier ends such a wait.
     fn unsettled(&self) -> EntitySet<Block> {
-        let is_barrier = |_, op: &Op| matches!(op, Op::Sync(op) if op.is_block_barrier());
+        let is_barrier = |_, op: &Op| op.is_block_barrier();
         let mut all = EntitySet::new();
         for cause in [Events::YIELD, Events::EXIT] {
             let causes = |&block: &Block| {

@@ -27,7 +27,7 @@ pub fn run(program: &mut Program) {
     let context = Context::new(program);
     let room = (REGISTERS << u32::from(program.target.has_one_register_file)) - WORKING_REGISTERS;
     for function in program.functions.values_mut() {
-        if !function.instructions().any(|(_, it)| it.op.is_product()) {
+        if !function.has(Op::is_product) {
             continue;
         }
         repeats::run(function);
@@ -81,10 +81,7 @@ fn cheap_values(
             let follows = op.is_lanewise()
                 && !ty.is_float()
                 && operands.iter().all(|&it| cheap.contains(it) || is_uniform(it));
-            if !is_uniform(value)
-                && (follows
-                    || matches!(op, Op::Query(Query::Thread(_) | Query::Lane | Query::LaneInWave)))
-            {
+            if !is_uniform(value) && (follows || op.is_thread_number()) {
                 chains[value] = 1 + operands.iter().map(|&it| chains[it]).max().unwrap_or(0);
                 cheap.extend((chains[value] <= LONGEST_CHAIN).then_some(value));
             }
@@ -151,7 +148,7 @@ impl Repeater<'_> {
             let mut starts =
                 !is_roomy && flow.parent(block).is_some_and(|it| innermost(it) != innermost(block));
             for value in old.body {
-                let Instruction { op, mut operands, .. } = builder.function().values[value].clone();
+                let Instruction { op, mut operands, .. } = builder.instruction(value);
                 if !matches!(op, Op::Phi(_) | Op::Result(_)) {
                     if std::mem::take(&mut starts) {
                         phase = Some(self.start_phase(block));
@@ -163,8 +160,7 @@ impl Repeater<'_> {
                 }
                 builder.append(value);
                 self.homes[value] = phase;
-                starts |=
-                    op == Op::Sync(SyncOp::Barrier) && innermost(block).is_some() && !is_roomy;
+                starts |= op == Op::BLOCK_BARRIER && innermost(block).is_some() && !is_roomy;
             }
             at_end[block] = if starts { Some(self.start_phase(block)) } else { phase };
             builder.terminate(old.terminator, block);
@@ -187,7 +183,7 @@ impl Repeater<'_> {
         if !self.cheap.contains(value) {
             return value;
         }
-        let Instruction { op, operands, ty } = self.builder.function().values[value].clone();
+        let Instruction { op, operands, ty } = self.builder.instruction(value);
         let Phase { numbers, copies, .. } = &self.phases[phase];
         if let Some(&(_, hidden)) = numbers.iter().find(|it| Op::Query(it.0) == op) {
             return hidden;

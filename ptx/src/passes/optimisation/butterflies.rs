@@ -10,7 +10,7 @@ use crate::ir::*;
 const BUTTERFLY: SyncOp = SyncOp::Shuffle(ShuffleMode::Butterfly);
 
 pub fn run(function: &mut Function) {
-    if !function.has_sync(|op| op == BUTTERFLY) {
+    if !function.has(|op| *op == Op::Sync(BUTTERFLY)) {
         return;
     }
     let mut replacements = Replacements::new();

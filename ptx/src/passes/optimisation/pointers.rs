@@ -38,7 +38,7 @@ pub fn run(function: &mut Function) {
             builder.switch_to(block);
             for value in body {
                 builder.append(value);
-                let instruction = builder.function().values[value].clone();
+                let instruction = builder.instruction(value);
                 match (origins[value], &instruction.op) {
                     (Origin::Pointer(space), op) => {
                         twins.pointers[value] = twins.build(&instruction, space).value.into();

@@ -14,9 +14,7 @@ pub fn run(function: &mut Function) {
     for &block in &flow.order {
         for &value in &function.blocks[block].body {
             let Instruction { op, operands, ty } = &function.values[value];
-            if !op.is_lanewise()
-                && !matches!(op, Op::Query(Query::Thread(_) | Query::Lane | Query::LaneInWave))
-            {
+            if !op.is_lanewise() && !op.is_thread_number() {
                 continue;
             }
             // Each use of a constant has a value of its own.

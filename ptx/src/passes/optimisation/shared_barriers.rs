@@ -7,8 +7,6 @@ use cranelift_entity::EntitySet;
 
 use crate::ir::*;
 
-const BARRIER: Op = Op::Sync(SyncOp::Barrier);
-
 pub fn run(function: &mut Function) {
     if !function.overlaps_copies || function.kernel.is_none() {
         return;
@@ -36,11 +34,10 @@ pub fn run(function: &mut Function) {
     });
     Builder::edit(function, |builder| {
         for block in builder.blocks() {
-            let old = builder.reopen(block);
-            for value in old.body {
-                if builder.function().values[value].op != BARRIER || kept.contains(value) {
-                    builder.append(value);
-                    continue;
+            builder.rebuild(block, |value| {
+                if builder.function().values[value].op != Op::BLOCK_BARRIER || kept.contains(value)
+                {
+                    return builder.append(value);
                 }
                 for op in [
                     Op::SharedFence(Ordering::Release),
@@ -49,8 +46,7 @@ pub fn run(function: &mut Function) {
                 ] {
                     builder.emit(op, &[], Type::VOID);
                 }
-            }
-            builder.terminate(old.terminator, block);
+            });
         }
     });
 }
@@ -63,9 +59,7 @@ fn next_barriers(function: &Function, test: impl Fn(&Instruction) -> bool) -> En
         let mut is_after = entered_after.contains(block);
         for &value in &function.blocks[block].body {
             let instruction = &function.values[value];
-            if matches!(instruction.op, Op::Sync(op) if op.is_block_barrier())
-                && std::mem::take(&mut is_after)
-            {
+            if instruction.op.is_block_barrier() && std::mem::take(&mut is_after) {
                 found.insert(value);
             }
             is_after |= test(instruction);

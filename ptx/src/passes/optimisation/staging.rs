@@ -11,7 +11,7 @@ use crate::ir::{AccessKind::*, *};
 const BITS_IN_A_BATCH: u32 = 48 * 32;
 
 pub fn run(function: &mut Function) {
-    if !function.instructions().any(|(_, it)| it.op.is_product()) {
+    if !function.has(Op::is_product) {
         return;
     }
     for block in function.blocks.keys() {

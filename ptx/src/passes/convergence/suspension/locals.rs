@@ -67,7 +67,7 @@ pub fn lasting_slots(function: &Function, is_wait: impl Fn(Value) -> bool) -> En
 }
 
 pub fn uses_alloca(function: &Function) -> bool {
-    function.instructions().any(|(_, it)| it.op.uses_stack_top())
+    function.has(Op::uses_stack_top)
 }
 
 /// The function must have no phis. Afterwards, it reads its parameters only in its entry block.
@@ -80,8 +80,8 @@ pub fn move_to_frame(builder: &Builder, lasting: &EntitySet<Slot>, shape: Stack)
     } else {
         frame::head_bytes(&builder.function().signature)
     };
-    let grown_size = uses_alloca(&builder.function()).then_some(()).map(|()| Type::I32);
-    let grown_size = grown_size.map(|ty| builder.new_register(ty));
+    let can_grow = uses_alloca(&builder.function());
+    let grown_size = can_grow.then(|| builder.new_register(Type::I32));
     let mut locals = Locals { stack, frame, grown_size, size, limit, slots_end: head.into() };
 
     let mut replacements = Replacements::new();
@@ -100,7 +100,7 @@ pub fn move_to_frame(builder: &Builder, lasting: &EntitySet<Slot>, shape: Stack)
             pointers[slot] = PackedOption::from(builder.get(frame).offset(start as i64).value);
         }
         for value in old_values {
-            let Instruction { op, ty, .. } = builder.function().values[value].clone();
+            let Instruction { op, ty, .. } = builder.instruction(value);
             match op {
                 Op::Slot(slot) => replacements[value] = pointers[slot],
                 Op::Parameter(_) if !is_kernel => {
@@ -138,9 +138,8 @@ impl Locals {
         shape: Stack,
         replacements: &mut Replacements,
     ) {
-        let old = builder.reopen(block);
-        for value in old.body {
-            let Instruction { op, operands, .. } = builder.function().values[value].clone();
+        builder.rebuild(block, |value| {
+            let Instruction { op, operands, .. } = builder.instruction(value);
             let frame = || builder.get(self.frame);
             let top = || frame().index(builder.get(grown_size));
             match op {
@@ -162,7 +161,6 @@ impl Locals {
                 }
                 _ => builder.append(value),
             }
-        }
-        builder.terminate(old.terminator, block);
+        });
     }
 }

@@ -181,7 +181,7 @@ impl Site {
         check: Option<Check>,
         locals: &Locals,
     ) -> Self {
-        let instruction = builder.function().values[place.1].clone();
+        let instruction = builder.instruction(place.1);
         let signature = program.callee(&instruction.op).map(|it| it.signature.clone());
         let Signature { parameters, results } = signature.unwrap_or_default();
         let [arguments, results]: [Vec<_>; 2] = [parameters, results]
