@@ -141,6 +141,7 @@ impl Checker<'_> {
         if let Some(count) = declarator.count {
             return self.family(storage, span, count);
         }
+        self.note_vector_array(storage, span);
         let Some(variable) = storage.variable(name, span, self.body.function) else {
             return self.scopes.declare(span, name, storage.register());
         };
@@ -169,6 +170,12 @@ impl Checker<'_> {
         self.scopes.declare(span, name, Binding::Symbol(symbol))?;
         self.module.variables.push(variable);
         Ok(())
+    }
+
+    pub(super) fn note_vector_array(&mut self, storage: Storage, name: Span) {
+        if storage.is_array && storage.lanes > 1 {
+            self.vector_arrays.insert(name.start, storage.lanes);
+        }
     }
 
     /// Declares the numbered names of `stem<count>`. A register is created at its first use, so a

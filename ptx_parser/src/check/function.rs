@@ -246,6 +246,7 @@ impl Checker<'_> {
         let mut parameters = Vec::new();
         for (declaration, storage) in declarations.iter().zip(storages) {
             let span = declaration.declarator.name;
+            self.note_vector_array(*storage, span);
             if let Some(variable) = storage.variable(span.of(self.text), span, Some(owner)) {
                 parameters.push(Parameter::Variable(self.module.variables.push(variable)));
             } else {

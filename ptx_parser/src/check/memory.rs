@@ -159,8 +159,9 @@ impl Checker<'_> {
         generic: bool,
         ty: Type,
     ) -> Checked<(Base, i64)> {
-        let Variable { ty: element, space, .. } = self.module.variables[array];
-        let stride = i64::from(element.bits() / 8);
+        let Variable { ty: scalar, space, span: name, .. } = self.module.variables[array];
+        let lanes = self.vector_arrays.get(&name.start).copied().unwrap_or(1);
+        let stride = i64::from(scalar.bits() / 8) * i64::from(lanes);
         if let Some(index) = index.constant().and_then(Constant::integer) {
             return Ok((Base::Variable(array), (index as i64).wrapping_mul(stride)));
         }
@@ -168,8 +169,12 @@ impl Checker<'_> {
             return fault(index.span, "expected a register, an integer or their sum");
         };
         let (span, register) = (*span, self.register(*span, Type::U16, true)?);
-        let (index_type, ty) =
-            (self.unsigned_type(register), if ty.bits() == 64 { Type::U64 } else { Type::U32 });
+        // A signed index may be negative, if the offset makes up for that.
+        let index_type = match self.body.registers[register] {
+            signed if signed.kind() == Kind::Signed => signed,
+            _ => self.unsigned_type(register),
+        };
+        let ty = if ty.bits() == 64 { Type::U64 } else { Type::U32 };
         let symbol = [OperandKind::Symbol(Symbol::Variable(array), 0)];
         let start = match Modifier::for_space(space) {
             Some(space) if generic => self.compute(span, Opcode::Cvta, &[space], &[ty], symbol),

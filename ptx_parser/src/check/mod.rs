@@ -70,6 +70,8 @@ pub(crate) struct Checker<'text> {
     diagnostics: Vec<Diagnostic>,
     scopes: Scopes<'text>,
     signatures: FxHashMap<FunctionId, Rc<Signature>>,
+    /// The lanes of each array of vectors, by the start of the array's name. The tree keeps only its scalar type.
+    vector_arrays: FxHashMap<u32, u8>,
     /// Each distinct spelling of an instruction is decoded once.
     spellings: FxHashMap<&'text str, Rc<Decoded>>,
     /// A function header that has had neither its `{` nor its `;`.
