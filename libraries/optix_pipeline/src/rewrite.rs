@@ -61,10 +61,12 @@ pub fn rewrite(module: &Module, demands: &Demands) -> Rewritten {
             editor.make_device_function(function);
         }
         for call in &function.calls {
-            match call.callee.map(|callee| &module.functions[&callee]) {
-                None => editor.enter_callable(call),
-                Some(callee) if may_unwind(callee, demands) => editor.return_if_unwinding(call),
-                Some(_) => {}
+            let callee = call.callee.map(|callee| &module.functions[&callee]);
+            if callee.is_none() {
+                editor.enter_callable(call);
+            }
+            if may_unwind(callee, demands) {
+                editor.return_if_unwinding(call);
             }
         }
     }
@@ -90,9 +92,11 @@ pub fn rewrite(module: &Module, demands: &Demands) -> Rewritten {
     editor.finish()
 }
 
-/// Whether the program may have ended when this function returns.
-fn may_unwind(callee: &Function, demands: &Demands) -> bool {
-    callee.intrinsic().map_or(demands.functions_unwind, intrinsics::may_end_program)
+/// Whether the program may have ended when a call returns. A call through a pointer has no known callee.
+fn may_unwind(callee: Option<&Function>, demands: &Demands) -> bool {
+    callee
+        .and_then(Function::intrinsic)
+        .map_or(demands.functions_unwind, intrinsics::may_end_program)
 }
 
 fn is_in_name(character: char) -> bool {

@@ -57,8 +57,13 @@ static __noinline__ __device__ void judge(unsigned verdict) {
     report(-1);
 }
 
+__device__ void (*volatile judge_by_pointer)(unsigned) = judge;
+
+// The second four verdicts are the same, but come through a pointer.
 PROGRAM __anyhit__judge() {
-    judge(optixGetPayload_0());
+    unsigned verdict = optixGetPayload_0();
+    if (verdict < 4) judge(verdict);
+    else judge_by_pointer(verdict - 4);
     report(-2);
 }
 

@@ -156,7 +156,7 @@ fn ignoring_terminating_and_throwing_do_not_return() {
         vec![HIT + 2.0],
         vec![77.0, EXCEPTION, 1234.0],
     ];
-    assert_eq!(reports("judge", 4), wanted);
+    assert_eq!(reports("judge", 8), [wanted.clone(), wanted].concat());
 }
 
 #[test]
