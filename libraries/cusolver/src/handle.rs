@@ -64,7 +64,8 @@ implement! {
     }
 
     fn cusolverDnSetMathMode(handle: Handle, mode: cusolverMathMode_t) {
-        HANDLES.get(handle).map(|it| it.lock().math = mode)
+        let state = HANDLES.get(handle)?;
+        valid(matches!(mode.0, 1 | 2 | 4 | 6), "an unknown math mode").map(|()| state.lock().math = mode)
     }
 
     fn cusolverDnGetMathMode(handle: Handle, mode: Out<cusolverMathMode_t>) {

@@ -408,6 +408,15 @@ void extremes() {
   EXPECT(cusparseSpSV_analysis(library, PLAIN, &one, empty, x.descriptor, x.descriptor, CUDA_R_32F, CUSPARSE_SPSV_ALG_DEFAULT, solve,
                                nullptr) == CUSPARSE_STATUS_NOT_SUPPORTED);
 
+  // The analysis keeps a copy of the values, in their type.
+  Sparse<double> precise(identity(4, 4), older());
+  Vector<double> y(4);
+  double unit = 1;
+  OK(cusparseSpSV_analysis(library, PLAIN, &one, a.descriptor, x.descriptor, x.descriptor, CUDA_R_32F, CUSPARSE_SPSV_ALG_DEFAULT, solve,
+                           nullptr));
+  EXPECT(cusparseSpSV_solve(library, PLAIN, &unit, precise.descriptor, y.descriptor, y.descriptor, CUDA_R_64F,
+                            CUSPARSE_SPSV_ALG_DEFAULT, solve) == INVALID);
+
   // These blocks have 2^32 columns, which an `int` cannot number.
   EXPECT(cusparseSbsr2csr(library, CUSPARSE_DIRECTION_ROW, 1, 1 << 30, a.description, ARRAYS(a), 4, a.description, ARRAYS(a)) ==
          CUSPARSE_STATUS_INSUFFICIENT_RESOURCES);

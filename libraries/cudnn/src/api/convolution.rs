@@ -228,9 +228,9 @@ serve! {
         strides: Out<i32>[room], dilations: Out<i32>[room], mode: Out<Mode>, sums: Out<Data>,
     ) {
         let own = geometry(settings)?;
-        padding.fill(ints(&own.padding[0]));
-        strides.fill(ints(&own.strides));
-        dilations.fill(ints(&own.dilations));
+        padding.fill(ints(&own.padding[0])?);
+        strides.fill(ints(&own.strides)?);
+        dilations.fill(ints(&own.dilations)?);
         rank.set(own.strides.len() as i32).and(mode.set(own.mode)).and(sums.set(own.sums))
     }
 
@@ -266,7 +266,8 @@ serve! {
     ) {
         let own = geometry(settings)?.output_sizes(&Tensor::get(x)?, &Filter::get(w)?.0)?;
         valid(sizes.capacity() == own.len(), "a count of dimensions that is not the convolution's")
-            .map(|()| sizes.fill(ints(&own)))
+            .and_then(|()| ints(&own))
+            .map(|own| sizes.fill(own))
     }
 
     fn cudnnConvolutionForward(

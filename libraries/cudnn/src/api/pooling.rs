@@ -118,10 +118,9 @@ serve! {
         sizes: Out<i32>[room], padding: Out<i32>[room], strides: Out<i32>[room],
     ) {
         let own = Settings::get(pooling)?;
-        [sizes, padding, strides]
-            .iter()
-            .zip(own.lists())
-            .for_each(|(array, list)| array.fill(ints(&list)));
+        for (array, list) in [sizes, padding, strides].iter().zip(own.lists()) {
+            array.fill(ints(&list)?);
+        }
         mode.set(own.mode).and(nans.set(own.nans)).and(rank.set(own.pooling.windows.len() as i32))
     }
 
@@ -138,7 +137,8 @@ serve! {
     ) {
         let own = Settings::get(pooling)?.pooling.output_sizes(&Tensor::get(x)?)?;
         valid(sizes.capacity() == own.len(), "a count of dimensions that is not the pooling's")
-            .map(|()| sizes.fill(ints(&own)))
+            .and_then(|()| ints(&own))
+            .map(|own| sizes.fill(own))
     }
 
     fn cudnnPoolingForward(

@@ -110,11 +110,16 @@ pub fn blend(alpha: Number, beta: Number, result: &Tensor) -> Result<Blend> {
 
 pub fn set_each(places: &[Out<i32>], numbers: &[i64]) -> Result {
     valid(places.iter().all(|it| !it.is_null()), "a null pointer")?;
-    places.iter().zip(numbers).try_for_each(|(place, &it)| place.set(it as i32))
+    places.iter().zip(ints(numbers)?).try_for_each(|(place, it)| place.set(it))
 }
 
-pub fn ints(numbers: &[i64]) -> impl Iterator<Item = i32> {
-    numbers.iter().map(|&it| it as i32)
+/// Sizes or strides, as the older interface reports them.
+pub fn ints(numbers: &[i64]) -> Result<Vec<i32>> {
+    supported(
+        numbers.iter().all(|&it| i32::try_from(it).is_ok()),
+        "a size or a stride of 2³¹ or more",
+    )?;
+    Ok(numbers.iter().map(|&it| it as i32).collect())
 }
 
 serve! {
@@ -159,8 +164,8 @@ serve! {
     ) {
         let tensor = Tensor::table().get(shape)?.lock().unwrap_or(Tensor::new(Type::F32, &[], &[]));
         data.set(data_of(tensor.ty)).and(rank.set(tensor.rank as i32))?;
-        sizes.fill(ints(tensor.shape()));
-        strides.fill(ints(&tensor.strides[..tensor.rank]));
+        sizes.fill(ints(tensor.shape())?);
+        strides.fill(ints(&tensor.strides[..tensor.rank])?);
         Ok(())
     }
 
@@ -195,7 +200,7 @@ serve! {
         sizes: Out<i32>[room],
     ) {
         let Filter(tensor, own) = Filter::get(filter)?;
-        sizes.fill(ints(tensor.shape()));
+        sizes.fill(ints(tensor.shape())?);
         data.set(data_of(tensor.ty)).and(format.set(own)).and(rank.set(tensor.rank as i32))
     }
 

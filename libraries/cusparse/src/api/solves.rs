@@ -65,6 +65,12 @@ impl Analysis {
             "operands whose sizes do not go together",
         )?;
         let ty = a.values.ty;
+        let is_as_copied =
+            self.found.as_ref().is_some_and(|(_, analysed)| analysed.values.ty == ty);
+        valid(
+            self.copy.is_none() || is_as_copied,
+            "a matrix of another type than the one analysed",
+        )?;
         supported(
             [b, x].iter().all(|it| it.matrix.ty() == ty)
                 && matches!(ty.real(), Type::F32 | Type::F64),
