@@ -77,7 +77,8 @@ fn a_limit_of_the_process_is_no_obstacle_or_is_named() {
         ("ulimit -v 200000", "ulimit -v"),
         ("ulimit -v 4000000", "ulimit -v"),
     ] {
-        let mut shell = on_driver(&emulated_gpu(), "5m");
+        let (mut shell, cache) = (on_driver(&emulated_gpu(), "5m"), tempfile::tempdir().unwrap());
+        shell.env("CARMINE_CACHE_DIR", cache.path());
         shell.args(["sh", "-c", &format!("{limit}; exec $0 plain")]).arg(program.path());
         let Outcome { code, stdout, stderr } = execute(&mut shell);
         let is_named = code == Some(1) && stderr.contains(cause);

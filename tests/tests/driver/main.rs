@@ -151,6 +151,7 @@ fn large_graphs() {
 
 fn soak(seconds: u32) {
     let (program, mut command) = (build("soak", &[]), on_driver(&emulated_gpu(), "30m"));
+    command.env("CARMINE_CACHE_DIR", program.path().with_extension("cache"));
     let outcome = execute(command.arg(program.path()).arg(seconds.to_string()));
     print!("{}", outcome.stderr);
     passed_loudly(outcome);

@@ -4,6 +4,7 @@
 
 use std::fmt::{self, Write};
 
+use carmine_tests::libraries::quotation;
 use expect_test::expect_file;
 use manifest::driver_functions::{Group, PARTIAL, UNSUPPORTED};
 
@@ -14,28 +15,13 @@ const AREAS: [(&str, &[&str]); 9] = [
     ("OpenGL", &["cuGL", "cuGraphics"]),
     ("Graphs and stream capture", &["Graph", "Captur", "UserObject"]),
     ("Arrays, textures and surfaces", &["Array", "Tex", "Surf", "MemcpyAto", "toA"]),
-    ("Contexts and devices", &["cuCtx", "cuDevice"]),
+    ("Contexts and devices", &["cuCtx", "cuDevice", "cuGreenCtx", "cuDevSm", "cuDevResource"]),
     ("Memory", &["cuMem", "cuIpc", "cuPointer"]),
     ("Streams and events", &["cuStream", "cuEvent"]),
     ("Modules and functions", &["cuFunc", "cuKernel", "cuLi", "cuModule", "cuOccupancy"]),
     ("Launches", &["cuLaunch", "cuParam"]),
     ("Start-up and errors", &["cu"]),
 ];
-
-const LINE_WIDTH: usize = 100;
-
-/// Writes names as a block quotation, as many to a line as fit.
-fn write_names<'a>(page: &mut String, names: impl Iterator<Item = &'a str>) -> fmt::Result {
-    let mut line = String::from(">");
-    for name in names {
-        if line.len() + name.len() + " ``".len() > LINE_WIDTH {
-            writeln!(page, "{line}")?;
-            line.truncate(1);
-        }
-        write!(line, " `{name}`")?;
-    }
-    writeln!(page, "{line}")
-}
 
 fn write_page(page: &mut String) -> fmt::Result {
     let served = served();
@@ -60,7 +46,7 @@ the driver's trace.
     let mut left: Vec<_> = served.into_iter().filter(|name| !is_partial(name)).collect();
     for (heading, parts) in AREAS {
         writeln!(page, "\n### {heading}\n")?;
-        write_names(page, left.extract_if(.., |name| parts.iter().any(|it| name.contains(it))))?;
+        *page += &quotation(left.extract_if(.., |name| parts.iter().any(|it| name.contains(it))));
     }
 
     writeln!(
@@ -88,7 +74,7 @@ Each of these returns `CUDA_ERROR_NOT_SUPPORTED`, and says its name once on stan
     )?;
     UNSUPPORTED.iter().try_for_each(|group| {
         writeln!(page, "\n{}\n", group.note)?;
-        write_names(page, group.names())
+        page.write_str(&quotation(group.names()))
     })
 }
 
