@@ -2,6 +2,7 @@
 //! linting, testing, benchmarking and packaging. `docs/building.md` describes each command.
 
 mod arguments;
+mod bench;
 mod conformance;
 mod debian;
 mod demo;
@@ -24,7 +25,7 @@ use std::{
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use toolchain::{BUNDLES, CORPUS, LLAMA_CPP, RUFF};
+use toolchain::{BUNDLES, RUFF};
 
 use arguments::{Arguments, Choice, Task};
 use platform::Platform;
@@ -55,7 +56,7 @@ fn dispatch(task: Option<Task>) -> Result<()> {
         }
         Task::Test(arguments) => test(&arguments.into_words()),
         Task::Conformance { parts, sample } => conformance::run_parts(&parts, sample),
-        Task::Bench { parts } => bench(&parts),
+        Task::Bench { parts } => bench::run_parts(&parts),
         Task::Bindings => {
             setup::ensure(&FOR_TESTS)?;
             run(cargo("run").args(["--package", "bindings"]))
@@ -90,42 +91,4 @@ fn test(arguments: &[OsString]) -> Result<()> {
         demo::build_and_run(true, Some(&shell::target().join("demo/cache")))?;
     }
     Ok(())
-}
-
-fn bench(parts: &[String]) -> Result<()> {
-    setup::ensure(&[&FOR_TESTS[..], &[CORPUS]].concat())?;
-    dist::build(Platform::Host)?;
-    let mut command = tests();
-    command.args(["--bench", "speed", "--"]).args(parts);
-    command.env("CARMINE_TEST_PROGRESS", shell::target().join("conformance"));
-    let is_named = |name| parts.iter().any(|part| part == name);
-    for (part, package) in [("blas", debian::ROCBLAS), ("fft", debian::ROCFFT)] {
-        if is_named(part) {
-            anyhow::ensure!(
-                !(is_named("blas") && is_named("fft")),
-                "`blas` and `fft` each need a run of their own"
-            );
-            command.env("CARMINE_TEST_HIP", package.fetch()?);
-        }
-    }
-    if is_named("optix") {
-        setup::ensure(&[toolchain::EMBREE])?;
-    }
-    if is_named("llama") {
-        setup::ensure(&[LLAMA_CPP, toolchain::HIP_CLANG])?;
-        command.env("CARMINE_TEST_GGML", ggml::fetch()?);
-    }
-    if is_named("release") {
-        setup::ensure(&[LLAMA_CPP])?;
-    }
-    if is_named("blender") {
-        setup::ensure(&[toolchain::MICROMAMBA])?;
-    }
-    if ["release", "blender", "growth"].into_iter().any(is_named) {
-        command.env("CARMINE_TEST_RELEASE", release::build()?);
-    }
-    if demo::has_amd_gpu() && env::var_os("CARMINE_TEST_DRIVER").is_none() {
-        command.env("CARMINE_TEST_DRIVER", "amd");
-    }
-    run(&mut command)
 }
