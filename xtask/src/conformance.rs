@@ -10,7 +10,7 @@ use crate::{
     debian::{self, Package},
     dist, gpus,
     platform::Platform,
-    setup,
+    release, setup,
     shell::{run, target, tests},
 };
 
@@ -27,6 +27,8 @@ enum Check {
     TestsOn(&'static [&'static str], &'static str),
     /// Runs `cargo test` with each of these lines of arguments, on the HIP of each package.
     TestsWith(&'static [Package], &'static [&'static str]),
+    /// Runs `cargo test` with these arguments, after building the last release for it.
+    TestsBesideRelease(&'static str),
     OtherGpus,
 }
 
@@ -104,6 +106,11 @@ const PARTS: &[Part] = &[
         check: Check::Tests("--test install -- --ignored --test-threads=1"),
     },
     Part {
+        name: "upgrade",
+        bundles: &[],
+        check: Check::TestsBesideRelease("--test programs upgrade:: -- --ignored"),
+    },
+    Part {
         name: "windows",
         bundles: &[PYTHON_FOR_WINDOWS],
         check: Check::Tests("--test windows -- --ignored --nocapture --test-threads=1"),
@@ -155,6 +162,9 @@ fn run_check(check: &Check, sample: Option<usize>) -> Result<()> {
             let hip = package.fetch()?;
             lines.iter().try_for_each(|line| run(command(line).env("CARMINE_TEST_HIP", &hip)))
         }),
+        Check::TestsBesideRelease(arguments) => {
+            run(command(arguments).env("CARMINE_TEST_RELEASE", release::build()?))
+        }
         Check::OtherGpus => gpus::test_all(),
     }
 }

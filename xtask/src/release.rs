@@ -1,4 +1,4 @@
-//! Builds the last release from the repository's history, as the baseline of some benchmarks.
+//! Builds the last release from the repository's history, for the checks and the benchmarks that need it.
 
 use std::{fs, path::PathBuf, process::Command};
 

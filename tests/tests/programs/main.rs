@@ -9,6 +9,8 @@ mod exports;
 mod other_programs;
 mod settings;
 mod start;
+#[cfg(driver = "emulator")]
+mod upgrade;
 
 use carmine_tests::{Program, execute, toolkit};
 
