@@ -47,6 +47,12 @@ pub fn program(path: &str, options: &[&str]) -> Program {
     Program::build(compiler.args(options).args(["-lcuda", "-ldl"]))
 }
 
+/// The options for a program that checks a library against a model. Only a long run repays the time to optimise it,
+/// and the models' complex numbers need no care for infinities.
+pub fn model_options() -> [&'static str; 2] {
+    [if sweep::is_long() { "-O1" } else { "-Og" }, "-fcx-limited-range"]
+}
+
 /// How many random cases of each kind to try.
 pub fn rounds() -> u32 {
     if sweep::is_long() { 12 } else { 1 }
@@ -65,10 +71,14 @@ pub fn run_part(program: &Program, gpus: &str, part: &str, seed: usize, rounds: 
     outcome
 }
 
-/// Runs these parts of such a program on each emulated GPU, with another seed on each.
-pub fn on_each_gpu(program: &Program, parts: &[&str], rounds: impl Fn(&str) -> u32 + Sync) {
-    let count = if cfg!(driver = "emulator") { manifest::EMULATED_GPUS.len() } else { 1 };
-    let gpus = manifest::EMULATED_GPUS[..count].iter().enumerate();
+/// Runs these parts of such a program on each of these GPUs, with another seed on each.
+pub fn on_gpus(
+    program: &Program,
+    gpus: &[&str],
+    parts: &[&str],
+    rounds: impl Fn(&str) -> u32 + Sync,
+) {
+    let gpus = gpus.iter().enumerate();
     let runs = Vec::from_iter(gpus.flat_map(|gpu| parts.iter().map(move |part| (gpu, part))));
     runs.par_iter().for_each(|((seed, gpu), part)| {
         let mut outcome = run_part(program, gpu, part, *seed, rounds(gpu));

@@ -41,6 +41,8 @@ pub fn cargo(subcommand: &str) -> Command {
 pub fn tests() -> Command {
     let mut command = cargo("test");
     command.args(PRODUCT).env("CARMINE_TEST_DIST", dist::folder(Platform::Host));
+    // The tests load the driver from that folder. Cargo compiles it again only for its few unit tests.
+    command.arg("--config=profile.release.package.zluda_driver.opt-level=0");
     command.envs(EXECUTABLES.as_ref().map(|folder| ("CARMINE_TEST_PROGRAMS", folder)));
     command
 }

@@ -1,8 +1,8 @@
 //! cuBLAS and cuBLASLt, through NVIDIA's headers and link stubs. The C++ programs here check their own
 //! results against `model.h`, on seeded random cases.
 //!
-//! Each runs on all emulated GPUs, with another seed on each. CI tries one case of each kind there, and
-//! `cargo xtask conformance blas` many.
+//! CI tries one case of each kind: of the matrix products on all emulated GPUs, and of the rest on two. Each GPU
+//! has another seed. `cargo xtask conformance blas` tries many cases, on all.
 
 #[cfg(driver = "emulator")]
 mod loading;
@@ -11,11 +11,11 @@ mod netlib;
 use carmine_tests::{
     Outcome, Program, emulated_gpu,
     libraries::{self, rounds, run_part},
+    sweep::{all_gpus, some_gpus},
 };
 
 fn build(file: &str) -> Program {
-    // The model's complex numbers need no care for infinities, and are much faster without.
-    let options = ["-O1", "-fcx-limited-range", "-lcublas", "-lcublasLt"];
+    let options = [libraries::model_options(), ["-lcublas", "-lcublasLt"]].concat();
     libraries::program(&format!("tests/blas/{file}"), &options)
 }
 
@@ -23,30 +23,31 @@ fn run(program: &Program, gpus: &str, part: &str) -> Outcome {
     run_part(program, gpus, part, 0, rounds())
 }
 
-fn on_each_gpu(program: &Program, parts: &[&str]) {
-    libraries::on_each_gpu(program, parts, |_| rounds());
+fn on_gpus(program: &Program, gpus: &[&str], parts: &[&str]) {
+    libraries::on_gpus(program, gpus, parts, |_| rounds());
 }
 
 #[test]
 fn levels_1_and_2_agree_with_the_model() {
-    on_each_gpu(&build("vectors.cpp"), &["level1", "level2"]);
+    on_gpus(&build("vectors.cpp"), &some_gpus(), &["level1", "level2"]);
 }
 
 #[test]
 fn level_3_and_the_extensions_agree_with_the_model() {
-    let parts = ["products", "narrow_products", "other_products", "structured", "factors"];
-    on_each_gpu(&build("matrices.cpp"), &parts);
+    let program = build("matrices.cpp");
+    on_gpus(&program, all_gpus(), &["products", "narrow_products", "other_products"]);
+    on_gpus(&program, &some_gpus(), &["structured", "factors"]);
 }
 
 #[test]
 fn lt_agrees_with_the_model() {
-    on_each_gpu(&build("lt.cpp"), &["products", "epilogues"]);
+    on_gpus(&build("lt.cpp"), all_gpus(), &["products", "epilogues"]);
 }
 
 #[test]
 fn calls_keep_their_other_promises() {
     let program = build("behaviour.cpp");
-    on_each_gpu(&program, &["far_offsets"]);
+    on_gpus(&program, &some_gpus(), &["far_offsets"]);
     for part in ["asynchronous", "capture", "threads", "reset", "copies"] {
         run(&program, &format!("{},gfx942", emulated_gpu()), part).passed();
     }

@@ -1,7 +1,7 @@
 //! cuDNN, cuFFT, cuRAND, cuSOLVER and cuSPARSE, through NVIDIA's headers and link stubs. The C++ programs here check
 //! their own results, on seeded random cases.
 //!
-//! CI tries each kind of case in every type on the default GPU, and in one type on each of the others.
+//! CI tries each kind of case in every type on the default GPU, and in one type on gfx942.
 //! `cargo xtask conformance math` tries many on all.
 
 #[cfg(driver = "emulator")]
@@ -10,7 +10,7 @@ mod page;
 use carmine_tests::{
     Program, dist, emulated_gpu,
     libraries::{self, rounds, run_part},
-    source, toolkit,
+    source, sweep, toolkit,
 };
 
 fn build(file: &str) -> Program {
@@ -18,10 +18,14 @@ fn build(file: &str) -> Program {
     let cccl = format!("-I{}", toolkit("targets/x86_64-linux/include/cccl").display());
     // cuDNN has no link stub.
     let cudnn = dist().join("libcudnn.so.9").display().to_string();
-    let options = "-O1 -fcx-limited-range -Wno-deprecated-declarations -lcublas -lcufft -lcurand -lcusolver -lcusparse";
+    let options = "-Wno-deprecated-declarations -lcublas -lcufft -lcurand -lcusolver -lcusparse";
     libraries::program(
         &format!("tests/math/{file}"),
-        &Vec::from_iter(options.split(' ').chain([&*reference, &cccl, &cudnn])),
+        &Vec::from_iter(options.split(' ').chain(libraries::model_options()).chain([
+            &*reference,
+            &cccl,
+            &cudnn,
+        ])),
     )
 }
 
@@ -29,11 +33,9 @@ fn build(file: &str) -> Program {
 fn on_each_gpu(file: &str, parts: &[&str]) {
     let is_whole =
         |gpu: &str| rounds() > 1 || gpu == emulated_gpu() || cfg!(not(driver = "emulator"));
-    libraries::on_each_gpu(
-        &build(file),
-        parts,
-        |gpu| if is_whole(gpu) { rounds().min(4) } else { 0 },
-    );
+    libraries::on_gpus(&build(file), &sweep::some_gpus(), parts, |gpu| {
+        if is_whole(gpu) { rounds().min(4) } else { 0 }
+    });
 }
 
 #[test]

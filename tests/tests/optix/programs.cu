@@ -57,7 +57,7 @@ static __noinline__ __device__ void judge(unsigned verdict) {
     report(-1);
 }
 
-__device__ void (*volatile judge_by_pointer)(unsigned) = judge;
+__device__ void (*judge_by_pointer)(unsigned) = judge;
 
 // The second four verdicts are the same, but come through a pointer.
 PROGRAM __anyhit__judge() {

@@ -1,8 +1,8 @@
 //! Random scenes, closed meshes and geometry that is no good, on every emulated GPU.
 
-use std::{array, collections::BTreeSet, env, f32::consts::TAU};
+use std::{array, collections::BTreeSet, f32::consts::TAU};
 
-use carmine_tests::{libraries::rounds, optix::*};
+use carmine_tests::{libraries::rounds, optix::*, sweep};
 use fastrand::Rng;
 use rayon::prelude::*;
 
@@ -283,10 +283,8 @@ fn every_gpu_finds_the_hits_of_the_model() {
             .iter()
             .for_each(|it| it(seed));
     }
-    let (test, first) =
-        (test_name(), env::var("CARMINE_TEST_SEED").map_or(1, |it| it.parse().unwrap()));
-    let count = if cfg!(driver = "emulator") { manifest::EMULATED_GPUS.len() } else { 1 };
-    manifest::EMULATED_GPUS[..count].par_iter().enumerate().for_each(|(index, gpu)| {
+    let (test, first) = (test_name(), sweep::seed() as usize);
+    sweep::all_gpus().par_iter().enumerate().for_each(|(index, gpu)| {
         let mut outcome = run_in_child(&test, gpu, &(first + index).to_string());
         outcome.stderr += &format!("This was {gpu}, with the seed {}.", first + index);
         assert!(outcome.success().stdout.contains("1 passed"));
