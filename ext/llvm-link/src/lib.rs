@@ -14,6 +14,10 @@ unsafe extern "C" {
     /// Mends the folding of constants in all later code generation. No other thread may be generating code.
     pub fn carmine_mend_folding();
 
+    /// Makes all later code generation report this error if a function's calls leave it no vector register for its
+    /// spilled scalars. The text must live for ever, and no other thread may be generating code.
+    pub fn carmine_check_scalar_spills(error: *const c_char);
+
     /// Runs lld's ELF linker and says whether it succeeded. `output` receives what it printed, to
     /// be freed with `LLVMDisposeMessage`. One thread may call this at a time.
     pub fn carmine_lld_link(

@@ -6,7 +6,10 @@
 
 use std::{collections::HashMap, ffi::CStr};
 
-use llvm_link::{LLVMAttributeFunctionIndex, LLVMOpcode, LLVMTypeKind, core::*, prelude::*};
+use llvm_link::{
+    LLVMAttributeFunctionIndex, LLVMLinkage, LLVMOpcode, LLVMTypeKind, LLVMVisibility, core::*,
+    prelude::*,
+};
 
 use super::edit::{blocks, call, calls, functions, instructions, operands};
 use crate::Target;
@@ -37,6 +40,28 @@ pub const OPTIONS: [&CStr; 6] = [
 /// then [`pin_incoming_values`] would not see those blocks.
 pub const LAST_PASSES: &str = "function(lower-switch,break-crit-edges,fix-irreducible,\
     simplifycfg<no-simplify-cond-branch;no-keep-loops;no-speculate-blocks>,loop-simplify)";
+
+/// The error if there is no place for the registers of [`pin_spilled_scalars`]. [`preserve_registers`] makes room.
+pub const NO_ROOM_FOR_SCALARS: &CStr =
+    c"its calls leave no vector register for its spilled scalars";
+
+/// Makes every device function preserve the registers that the calling convention asks for. LLVM excuses a private
+/// function from that, which is faster unless the function uses so many that its callers can keep nothing.
+///
+/// # Safety
+///
+/// `module` must be live, and in use by nothing else.
+pub unsafe fn preserve_registers(module: LLVMModuleRef) {
+    // SAFETY: All handles come from the module.
+    unsafe {
+        for function in functions(module) {
+            if LLVMGetLinkage(function) == LLVMLinkage::LLVMInternalLinkage {
+                LLVMSetLinkage(function, LLVMLinkage::LLVMExternalLinkage);
+                LLVMSetVisibility(function, LLVMVisibility::LLVMHiddenVisibility);
+            }
+        }
+    }
+}
 
 /// # Safety
 ///

@@ -22,6 +22,7 @@ const TRIPLE: &CStr = c"amdgcn-amd-amdhsa";
 /// lock. A link holds it exclusively, also because lld's own state is global.
 pub static GLOBALS: RwLock<()> = RwLock::new(());
 
+#[derive(Clone, Copy)]
 pub enum Output {
     Assembly,
     Object,
@@ -116,6 +117,11 @@ impl Compilation {
         self.reported().map(drop)
     }
 
+    pub fn preserve_registers(&self) {
+        // SAFETY: The module is live.
+        unsafe { errata::preserve_registers(self.module) }
+    }
+
     pub fn text(&self) -> String {
         // SAFETY: The module is live, and the message is ours to free.
         unsafe { take_message(LLVMPrintModuleToString(self.module)) }
@@ -174,7 +180,7 @@ pub fn options() -> impl Iterator<Item = &'static CStr> {
 
 fn target_machine(target: &Target) -> LLVMTargetMachineRef {
     static INITIALISE: Once = Once::new();
-    // SAFETY: These only register the target and a callback, and set options. `Once` keeps other threads
+    // SAFETY: These only register the target and callbacks, and set options. `Once` keeps other threads
     // out meanwhile.
     INITIALISE.call_once(|| unsafe {
         LLVMInitializeAMDGPUTargetInfo();
@@ -183,6 +189,7 @@ fn target_machine(target: &Target) -> LLVMTargetMachineRef {
         LLVMInitializeAMDGPUAsmPrinter();
         LLVMInitializeAMDGPUAsmParser();
         llvm_link::carmine_mend_folding();
+        llvm_link::carmine_check_scalar_spills(errata::NO_ROOM_FOR_SCALARS.as_ptr());
         let words: Vec<_> = [c"carmine"].into_iter().chain(options()).map(CStr::as_ptr).collect();
         support::LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), null());
     });

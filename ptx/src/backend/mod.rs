@@ -50,17 +50,30 @@ fn optimise(program: &Program) -> Result<Compilation, Error> {
     Ok(compilation)
 }
 
+fn generate(program: &Program, output: Output) -> Result<Generated, Error> {
+    let needs_room =
+        |errors: &str| errors.contains(&*errata::NO_ROOM_FOR_SCALARS.to_string_lossy());
+    match optimise(program)?.generate(output) {
+        Err(Error::Refused(errors)) if needs_room(&errors) => {
+            let compilation = optimise(program)?;
+            compilation.preserve_registers();
+            compilation.generate(output)
+        }
+        outcome => outcome,
+    }
+}
+
 pub fn llvm_text(program: &Program) -> Result<String, Error> {
     Ok(optimise(program)?.text())
 }
 
 pub fn assembly(program: &Program) -> Result<String, Error> {
-    let bytes = optimise(program)?.generate(Output::Assembly)?.bytes;
+    let bytes = generate(program, Output::Assembly)?.bytes;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 pub fn code_object(program: &Program) -> Result<abi::CodeObject, Error> {
-    let Generated { bytes, frames } = optimise(program)?.generate(Output::Object)?;
+    let Generated { bytes, frames } = generate(program, Output::Object)?;
     let (mut image, addresses) = (link::link(&bytes)?, module::imports(program));
     let offsets = link::locate(&image, addresses.iter().copied().map(syntax::import_name))?;
     let import = |(offset, address)| abi::Import { offset: offset as u64, address };

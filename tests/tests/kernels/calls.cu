@@ -185,6 +185,35 @@ __global__ void large_angles(unsigned *out, const double *wanted) {
   out[threadIdx.x] = fabs(sin(ldexp(1.1, 30 * threadIdx.x)) - wanted[threadIdx.x]) < 1e-15;
 }
 
+// It keeps more values than a thread has registers, and so overwrites them all.
+__noinline__ __device__ unsigned greedy(volatile unsigned *words) {
+  unsigned kept[280], sum = 0;
+#pragma unroll
+  for (unsigned i = 0; i < 280; i++) kept[i] = *words + i;
+#pragma unroll
+  for (unsigned i = 0; i < 280; i++) *words = kept[279 - i], sum += *words;
+  return sum;
+}
+
+// The kernel keeps more uniform values across those calls than a wave has scalar registers. LLVM lets a callee
+// preserve no register at all if it is given a pointer to its caller's stack.
+__global__ void scalars_across_a_greedy_call(unsigned *out, unsigned seed) {
+  unsigned kept[160], own = 0;
+#pragma unroll
+  for (unsigned i = 0; i < 160; i++) kept[i] = seed = 3 * seed ^ seed >> 7;
+  unsigned sum = greedy(&own);
+  sum += greedy(&own);
+#pragma unroll
+  for (unsigned i = 0; i < 160; i++) sum = 5 * sum + kept[i];
+  out[threadIdx.x] = sum;
+}
+
+unsigned after_greedy_calls(unsigned seed) {
+  unsigned sum = 2 * (279 * 280 / 2);
+  for (unsigned i = 0; i < 160; i++) sum = 5 * sum + (seed = 3 * seed ^ seed >> 7);
+  return sum;
+}
+
 const double *on_device(const std::vector<double> &values) {
   double *copy;
   cudaMalloc(&copy, values.size() * sizeof(double));
@@ -203,6 +232,7 @@ int main() {
   CHECK(virtual_calls, block(32), 32, 2 * (i % 3 ? i * i / 2 : i * i));
   CHECK(exit_in_a_call, block(70), 70, i % 3 ? 7 : 1);
   CHECK(stack_allocation, block(40), 40, (i % 8 + 1) * (i % 8 + 2) / 2);
+  CHECK(scalars_across_a_greedy_call, block(32), 32, after_greedy_calls(99), 99u);
   CHECK(signed_zeros, block(2), 2, 0x80008000, -1.0f);
 
   std::vector<double> wanted, sines;
