@@ -52,9 +52,14 @@ impl Display for Module<'_> {
             f,
             "@constant.zeros = internal addrspace(1) constant [16 x i8] zeroinitializer, align 16"
         )?;
-        if let Some(lanes) = self.program.regular_blocks {
-            let name = abi::symbols::REGULAR_BLOCKS;
-            writeln!(f, "@{name} = hidden addrspace(4) constant i64 {lanes}, align 8")?;
+        let exports = [
+            (abi::symbols::REGULAR_BLOCKS, self.program.regular_blocks),
+            (abi::symbols::SLAB_VARIABLE_BYTES, self.program.slab_variable_bytes),
+        ];
+        for (name, number) in exports {
+            if let Some(number) = number {
+                writeln!(f, "@{name} = hidden addrspace(4) constant i64 {number}, align 8")?;
+            }
         }
         for (id, &Layout { size, alignment }) in &self.program.shared {
             let (linkage, value) =

@@ -73,6 +73,8 @@ pub struct Program {
     pub sync_bodies: Vec<(SyncOp, FunctionId)>,
     /// The variables in shared memory. One of size 0 stands for the dynamic shared memory.
     pub shared: PrimaryMap<SharedId, Layout>,
+    /// The bytes that the program's own shared variables take, once they have moved to a slab.
+    pub slab_variable_bytes: Option<u32>,
     /// Whether the hardware is set to flush f32 subnormals.
     pub flushes_f32: bool,
     /// Whether the code may rely on each lane of a warp making progress on its own, as from sm_70.

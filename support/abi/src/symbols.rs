@@ -35,6 +35,9 @@ pub const LAUNCH_RECORD_BYTES: &str = "import.launch_record_bytes";
 /// [regular](crate::is_regular_block) for this many lanes.
 pub const REGULAR_BLOCKS: &str = "export.regular_blocks";
 
+/// Another number for the driver: the bytes of a slab that the kernel's shared variables take.
+pub const SLAB_VARIABLE_BYTES: &str = "export.slab_variable_bytes";
+
 /// Where in a code object's image each of its symbols lies, unless the image is no ELF file.
 pub fn offsets(image: &[u8]) -> Option<HashMap<&str, usize>> {
     let file = object::File::parse(image).ok()?;

@@ -34,9 +34,14 @@ impl Ptx<'_> {
         self.0.iter().map(|unit| &*unit.bytes)
     }
 
+    /// The bytes that the text has once it is decompressed, as the image states them.
+    pub fn size(&self) -> usize {
+        self.0.iter().fold(0, |sum, unit| unit.size().saturating_add(sum))
+    }
+
     /// Decompresses the text. Only comments and file names can hold bytes that are not UTF-8.
     pub fn text(&self) -> Result<String, Error> {
-        check_size(self.0.iter().fold(0, |sum, unit| unit.size().saturating_add(sum)))?;
+        check_size(self.size())?;
         let mut text = String::new();
         for unit in &self.0 {
             let bytes = unit.decompress()?;

@@ -1,5 +1,5 @@
-// Asks for the registers of the first few of five kernels. Then it launches the first in a small block, or else
-// waits until the cache has a given number of entries, and prints how many it has.
+// Asks for the registers of the first few of five kernels. Then it waits until the cache has a given number of
+// entries, and prints how many it has.
 
 #include <cuda.h>
 
@@ -17,7 +17,7 @@ int entries() {
 int main(int, char **words) {
   std::string ptx = ".version 8.0\n.target sm_75\n.address_size 64\n";
   for (char name : {'a', 'b', 'c', 'd', 'e'})
-    ptx += std::string(".entry ") + name + "() " + (words[2] ? ".maxntid 64" : "") + " { ret; }\n";
+    ptx += std::string(".entry ") + name + "() .maxntid 64 { ret; }\n";
   CUcontext context;
   CUmodule module;
   CUfunction function;
@@ -28,7 +28,6 @@ int main(int, char **words) {
     if (cuModuleGetFunction(&function, module, std::string(1, 'a' + index).c_str()) ||
         cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function))
       return 1;
-  if (!words[2]) return cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, 0, nullptr, nullptr) || cuCtxSynchronize();
   while (entries() < atoi(words[2])) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   printf("%d", entries());
 }

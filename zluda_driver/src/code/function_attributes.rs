@@ -63,8 +63,9 @@ impl Function {
         }
     }
 
-    pub fn max_dynamic_shared_bytes(&self, code: &hip::Code) -> u32 {
-        let beside_static = |all: u32| all.saturating_sub(code.static_shared_bytes);
+    /// The dynamic shared memory that a launch may have beside so many bytes of variables.
+    pub fn max_dynamic_shared_bytes(&self, variable_bytes: u32) -> u32 {
+        let beside_static = |all: u32| all.saturating_sub(variable_bytes);
         match u32::try_from(self.preference(|all| &all.max_dynamic_shared_bytes)) {
             Ok(chosen) => chosen.min(beside_static(self.device().max_shared_bytes())),
             Err(_) => beside_static(self.device().shared_bytes()),
@@ -80,10 +81,9 @@ impl Function {
         self.preferences.set(self.device(), attribute, value)
     }
 
-    /// Attributes that depend on the code describe the variant for the largest block-size class.
     pub fn attribute(&self, attribute: CUfunction_attribute) -> Result<i32> {
         let program = &self.instance.program;
-        let code = || self.code(self.max_threads());
+        let code = || self.code_for_query();
         let unsigned = match attribute {
             CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK => self.max_threads(),
             CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES => code()?.static_shared_bytes,
@@ -100,7 +100,7 @@ impl Function {
             CU_FUNC_ATTRIBUTE_PTX_VERSION => program.architecture,
             CU_FUNC_ATTRIBUTE_BINARY_VERSION => Driver::get()?.settings.compute_capability,
             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => {
-                self.max_dynamic_shared_bytes(code()?)
+                self.max_dynamic_shared_bytes(code()?.shared_variable_bytes)
             }
             CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT => {
                 return Ok(self.preference(|all| &all.carveout));

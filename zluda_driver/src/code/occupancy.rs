@@ -13,18 +13,20 @@ impl Function {
         if threads > self.max_threads() {
             return Ok(0);
         }
-        let code = self.code(threads)?;
-        if shared_bytes > self.max_dynamic_shared_bytes(code) as usize {
+        let shared_bytes = u32::try_from(shared_bytes).unwrap_or(u32::MAX);
+        let code = self.code_with_shared(threads, shared_bytes)?;
+        if shared_bytes > self.max_dynamic_shared_bytes(code.shared_variable_bytes) {
             return Ok(0);
         }
-        if self.needs_slab(code, shared_bytes as u32) {
+        if self.needs_slab(code, shared_bytes) {
             return Ok(1);
         }
         self.device().gpu.select()?;
         // HIP forgets that shared memory is allocated in granules, and counts blocks that do not fit.
         let own = code.static_shared_bytes as usize;
-        let padded =
-            (own + shared_bytes).next_multiple_of(self.device().gpu.shared_granule()) - own;
+        let padded = (own + shared_bytes as usize)
+            .next_multiple_of(self.device().gpu.shared_granule())
+            - own;
         Ok(code.resident_blocks(threads, padded)?.min(self.device().max_resident_blocks()))
     }
 

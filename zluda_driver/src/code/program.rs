@@ -28,12 +28,17 @@ const PREPARED_IN_A_ROW: usize = 3;
 /// A program is unlikely to ask for all the kernels of a module that has more than this.
 const MOST_KERNELS_TO_PREPARE: usize = 128;
 
+/// A kernel with this much PTX takes about a second to compile, and is likely to spill in the largest blocks.
+const LARGE_KERNEL_BYTES: usize = 128 << 10;
+
 pub struct Program {
     source: compile_service::Module,
     /// The PTX's target: 86 for `.target sm_86`.
     pub architecture: u32,
     pub kernels: Vec<Entry>,
     pub variables: Vec<Variable>,
+    /// Whether its kernels are large on average.
+    pub has_large_kernels: bool,
     kernel_indices: FxHashMap<String, usize>,
     managed: OnceCell<Variables>,
     has_launched: AtomicBool,
@@ -52,9 +57,11 @@ impl Program {
     pub fn new(image: &fatbin::Image) -> Result<Arc<Self>> {
         let driver = Driver::get()?;
         let ptx = image.select(driver.settings.compute_capability)?;
+        let size = ptx.size();
         let source = compile_service::Module::new(ptx.into_owned());
         let abi::ModuleSummary { architecture, kernels, variables } =
             progress::announce("reading a module", || driver.compiler.summarise(&source))?;
+        let has_large_kernels = size > LARGE_KERNEL_BYTES * kernels.len();
         let kernel_indices = kernels.iter().map(|kernel| kernel.name.clone()).zip(0..).collect();
         let kernels = kernels.into_iter().map(|kernel| Entry {
             name: CString::new(&*kernel.name).expect("PTX ends at its first zero byte"),
@@ -68,6 +75,7 @@ impl Program {
             architecture,
             kernels,
             variables,
+            has_large_kernels,
             kernel_indices,
             managed,
             has_launched,

@@ -48,16 +48,49 @@ impl Function {
         {
             max_threads = self.max_threads();
         }
-        let [unguarded, _] = self.ordinary(max_threads);
-        // The compiler guards code that can fail itself, even in the unguarded variant.
-        let guarded = self.instance.runtime.may_have_failed()
-            && !unguarded.get().is_some_and(|code| code.can_fail);
-        Variant { guarded, ..Variant::plain(max_threads) }
+        let plain = Variant::plain(max_threads);
+        let guarded = self.instance.runtime.may_have_failed() && !self.guards_itself(plain);
+        Variant { guarded, ..plain }
+    }
+
+    /// Whether an unguarded variant is loaded and can fail. The compiler guards such code in any case.
+    fn guards_itself(&self, plain: Variant) -> bool {
+        let [unguarded, _] = self.ordinary(plain.max_threads);
+        let others =
+            self.variants.others.iter().filter(|(_, it)| it.0 == plain).map(|(_, it)| &it.2);
+        unguarded.get().into_iter().chain(others).any(|code| code.can_fail)
     }
 
     /// The code for an ordinary launch with blocks of `threads`.
     pub fn code(&self, threads: u32) -> Result<&hip::Code> {
         self.code_for(self.variant(threads), LaunchImports::default())
+    }
+
+    /// The code by which to check a launch with this much dynamic shared memory. If that alone outgrows LDS, the
+    /// ordinary code would never run, and so is not compiled unless the launch seems to have too much.
+    pub fn code_with_shared(&self, threads: u32, shared_bytes: u32) -> Result<&hip::Code> {
+        let outgrows_lds = shared_bytes > self.device().shared_bytes();
+        if outgrows_lds
+            && self.any_ordinary().is_none()
+            && shared_bytes <= self.max_dynamic_shared_bytes(0)
+        {
+            let imports =
+                LaunchImports { slab_bytes: Some(shared_bytes), ..LaunchImports::default() };
+            let code = self.code_for(self.variant(threads), imports)?;
+            if shared_bytes <= self.max_dynamic_shared_bytes(code.shared_variable_bytes) {
+                return Ok(code);
+            }
+        }
+        self.code(threads)
+    }
+
+    /// The code that answers a query. If none is loaded, it is that which a launch is most likely to use too.
+    ///
+    /// A small kernel's code for the largest blocks serves every launch. A large kernel's would spill, and NVIDIA's
+    /// GPUs run such a kernel only in small blocks.
+    pub fn code_for_query(&self) -> Result<&hip::Code> {
+        let threads = if self.instance.program.has_large_kernels { 1 } else { self.max_threads() };
+        self.any_ordinary().map_or_else(|| self.code(threads), Ok)
     }
 
     pub fn code_for(&self, variant: Variant, imports: LaunchImports) -> Result<&hip::Code> {
@@ -74,7 +107,12 @@ impl Function {
     }
 
     pub fn is_loaded(&self) -> bool {
-        self.variants.ordinary.iter().flatten().any(|code| code.get().is_some())
+        self.any_ordinary().is_some() || !self.variants.others.is_empty()
+    }
+
+    /// Some code for ordinary launches that is loaded, of the largest class that has any.
+    fn any_ordinary(&self) -> Option<&hip::Code> {
+        self.variants.ordinary.iter().rev().flatten().find_map(OnceCell::get)
     }
 
     /// Loads the code for every block-size class.

@@ -38,8 +38,8 @@ impl Launch {
         let (threads, allowed) = (self.threads(), function.entry().kernel.block);
         valid(threads <= allowed.max_threads())?;
         valid(!matches!(allowed, BlockSize::Exactly(block) if block != self.block))?;
-        let code = function.code(threads)?;
-        valid(self.shared_bytes <= function.max_dynamic_shared_bytes(code))?;
+        let code = function.code_with_shared(threads, self.shared_bytes)?;
+        valid(self.shared_bytes <= function.max_dynamic_shared_bytes(code.shared_variable_bytes))?;
         if self.cooperative {
             let each = function.resident_blocks(threads, self.shared_bytes as usize)?;
             let room = each * function.device().multiprocessors();

@@ -17,7 +17,10 @@ const NO_SPILLS: &[u8] = b"\xb1.vgpr_spill_count\0";
 pub struct Code {
     pub(super) function: hipFunction_t,
     pub registers: u32,
+    /// The LDS that it takes before any dynamic shared memory.
     pub static_shared_bytes: u32,
+    /// The size of its shared variables. That is the same, unless it keeps them in a slab.
+    pub shared_variable_bytes: u32,
     pub local_bytes: u32,
     /// What recursion or `alloca` may use, if the kernel has either.
     pub stack: Option<Stack>,
@@ -67,7 +70,10 @@ impl Code {
         let CodeObject { image, can_fail, near_arguments, .. } = object;
         let offsets = symbols::offsets(&image).unwrap_or_default();
         let is_parent = offsets.contains_key(symbols::LAUNCHES);
-        let regular_for = offsets.get(symbols::REGULAR_BLOCKS).map(|&at| image[at].into());
+        let [regular_for, in_slab] =
+            [symbols::REGULAR_BLOCKS, symbols::SLAB_VARIABLE_BYTES].map(|name| {
+                offsets.get(name).map(|&at| bytemuck::pod_read_unaligned(&image[at..][..4]))
+            });
         let spills = !image.windows(NO_SPILLS.len()).any(|it| it == NO_SPILLS);
         // SAFETY: the image is a whole ELF file, and is kept until it is unloaded.
         let handle = output(|to| unsafe { call!(hipModuleLoadData(to, image.as_ptr().cast())) })?;
@@ -80,10 +86,12 @@ impl Code {
             output(|to| unsafe { call!(hipFuncGetAttribute(to, attribute, function)) })
                 .map(i32::cast_unsigned)
         };
+        let static_shared_bytes = attribute(HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
         Ok(Self {
             function,
             registers: attribute(HIP_FUNC_ATTRIBUTE_NUM_REGS)?,
-            static_shared_bytes: attribute(HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
+            static_shared_bytes,
+            shared_variable_bytes: in_slab.unwrap_or(static_shared_bytes),
             local_bytes: attribute(HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
             stack,
             can_fail,

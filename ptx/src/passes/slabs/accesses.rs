@@ -13,7 +13,7 @@ pub const WINDOW: Layout = Layout { size: (64 << 10) - 128, alignment: 128 };
 /// Where the variables lie in a slab. The dynamic shared memory comes last.
 pub struct Places {
     pub variables: SecondaryMap<SharedId, u32>,
-    dynamic: u32,
+    pub dynamic: u32,
 }
 
 impl Places {

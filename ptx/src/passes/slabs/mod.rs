@@ -19,6 +19,7 @@ pub fn run(program: &mut Program) {
         return;
     }
     let places = Places::of(&std::mem::take(&mut program.shared));
+    program.slab_variable_bytes = Some(places.dynamic);
     let [window, loan] = [WINDOW, loan::LAYOUT].map(|it| program.shared.push(it));
     let threads = most_threads(program);
     for function in program.functions.values_mut() {
