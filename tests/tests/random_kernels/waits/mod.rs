@@ -21,6 +21,7 @@ use std::{
 
 use carmine_tests::{Gpu, sweep};
 use fastrand::Rng;
+use rayon::prelude::*;
 
 use self::{language::Kernel, plan::Plan};
 use crate::random;
@@ -31,7 +32,7 @@ const SCHEDULES: u64 = 2;
 /// Each kernel has the next seed, so `CARMINE_TEST_SEED` can start with one that has failed.
 #[test]
 fn threads_wait_for_each_other_as_in_an_interpreter() {
-    (sweep::seed()..).take(random::cases_or(60, 5000) as usize).for_each(compare);
+    (sweep::seed()..).take(random::cases_or(60, 5000) as usize).par_bridge().for_each(compare);
 }
 
 fn compare(seed: u64) {
