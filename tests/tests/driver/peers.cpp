@@ -62,8 +62,33 @@ void a_graph_on_both() {
   EXPECT(download(word)[0] == 123);
 }
 
+// Checking the cooperative kernel asks the second GPU. The branches must still get streams of the first.
+void branches_beside_a_cooperative_kernel_of_the_other_device() {
+  auto words = GET(CUdeviceptr, cuMemAllocManaged(&it, 12, CU_MEM_ATTACH_GLOBAL));
+  OK(cuMemsetD32(words, 0, 3));
+  auto graph = GET(CUgraph, cuGraphCreate(&it, 0));
+  CUgraphNode last;
+  for (unsigned digit = 1; digit <= 3; digit++) {
+    CUmodule own;
+    OK(cuCtxSetCurrent(digit == 3 ? second : context));
+    CUdeviceptr word = words + 4 * (digit - 1);
+    void *arguments[] = {&word, &digit};
+    CUDA_KERNEL_NODE_PARAMS kernel{load_append(&own), 1, 1, 1, 1, 1, 1, 0, arguments};
+    OK(cuGraphAddKernelNode(&last, graph, nullptr, 0, &kernel));
+  }
+  CUkernelNodeAttrValue value{};
+  value.cooperative = 1;
+  OK(cuGraphKernelNodeSetAttribute(last, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value));
+  OK(cuCtxSetCurrent(context));
+  CUstream stream = new_stream();
+  OK(cuGraphLaunch(GET(CUgraphExec, cuGraphInstantiate(&it, graph, 0)), stream));
+  OK(cuStreamSynchronize(stream));
+  EXPECT(download(words, 3) == Words{1, 2, 3});
+}
+
 int main(int count, char **) {
-  if (count == 1) return run({access, a_pool_of_the_other_device, a_graph_on_both});
+  if (count == 1)
+    return run({access, a_pool_of_the_other_device, a_graph_on_both, branches_beside_a_cooperative_kernel_of_the_other_device});
   if (cuInit(0) == CUDA_ERROR_NO_DEVICE) return 0;
   char address[16];
   for (int device = 0; cuDeviceGetPCIBusId(address, sizeof address, device) == CUDA_SUCCESS; device++) puts(address);

@@ -21,13 +21,12 @@ impl Function {
         if self.needs_slab(code, shared_bytes) {
             return Ok(1);
         }
-        self.device().gpu.select()?;
+        let gpu = &self.device().gpu;
         // HIP forgets that shared memory is allocated in granules, and counts blocks that do not fit.
         let own = code.static_shared_bytes as usize;
-        let padded = (own + shared_bytes as usize)
-            .next_multiple_of(self.device().gpu.shared_granule())
-            - own;
-        Ok(code.resident_blocks(threads, padded)?.min(self.device().max_resident_blocks()))
+        let padded = (own + shared_bytes as usize).next_multiple_of(gpu.shared_granule()) - own;
+        let blocks = gpu.while_selected(|| code.resident_blocks(threads, padded))?;
+        Ok(blocks.min(self.device().max_resident_blocks()))
     }
 
     /// The most dynamic shared memory with which `blocks` blocks still fit on a multiprocessor.

@@ -164,14 +164,13 @@ impl Gpu {
         unsafe { call!(hipSetDevice(before)) }.and(result)
     }
 
-    /// Runs `work` on this GPU, without disturbing a capture that the program has begun in HIP itself.
+    /// The same, without disturbing a capture that the program has begun in HIP itself.
     pub fn outside_capture<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.select()?;
         let mut mode = hipStreamCaptureModeRelaxed;
         // SAFETY: the mode is a live value.
         let mut exchange = || unsafe { call!(hipThreadExchangeStreamCaptureMode(&mut mode)) };
         exchange()?;
-        let result = work();
+        let result = self.while_selected(work);
         exchange().and(result)
     }
 }
