@@ -16,6 +16,10 @@ void properties() {
   OK(cuStreamSetAttribute(urgent, CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY, &value));
   OK(cuStreamCopyAttributes(plain, urgent));
   EXPECT(GET(CUstreamAttrValue, cuStreamGetAttribute(plain, CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY, &it)).syncPolicy == CU_SYNC_POLICY_YIELD);
+  EXPECT(GET(CUstreamAttrValue, cuStreamGetAttribute(urgent, CU_STREAM_ATTRIBUTE_PRIORITY, &it)).priority == highest);
+  value.priority = lowest;
+  OK(cuStreamSetAttribute(urgent, CU_STREAM_ATTRIBUTE_PRIORITY, &value));
+  EXPECT(GET(CUstreamAttrValue, cuStreamGetAttribute(urgent, CU_STREAM_ATTRIBUTE_PRIORITY, &it)).priority == lowest);
   OK(cuStreamDestroy(urgent));
   OK(cuStreamDestroy(plain));
 }

@@ -43,7 +43,7 @@ implement! { after_init:
     }
 
     fn cuStreamGetPriority(stream: Handle<Stream>, priority: Out<i32>) {
-        priority.set(Self::queue(stream)?.priority())
+        priority.set(Self::queue(stream)?.tuning().lock().priority())
     }
 
     fn cuStreamGetId(stream: Handle<Stream>, id: Out<u64>) {
@@ -70,11 +70,7 @@ implement! { after_init:
     }
 
     fn cuStreamGetAttribute(stream: Handle<Stream>, id: CUlaunchAttributeID, value: Out<tuning::Value>) {
-        let queue = Self::queue(stream)?;
-        match id {
-            CU_LAUNCH_ATTRIBUTE_PRIORITY => value.set(tuning::number(queue.priority().cast_unsigned())),
-            _ => value.set(queue.tuning().lock().get(OF_STREAMS, id)?),
-        }
+        value.set(Self::queue(stream)?.tuning().lock().get(OF_STREAMS, id)?)
     }
 
     fn cuStreamSetAttribute(stream: Handle<Stream>, id: CUlaunchAttributeID, value: In<tuning::Value>) {

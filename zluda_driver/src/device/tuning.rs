@@ -40,6 +40,14 @@ pub const OF_LAUNCHES: &[CUlaunchAttributeID] = &[
 pub struct TuningAttributes(BTreeMap<u32, Value>);
 
 impl TuningAttributes {
+    pub fn with_priority(priority: i32) -> Self {
+        Self([(CU_LAUNCH_ATTRIBUTE_PRIORITY.0, number(priority.cast_unsigned()))].into())
+    }
+
+    pub fn priority(&self) -> i32 {
+        self.0.get(&CU_LAUNCH_ATTRIBUTE_PRIORITY.0).map_or(0, |it| it[0].cast_signed())
+    }
+
     pub fn get(&self, known: &[CUlaunchAttributeID], id: CUlaunchAttributeID) -> Result<Value> {
         let automatic = id == CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY;
         let default = number(if automatic { CU_SYNC_POLICY_AUTO.0 } else { 0 });

@@ -251,10 +251,6 @@ impl Queue {
         }
     }
 
-    pub fn priority(&self) -> i32 {
-        self.stream.priority
-    }
-
     /// Functions and events work only with the streams of their own context.
     pub fn check_context(&self, context: &Context) -> Result {
         require(context.handle == self.context().handle, CUDA_ERROR_INVALID_HANDLE)

@@ -34,7 +34,6 @@ pub struct Stream {
     /// The owner of that context.
     pub context: Arc<Context>,
     pub(super) role: Role,
-    pub(super) priority: i32,
     pub(super) hip: Arc<hip::Stream>,
     /// Set while the stream is capturing.
     pub capture_point: Mutex<Option<CapturePoint>>,
@@ -131,13 +130,13 @@ impl Stream {
                 hip.follow(gate)?;
             }
         }
-        let (handle, capture_point, tuning, lanes, deputy, launch_buffer) = Default::default();
+        let tuning = Mutex::new(TuningAttributes::with_priority(priority));
+        let (handle, capture_point, lanes, deputy, launch_buffer) = Default::default();
         Ok(Self {
             handle,
             home,
             context,
             role,
-            priority,
             hip,
             capture_point,
             tuning,
