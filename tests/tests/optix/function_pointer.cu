@@ -1,7 +1,7 @@
-// A miss program that traces a ray of its own, in a function that it calls only through a pointer.
+// Programs that call OptiX in functions that they reach only through pointers.
 #include "device.h"
 
-struct Parameters { unsigned *tmax; };
+struct Parameters { unsigned *result; };
 extern "C" { __constant__ Parameters parameters; }
 
 __device__ void trace_another() {
@@ -19,5 +19,11 @@ PROGRAM __miss__pointer() {
 PROGRAM __raygen__pointer() {
     unsigned a = 0, b = 0;
     optixTrace(0, {0, 0, 0}, {0, 0, 1}, 0, 5, 0, 255, 0, 0, 0, 0, a, b);
-    *parameters.tmax = a;
+    *parameters.result = a;
 }
+
+__device__ unsigned third_attribute() { return optixGetAttribute_2(); }
+
+__device__ unsigned (*volatile attribute)() = third_attribute;
+
+PROGRAM __raygen__attribute() { *parameters.result = attribute(); }

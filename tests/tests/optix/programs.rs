@@ -6,10 +6,11 @@ use std::{
     sync::{LazyLock, Mutex},
 };
 
-use carmine_tests::{Gpu, optix::*};
+use carmine_tests::{Error, Gpu, assert_holds, emulated_gpu, optix::*};
 
 use crate::{
     model::{IDENTITY, Instance, Node, Part, Primitives},
+    role, run_in_child, test_name,
     upload::Uploads,
 };
 
@@ -182,9 +183,8 @@ fn callables_of_two_modules_each_see_their_own_record() {
     );
 }
 
-/// The pipeline has no other program that traces within a trace.
-#[test]
-fn a_program_keeps_its_ray_across_a_trace_behind_a_function_pointer() {
+/// Launches one of the ray generation programs of `function_pointer.cu`, and gives the word that it stores.
+fn launch_with_pointers(start: &str) -> Result<u32, Error> {
     let options = OptixPipelineCompileOptions {
         numPayloadValues: 2,
         pipelineLaunchParamsVariableName: c"parameters".as_ptr(),
@@ -194,7 +194,7 @@ fn a_program_keeps_its_ray_across_a_trace_behind_a_function_pointer() {
     let (context, ptx) = (Context::default(), compile("tests/optix/function_pointer.cu", "--ptx"));
     let module = context.module(&options, &ptx).unwrap_or_else(|_| panic!("{}", take_log()));
     let groups @ [start, miss] = [
-        (OPTIX_PROGRAM_GROUP_KIND_RAYGEN, "__raygen__pointer"),
+        (OPTIX_PROGRAM_GROUP_KIND_RAYGEN, start),
         (OPTIX_PROGRAM_GROUP_KIND_MISS, "__miss__pointer"),
     ]
     .map(|(kind, name)| context.group(kind, &[Some((module, name))]).unwrap());
@@ -205,9 +205,26 @@ fn a_program_keeps_its_ray_across_a_trace_behind_a_function_pointer() {
         miss: Some(records([(miss, 0)])),
         ..Table::default()
     };
-    let tmax = Gpu::get().buffer(&[0u32]);
-    table.launch(pipeline, tmax.address(), [1; 3]).unwrap();
-    assert_eq!(tmax.read::<u32>(), [5]);
+    let result = Gpu::get().buffer(&[0u32]);
+    table.launch(pipeline, result.address(), [1; 3]).map(|()| result.read::<u32>()[0])
+}
+
+/// The pipeline has no other program that traces within a trace.
+#[test]
+fn a_program_keeps_its_ray_across_a_trace_behind_a_function_pointer() {
+    assert_eq!(launch_with_pointers("__raygen__pointer").unwrap(), 5);
+}
+
+/// It fails its context, and so has a process of its own.
+#[test]
+#[cfg_attr(driver = "nvidia", ignore = "NVIDIA leaves this undefined")]
+fn an_attribute_too_many_behind_a_function_pointer_fails_the_launch() {
+    if role().is_none() {
+        let outcome = run_in_child(&test_name(), &emulated_gpu(), "launch").success();
+        return assert_holds(&outcome.stderr, &["numAttributeValues"]);
+    }
+    let error = launch_with_pointers("__raygen__attribute").unwrap_err();
+    assert_eq!(error.code, cuda_types::CUDA_ERROR_ASSERT);
 }
 
 /// The compiler suspends the threads that wait for the lock, which moves their state to a frame of its own.

@@ -15,6 +15,7 @@ use crate::{
     Stage::{self, *},
     launch::Header,
     layout::{Handle, Traversable, instance, leaf},
+    module::PREFIX,
     shape::Shape,
 };
 
@@ -29,6 +30,8 @@ const NOT_EXCEPTION: &[Stage] =
 
 /// The words of a payload.
 const PAYLOAD: &str = "rrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrr";
+
+const ATTRIBUTE_CLAIM: &str = "an attribute's index is below the pipeline's numAttributeValues";
 
 type Body = dyn Fn(&Runtime, &[Value]) -> Vec<Value>;
 
@@ -96,7 +99,13 @@ impl Intrinsic {
     }
 
     pub fn define(&self, runtime: &Runtime, name: &str, unit: &mut Unit) {
-        unit.function(name, &self.parameters, |arguments| (self.body)(runtime, arguments));
+        unit.function(&[PREFIX, name].concat(), &self.parameters, |arguments| {
+            // Linking refuses such a call, unless it is behind a pointer or in another module's function.
+            if attributes(name) > runtime.options.attribute_words {
+                fail("OptiX", ATTRIBUTE_CLAIM);
+            }
+            (self.body)(runtime, arguments)
+        });
     }
 }
 
@@ -306,10 +315,7 @@ fn query(name: &str, number: usize, is_outgoing: bool) -> Option<Intrinsic> {
 
         "hit_kind" | "hitkind" => ask!(WITH_HIT, ":r", |it| it.kind.load()),
         "attribute" if is_outgoing => ask!(WITH_HIT, "r:r", |it, x| {
-            it.attributes.require_index(
-                x[0],
-                "an attribute's index is below the pipeline's numAttributeValues",
-            );
+            it.attributes.require_index(x[0], ATTRIBUTE_CLAIM);
             it.attributes.get(x[0])
         }),
         "attribute" => ask!(WITH_HIT, ":r", |it| it.attributes.get(Type::I32.value(number))),

@@ -21,7 +21,6 @@ use kernels::*;
 use crate::{
     Options, Program, Stage,
     launch::{self, Records},
-    module::PREFIX,
 };
 
 /// `(verdict) = ()`: not zero while a program that has ignored a hit or ended its ray is returning.
@@ -85,7 +84,7 @@ pub fn generate(
     for name in intrinsics {
         // A module is refused if a program reaches one that is missing, so that one is never called.
         if let Some(intrinsic) = intrinsics::find(name) {
-            intrinsic.define(&runtime, &[PREFIX, name].concat(), &mut unit);
+            intrinsic.define(&runtime, name, &mut unit);
         }
     }
     unit.to_string()
