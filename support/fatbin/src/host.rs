@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use object::{Object, ObjectSection, read::archive::ArchiveFile};
+use object::{AddressSize, FileKind, Object, ObjectSection, read::archive::ArchiveFile};
 
 use crate::{
     CONTAINER_MAGIC, ELF_MAGIC, Error, Image, LINKED_WRAPPER, container::Container, cubin, field,
@@ -14,9 +14,11 @@ const ARCHIVE_MAGIC: [u8; 4] = *b"!<ar";
 const WINDOWS_MAGIC: &[u8] = b"MZ";
 const WRAPPER_SIZE: usize = 24;
 
-/// Whether a file that starts with these bytes is of a binary format that can hold images.
+/// Whether a file that starts with these bytes is of a binary format that can hold images. The first 32
+/// are enough.
 pub fn is_binary(start: &[u8]) -> bool {
     start.starts_with(WINDOWS_MAGIC)
+        || is_windows_object(start)
         || matches!(start.first_chunk().copied(), Some(ELF_MAGIC | CONTAINER_MAGIC | ARCHIVE_MAGIC))
 }
 
@@ -29,16 +31,20 @@ pub fn images(file: &[u8]) -> Result<Vec<Image<'_>>, Error> {
         Some(CONTAINER_MAGIC) => {
             Ok(containers(file)?.into_iter().map(|(_, unit)| Image::of(unit)).collect())
         }
-        _ if file.starts_with(WINDOWS_MAGIC) => in_host_binary(file),
+        _ if file.starts_with(WINDOWS_MAGIC) || is_windows_object(file) => in_host_binary(file),
         _ => Ok(vec![Image::parse(file)?]),
     }
+}
+
+fn is_windows_object(file: &[u8]) -> bool {
+    matches!(FileKind::parse(file), Ok(FileKind::Coff | FileKind::CoffBig))
 }
 
 fn in_archive(file: &[u8]) -> Result<Vec<Image<'_>>, Error> {
     let mut images = Vec::new();
     for member in ArchiveFile::parse(file).map_err(Error::invalid)?.members() {
         let member = member.and_then(|member| member.data(file)).map_err(Error::invalid)?;
-        if member.starts_with(&ELF_MAGIC) {
+        if member.starts_with(&ELF_MAGIC) || is_windows_object(member) {
             images.extend(in_host_binary(member)?);
         }
     }
@@ -48,10 +54,10 @@ fn in_archive(file: &[u8]) -> Result<Vec<Image<'_>>, Error> {
 fn in_host_binary(bytes: &[u8]) -> Result<Vec<Image<'_>>, Error> {
     let file = object::File::parse(bytes).map_err(Error::invalid)?;
     // CUDA has no 32-bit hosts.
-    if !file.is_64() {
+    if file.architecture().address_size() != Some(AddressSize::U64) {
         return Ok(Vec::new());
     }
-    // A Windows file keeps only the first eight characters of a section's name.
+    // A linked Windows file keeps only the first eight characters of a section's name.
     let kept =
         |name: &'static str| if bytes.starts_with(WINDOWS_MAGIC) { &name[..8] } else { name };
     let section = |name| match file.section_by_name(kept(name)) {

@@ -110,3 +110,26 @@ fn host_binaries_give_their_images_without_the_device_linker_s_own() {
     let this_test = fs::read(std::env::current_exe().unwrap()).unwrap();
     assert!(images(&this_test).unwrap().is_empty());
 }
+
+/// nvcc writes no object for Windows here, so binutils wrap a fatbin in one.
+#[test]
+fn objects_and_static_libraries_for_windows_give_their_images() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("fatbin"), nvcc("-fatbin kernel.cu")).unwrap();
+    let make = |program, arguments: &str, output| {
+        let mut command = Command::new(program);
+        assert!(
+            command.current_dir(&folder).args(arguments.split(' ')).status().unwrap().success()
+        );
+        fs::read(folder.path().join(output)).unwrap()
+    };
+    for format in ["pe-x86-64", "pe-bigobj-x86-64"] {
+        let wrap = format!(
+            "-I binary -B i386:x86-64 -O {format} --rename-section .data=.nv_fatbin fatbin k.obj"
+        );
+        for file in [make("objcopy", &wrap, "k.obj"), make("ar", "rc k.lib k.obj", "k.lib")] {
+            let [image] = images(&file).unwrap().try_into().expect(format);
+            assert!(only_text(&image, 86).contains(KERNEL));
+        }
+    }
+}
