@@ -14,9 +14,6 @@ use fatbin::Ptx;
 use memmap2::Mmap;
 use walkdir::WalkDir;
 
-/// The driver's default, so that these commands pick the same PTX from a fatbin as it does.
-pub const COMPUTE_CAPABILITY: u32 = 86;
-
 /// A larger file is mapped into memory instead of read. Only a part of such a library is PTX, and a
 /// module that is too large is refused by its size alone.
 const LARGEST_READ: u64 = 256 << 20;
@@ -57,9 +54,11 @@ impl Module<'_> {
     }
 }
 
-pub fn modules<'a>(path: &Path, contents: &'a [u8]) -> Result<Vec<Module<'a>>, fatbin::Error> {
+/// The modules of a file. Of each fatbin it takes the PTX that the driver would.
+pub fn modules<'a>(path: &Path, contents: &'a [u8]) -> Result<Vec<Module<'a>>> {
+    let capability = manifest::compute_capability().map_err(anyhow::Error::msg)?;
     let images = fatbin::images(contents)?;
-    let units: Vec<_> = images.iter().map(|image| image.select(COMPUTE_CAPABILITY)).collect();
+    let units: Vec<_> = images.iter().map(|image| image.select(capability)).collect();
     let several = units.len() > 1;
     let name = |number| match several {
         true => format!("{}#{number}", path.display()),
@@ -86,9 +85,9 @@ pub fn files(input: &Path) -> Result<Vec<PathBuf>> {
 
 /// A file that cannot be opened counts, so that the caller tries it and reports the error.
 fn could_hold_code(path: &Path) -> bool {
-    let mut start = [0; 4];
+    let mut start = Vec::new();
     SUFFIXES.iter().any(|suffix| path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes()))
-        || File::open(path).map_or(true, |mut file| {
-            file.read_exact(&mut start).is_ok() && fatbin::is_binary(&start)
+        || File::open(path).map_or(true, |file| {
+            file.take(32).read_to_end(&mut start).is_ok() && fatbin::is_binary(&start)
         })
 }

@@ -23,7 +23,6 @@ use compile_service::{Cache, Compiler, Module};
 use self::report::Report;
 use crate::{
     driver::Driver,
-    input,
     installation::{self, Installation},
     run::{self, Emulation},
 };
@@ -130,7 +129,8 @@ fn run_trial(report: &mut Report, name: &str, device: i32) {
 fn compiler() -> Result<String> {
     let (path, text) = (env::current_exe()?, sweep::ptx(&rows::ROWS[0]));
     let image = fatbin::Image::parse(text.as_bytes())?;
-    let module = Module::new(image.select(input::COMPUTE_CAPABILITY)?.into_owned());
+    // Plain PTX is selected at any compute capability.
+    let module = Module::new(image.select(0)?.into_owned());
     Compiler::with_cache(&path, None)
         .compile(&module, sweep::KERNEL, "gfx1100", abi::Variant::plain(abi::MAX_BLOCK_THREADS))
         .context("check that the folder for temporary files (TMPDIR) exists and has room")?;

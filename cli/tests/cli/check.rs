@@ -58,6 +58,20 @@ fn reads_what_nvcc_builds() {
 }
 
 #[test]
+fn the_compute_capability_selects_the_ptx_as_it_does_for_the_driver() {
+    let folder = tempfile::tempdir().unwrap();
+    let fatbin = folder.path().join("both.fatbin");
+    let both = "-gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_86,code=compute_86";
+    nvcc(&format!("-fatbin {both} tests/inputs/by_architecture.cu"), &fatbin);
+    let check = |code, capability| {
+        expect(code, carmine("check").arg(&fatbin).env("CARMINE_COMPUTE_CAPABILITY", capability))
+    };
+    assert_holds(&check(0, ""), &["2 of 2 kernels"]);
+    assert_holds(&check(0, "8.0"), &["1 of 1 kernel "]);
+    assert_holds(&check(1, "new"), &["CARMINE_COMPUTE_CAPABILITY is `new`"]);
+}
+
+#[test]
 fn an_input_with_nothing_to_check_is_a_fault() {
     let text = expect(1, &mut carmine("check nowhere.ptx /bin/sh src/run"));
     let parts = ["nowhere.ptx: No such file", "/bin/sh: it holds no CUDA", "run: it holds no CUDA"];

@@ -4,12 +4,14 @@
 //! `check` and `doctor` read the same tables. A new library therefore needs one row in [`FILES`],
 //! and a `replacement` in its row of [`NVIDIA_LIBRARIES`].
 
+mod capability;
 pub mod driver_functions;
 mod files;
 pub mod layout;
 mod nvidia;
 mod programs;
 
+pub use capability::compute_capability;
 pub use files::{
     Archive, DRIVER, EXECUTABLE, FILES, File, HOOKS, Injection, MATH, NVIDIA_SMI, Names, Origin,
 };
