@@ -179,11 +179,12 @@ pub fn general(
     let (ty, columns) = (a.ty(), if vectors.is_some() { n } else { 0 });
     let host = Host::new(queue, 1, &[([n, n], ty), ([n, 1], ty.complex()), ([n, columns], ty)])?;
     host.send(0, Band::WHOLE, a)?;
-    host.run(
-        if ty.is_complex() { iterations::general_complex } else { iterations::general_real },
-        info,
-        n,
-    )?;
+    let job: Job = match ty {
+        Type::F32 => iterations::general_real::<true>,
+        Type::F64 => iterations::general_real::<false>,
+        _ => iterations::general_complex,
+    };
+    host.run(job, info, n)?;
     match values.ty().is_complex() {
         true => host.receive(1, 1, values)?,
         false => host.receive_parts(1, values)?,

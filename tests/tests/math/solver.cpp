@@ -268,14 +268,13 @@ void other_eigen() {
 }
 
 template <class T>
-void general() {
+void general(Index n, void (*prepare)(Matrix<T> &)) {
   using Complex = std::conditional_t<sizeof(Real<T>) == 4, cuComplex, cuDoubleComplex>;
-  Index n = between(1, 90);
   bool is_split = !is_complex<T> && coin();
   describe(std::string("geev ") + Traits<T>::name, n, is_split);
   Matrix<T> a(full(n, n)), v(full(n, n)), parts(strided(2 * n, 1));
   Matrix<Complex> w(strided(n, 1));
-  vary(a);
+  prepare(a);
   Dense before = a.dense();
   Info info;
   auto code = Traits<T>::code;
@@ -290,6 +289,17 @@ void general() {
   });
   EXPECT(*info == 0 && std::abs(norm(vectors) - std::sqrt(n)) < 1e-4);
   EXPECT(is_small<T>(before * vectors - vectors * diagonal(values, n, n), norm(before)));
+}
+
+template <class T>
+void any_general() {
+  general<T>(between(1, 90), vary<T>);
+}
+
+// Rounding errors split the repeated eigenvalue 0 into conjugate pairs, whose imaginary parts are too small for a float.
+void tiny_pairs() {
+  for (Index n : {30, 89})
+    general<float>(n, [](Matrix<float> &a) { a.change([](Wide, Index i, Index j) { return 2e-25 * (i % 2 == j % 2); }); });
 }
 
 enum Form { LAPACK, JACOBI, BATCHED, APPROXIMATE };
@@ -446,9 +456,9 @@ void with_solver() {
 
 void factors() { TYPES(lu), TYPES(cholesky), TYPES(ldl); }
 void orthogonal() { TYPES(qr), TYPES(equal_columns), TYPES(bidiagonal), TYPES(svd); }
-void spectra() { TYPES(eigen), TYPES(other_eigen), TYPES(general); }
+void spectra() { TYPES(eigen), TYPES(other_eigen), TYPES(any_general); }
 void large() { rounds > 1 ? TYPES(large_eigen) : one_of<void (*)()>({large_eigen<float>, large_eigen<cuDoubleComplex>})(); }
-void others() { whole_systems(), not_finite(), unit_triangle<float>(LOWER), unit_triangle<double>(UPPER), refusals(); }
+void others() { whole_systems(), not_finite(), tiny_pairs(), unit_triangle<float>(LOWER), unit_triangle<double>(UPPER), refusals(); }
 
 int main(int, char **arguments) {
   return run(arguments, {{"factors", with_solver<factors>},

@@ -8,7 +8,7 @@ use faer::{
     traits::math_utils as math,
 };
 
-use super::{Element, largest_residual, normalise, probe, scale, vector_mode, wanted};
+use super::{Element, largest_residual, normalise, probe, vector_mode, wanted};
 use crate::host::Matrices;
 
 type Solver<T> = fn(MatRef<T>, ColMut<c64>, MatMut<c64>) -> bool;
@@ -16,12 +16,13 @@ type Solver<T> = fn(MatRef<T>, ColMut<c64>, MatMut<c64>) -> bool;
 /// Finds the complex eigenvalues and the right eigenvectors, by trying each of the `solvers` in turn.
 ///
 /// The vectors of a repeated eigenvalue can overflow in `faer`. Then a change as small as a rounding error
-/// separates the values.
+/// separates the values. An imaginary part that is not zero comes out as at least `least_imaginary`.
 fn general<T: Element>(
     mut a: MatMut<T>,
     mut values: MatMut<c64>,
     mut vectors: MatMut<c64>,
     solvers: &[Solver<T>],
+    least_imaginary: f64,
 ) -> bool {
     let (Some(factor), n) = (normalise(a.rb_mut()), a.nrows()) else { return false };
     let complex = Mat::from_fn(n, n, |row, column| {
@@ -39,16 +40,23 @@ fn general<T: Element>(
                 && finish(complex.as_ref(), values.rb().col(0), vectors.rb_mut())
         })
     });
-    scale(values, factor);
+    for value in values.col_mut(0).iter_mut() {
+        let least = if value.im == 0.0 { 0.0 } else { least_imaginary };
+        let imaginary = (value.im * factor).abs().max(least).copysign(value.im);
+        *value = c64::new(value.re * factor, imaginary);
+    }
     is_solved
 }
 
 /// The vectors are in LAPACK's form: those of a conjugate pair are the real and the imaginary part of the first.
-pub fn general_real(mut matrices: Matrices) -> bool {
+/// Only the values tell the caller which columns are pairs, so no imaginary part may underflow in the caller's precision.
+pub fn general_real<const IS_SINGLE: bool>(mut matrices: Matrices) -> bool {
+    let least = if IS_SINGLE { 0_f32.next_up().into() } else { 0_f64.next_up() };
     let (a, mut values, mut packed) =
         (matrices.take::<f64>(), matrices.take::<c64>(), matrices.take::<f64>());
     let mut vectors = Mat::zeros(packed.nrows(), packed.ncols());
-    let is_solved = general(a, values.rb_mut(), vectors.as_mut(), &[solve_real, solve_as_complex]);
+    let is_solved =
+        general(a, values.rb_mut(), vectors.as_mut(), &[solve_real, solve_as_complex], least);
     for (row, column) in
         (0..vectors.ncols()).flat_map(|column| (0..vectors.nrows()).map(move |row| (row, column)))
     {
@@ -119,7 +127,7 @@ fn solve_as_complex(a: MatRef<f64>, mut values: ColMut<c64>, mut vectors: MatMut
 
 pub fn general_complex(mut matrices: Matrices) -> bool {
     let [a, values, vectors] = [(); 3].map(|()| matrices.take::<c64>());
-    general(a, values, vectors, &[solve_complex])
+    general(a, values, vectors, &[solve_complex], 0.0)
 }
 
 fn solve_complex(a: MatRef<c64>, values: ColMut<c64>, vectors: MatMut<c64>) -> bool {
