@@ -179,7 +179,12 @@ __global__ void greatest(unsigned *word, unsigned *unused) {
 }
 
 __device__ unsigned in_device_memory;
+// clang has managed variables only for HIP.
+#ifdef __NVCC__
 __managed__ unsigned in_managed_memory;
+#else
+__device__ unsigned in_managed_memory;
+#endif
 
 __global__ void into_variables(unsigned *out) {
   atomicOr(&in_device_memory, 1 << threadIdx.x), atomicOr(&in_managed_memory, 4 << threadIdx.x);
