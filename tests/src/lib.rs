@@ -20,7 +20,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use assert::assert_holds;
+pub use assert::{assert_holds, check_each};
 pub use driver_client::Error;
 pub use gpu::{Buffer, Gpu, Module};
 pub use program::{Outcome, Program, execute, on_driver, without_our_cargo};

@@ -8,9 +8,8 @@ use std::{
 };
 
 use object::{Object, ObjectSymbol, SymbolKind};
-use rayon::prelude::*;
 
-use crate::{Outcome, Program, execute, on_driver, source, sweep, toolkit};
+use crate::{Outcome, Program, check_each, execute, on_driver, source, sweep, toolkit};
 
 const LINE_WIDTH: usize = 100;
 
@@ -79,9 +78,9 @@ pub fn on_gpus(
     rounds: impl Fn(&str) -> u32 + Sync,
 ) {
     let gpus = gpus.iter().enumerate();
-    let runs = Vec::from_iter(gpus.flat_map(|gpu| parts.iter().map(move |part| (gpu, part))));
-    runs.par_iter().for_each(|((seed, gpu), part)| {
-        let mut outcome = run_part(program, gpu, part, *seed, rounds(gpu));
+    let runs = gpus.flat_map(|gpu| parts.iter().map(move |part| (gpu, part)));
+    check_each(runs, |((seed, gpu), part)| {
+        let mut outcome = run_part(program, gpu, part, seed, rounds(gpu));
         // The programs make some calls wrongly on purpose, and check their statuses. Those messages are expected.
         let is_refusal =
             |line: &str| line.contains(" was given ") || line.ends_with(" is not supported");

@@ -2,8 +2,7 @@
 
 use std::{fs, os::unix::fs::symlink, path::Path};
 
-use carmine_tests::{emulated_gpu, execute, libraries, on_driver};
-use rayon::prelude::*;
+use carmine_tests::{check_each, emulated_gpu, execute, libraries, on_driver};
 
 const TESTERS: &str = "/usr/lib/x86_64-linux-gnu/blas";
 
@@ -18,9 +17,8 @@ fn its_testers_pass() {
     let folder = shim.path().parent().unwrap().to_owned();
     symlink(shim.path(), folder.join("libblas.so.3")).unwrap();
 
-    let testers =
-        Vec::from_iter((1..=3).flat_map(|level| "sdcz".chars().map(move |letter| (level, letter))));
-    testers.into_par_iter().with_max_len(1).for_each(|(level, letter)| {
+    let testers = (1..=3).flat_map(|level| "sdcz".chars().map(move |letter| (level, letter)));
+    check_each(testers, |(level, letter)| {
         let (name, mut command) =
             (format!("{letter}blat{level}"), on_driver(&emulated_gpu(), "1h"));
         command.arg(format!("{TESTERS}/xblat{level}{letter}")).current_dir(&folder);

@@ -2,9 +2,8 @@
 
 use std::{array, collections::BTreeSet, f32::consts::TAU};
 
-use carmine_tests::{libraries::rounds, optix::*, sweep};
+use carmine_tests::{check_each, libraries::rounds, optix::*, sweep};
 use fastrand::Rng;
-use rayon::prelude::*;
 
 use crate::{
     model::{Ball, IDENTITY, Instance, Matrix, Node, Part, Point, Primitives},
@@ -284,7 +283,7 @@ fn every_gpu_finds_the_hits_of_the_model() {
             .for_each(|it| it(seed));
     }
     let (test, first) = (test_name(), sweep::seed() as usize);
-    sweep::all_gpus().par_iter().enumerate().for_each(|(index, gpu)| {
+    check_each(sweep::all_gpus().iter().enumerate(), |(index, gpu)| {
         let mut outcome = run_in_child(&test, gpu, &(first + index).to_string());
         outcome.stderr += &format!("This was {gpu}, with the seed {}.", first + index);
         assert!(outcome.success().stdout.contains("1 passed"));

@@ -19,9 +19,8 @@ use std::{
     time::Duration,
 };
 
-use carmine_tests::{Gpu, sweep};
+use carmine_tests::{Gpu, check_each, sweep};
 use fastrand::Rng;
-use rayon::prelude::*;
 
 use self::{language::Kernel, plan::Plan};
 use crate::random;
@@ -32,7 +31,7 @@ const SCHEDULES: u64 = 2;
 /// Each kernel has the next seed, so `CARMINE_TEST_SEED` can start with one that has failed.
 #[test]
 fn threads_wait_for_each_other_as_in_an_interpreter() {
-    (sweep::seed()..).take(random::cases_or(60, 5000) as usize).par_bridge().for_each(compare);
+    check_each((sweep::seed()..).take(random::cases_or(60, 5000) as usize), compare);
 }
 
 fn compare(seed: u64) {
