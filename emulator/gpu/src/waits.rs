@@ -86,7 +86,7 @@ pub(crate) enum Counter {
 impl Counter {
     pub(crate) const ALL: [Counter; 6] =
         [Counter::Vm, Counter::Lgkm, Counter::Sample, Counter::Bvh, Counter::Km, Counter::Vs];
-    /// A counter has six bits, and a wave stalls rather than overflow it.
+    /// A counter has six bits, and a wave stalls at any instruction that would overflow it, be that a load or a store.
     pub(crate) const LIMIT: u64 = 63;
 
     pub(crate) fn name(self) -> &'static str {
@@ -163,11 +163,9 @@ impl Waits {
         };
         for &counter in counters {
             let queue = &mut self.queues[counter as usize];
-            queue.iter_mut().for_each(|(later, _)| *later = Counter::LIMIT.min(*later + 1));
+            queue.iter_mut().for_each(|(later, _)| *later += 1);
             queue.extend(loaded.map(|loaded| (0, loaded)));
-            if queue.len() as u64 > Counter::LIMIT {
-                self.wait(counter, Counter::LIMIT);
-            }
+            self.wait(counter, Counter::LIMIT);
         }
         Ok(())
     }

@@ -68,6 +68,7 @@ fn each_wrong_program_faults() {
             LGKM,
         ),
         ("flat_load_b32 v4, v[2:3]; s_waitcnt lgkmcnt(0); flat_load_b32 v4, v[2:3]", VM),
+        ("ds_load_b32 v4, v1; .rept 62; ds_store_b32 v1, v1; .endr; v_not_b32 v6, v4", LGKM),
         ("ds_bpermute_b32 v4, v1, v1; v_fmac_f32 v4, v1, v1", LGKM),
         (
             "s_load_b32 s4, s[0:1], 0; s_load_b32 s5, s[0:1], 0; s_waitcnt lgkmcnt(1); s_not_b32 s6, s4",
@@ -97,6 +98,7 @@ fn each_right_program_runs() {
         "s_sendmsg_rtn_b32 s4, sendmsg(MSG_RTN_GET_REALTIME); s_sendmsg_rtn_b32 s5, sendmsg(MSG_RTN_GET_REALTIME); s_waitcnt lgkmcnt(1); s_not_b32 s6, s4",
         "ds_load_u16_d16_hi v4, v1; v_not_b16 v4.l, v4.l",
         "ds_load_b32 v4, v1; .rept 64; ds_load_b32 v5, v1; .endr; v_not_b32 v6, v4",
+        "ds_load_b32 v4, v1; .rept 63; ds_store_b32 v1, v1; .endr; v_not_b32 v6, v4",
     ] {
         assert_eq!(outcome(code, &[], &line(32, 32)), Ok(()), "{code}");
     }
