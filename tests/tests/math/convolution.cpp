@@ -18,7 +18,7 @@ struct Problem {
     x = {images, groups * inputs}, w = {groups * outputs, inputs}, y = {images, groups * outputs};
     for (int it = 0; it < rank; it++) {
       int taps = is_pointwise ? 1 : between(1, rank == 3 ? 3 : 4);
-      strides.push_back(one_of({1, 1, 1, 2, 2, 3})), dilations.push_back(one_of({1, 1, 2, 3}));
+      strides.push_back(one_of({1, 1, 1, 2, 2, 3, 4})), dilations.push_back(one_of({1, 1, 2, 3}));
       before.push_back(is_pointwise ? 0 : between(0, 3)), after.push_back(is_symmetric ? before[it] : between(0, 2));
       int reach = (taps - 1) * dilations[it] + 1 - before[it] - after[it];
       int size = std::max<int>(reach, coin() ? 4 * between(1, 2) : between(1, rank == 1 ? 150 : 16 / rank));
@@ -283,9 +283,28 @@ void refusals() {
   EXPECT(!strcmp(OLD(cudnnGetErrorString)(cudnnStatus_t(3)), cudnnGetErrorString(CUDNN_STATUS_BAD_PARAM)));
 }
 
+// The input's gradient takes a product for each pixel of a stride, so a query must not list billions of them.
+void large_strides() {
+  auto query = [](int height, int width) {
+    auto x = create(cudnnCreateTensorDescriptor), y = create(cudnnCreateTensorDescriptor);
+    auto filter = create(cudnnCreateFilterDescriptor);
+    auto settings = create(cudnnCreateConvolutionDescriptor);
+    OK(cudnnSetTensor4dDescriptor(x, CUDNN_TENSOR_NCHW, kind.code, 1, 1, height, width));
+    OK(cudnnSetTensor4dDescriptor(y, CUDNN_TENSOR_NCHW, kind.code, 1, 1, 1, 1));
+    OK(cudnnSetFilter4dDescriptor(filter, kind.code, CUDNN_TENSOR_NCHW, 1, 1, height, width));
+    OK(cudnnSetConvolution2dDescriptor(settings, 0, 0, height, width, 1, 1, CUDNN_CONVOLUTION, kind.wide().code));
+    size_t bytes;
+    OK(cudnnGetConvolutionForwardWorkspaceSize(dnn, x, filter, settings, y, {}, &bytes));
+    return cudnnGetConvolutionBackwardDataWorkspaceSize(dnn, filter, y, settings, x, {}, &bytes);
+  };
+  OK(query(256, 256) + query(1, 65536));
+  EXPECT(query(257, 256) == CUDNN_STATUS_NOT_SUPPORTED && query(1, 1 << 30) == CUDNN_STATUS_NOT_SUPPORTED);
+}
+
 void older() {
   for (Pass pass : {FORWARD, INPUT, FILTER}) each_kind([=] { older_interface(pass); }, 2);
   refusals();
+  large_strides();
   if (rounds) far_apart();
 }
 

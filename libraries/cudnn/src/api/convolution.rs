@@ -95,13 +95,8 @@ impl Geometry {
         };
         let is_served = a.ty == b.ty
             && [result.ty, element(self.sums)?].map(|it| it.widened()) == [a.ty.widened(); 2];
-        supported(is_served, "a convolution with that mixture of types").map(|()| Convolution {
-            pass,
-            x,
-            w,
-            y,
-            windows,
-        })
+        supported(is_served, "a convolution with that mixture of types")?;
+        Convolution { pass, x, w, y, windows }.checked()
     }
 }
 

@@ -8,6 +8,9 @@ use kernels::*;
 
 use super::{channels_last::Operand, *};
 
+/// Each phase costs the host some memory, and a launch. This many allow a stride of 256 x 256.
+const MOST_PHASES: i64 = 1 << 16;
+
 /// Every `step`-th index along a dimension.
 #[derive(Clone, Copy)]
 struct Slice {
@@ -45,8 +48,13 @@ fn sliced(tensor: Tensor, slices: [Slice; 3]) -> Tensor {
 fn phases_along(window: Window, size: i64, taps: i64) -> Vec<(Slice, Slice, Window)> {
     let Window { first, stride, step } = window;
     let period = (1..taps).find(|it| it * step % stride == 0).unwrap_or(taps);
-    let phase = |pixel: i64| {
-        let tap = (0..period).find(|it| (pixel - first - it * step) % stride == 0).unwrap_or(taps);
+    let mut first_taps = vec![taps; stride.min(size) as usize];
+    for tap in 0..period {
+        if let Some(it) = first_taps.get_mut((first + tap * step).rem_euclid(stride) as usize) {
+            *it = tap;
+        }
+    }
+    let phase = |(pixel, tap): (i64, i64)| {
         (
             Slice { first: pixel, step: stride, count: blocks_for(size - pixel, stride) },
             Slice { first: tap, step: period, count: blocks_for(taps - tap, period) },
@@ -57,7 +65,7 @@ fn phases_along(window: Window, size: i64, taps: i64) -> Vec<(Slice, Slice, Wind
             },
         )
     };
-    (0..stride.min(size)).map(phase).collect()
+    (0..).zip(first_taps).map(phase).collect()
 }
 
 pub struct Correlation {
@@ -68,6 +76,13 @@ pub struct Correlation {
 }
 
 impl Correlation {
+    pub fn has_too_many_phases(problem: &Convolution) -> bool {
+        let x = problem.images(problem.x);
+        let counts = [0, 1, 2].map(|it| problem.windows[it].stride.min(x.sizes[SPACE[it]]));
+        problem.pass == Pass::InputGradient
+            && counts.into_iter().fold(1, i64::saturating_mul) > MOST_PHASES
+    }
+
     pub fn new(problem: &Convolution) -> Self {
         let (x, w, y) =
             (problem.images(problem.x), problem.filter(problem.w), problem.images(problem.y));

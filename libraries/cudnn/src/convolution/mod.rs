@@ -17,8 +17,9 @@ use kernels::*;
 
 use self::{correlation::Correlation, filter_gradient::FilterGradient};
 use crate::{
-    Queued,
+    Queued, Result,
     pointwise::Chain,
+    supported,
     tensor::{RANK, Tensor},
     unfolded::{BATCH, COLUMNS, Digit, ROWS, Unfolded},
     workspace_for,
@@ -69,6 +70,14 @@ pub struct Convolution {
 }
 
 impl Convolution {
+    pub fn checked(self) -> Result<Self> {
+        supported(
+            !Correlation::has_too_many_phases(&self),
+            "the gradient of a convolution's input with so large a stride",
+        )?;
+        Ok(self)
+    }
+
     pub fn result(&self) -> Tensor {
         match self.pass {
             Pass::Forward => self.y,
