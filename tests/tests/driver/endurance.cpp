@@ -89,13 +89,25 @@ std::pair<long, long> memory_in_use() {
   return {heap.uordblks + heap.hblkhd, std::count(std::istreambuf_iterator<char>(maps), {}, '\n')};
 }
 
+// Single readings vary by up to a megabyte, with what other threads hold at the moment.
+// A leak raises the least of many too.
+template <class Round> std::pair<long, long> least_in_use(Round round) {
+  auto least = memory_in_use();
+  for (int count = 0; count < 100; count++) {
+    round();
+    auto now = memory_in_use();
+    least = {std::min(least.first, now.first), std::min(least.second, now.second)};
+  }
+  return least;
+}
+
 // Expects that repeating `round` does not grow the process, once a tenth as many repeats have filled
 // HIP's pools.
 template <class Round> void stays_flat(long rounds, long most_bytes_each, Round round) {
   for (long count = 0; count < rounds / 10; count++) round();
-  auto before = memory_in_use();
+  auto before = least_in_use(round);
   for (long count = 0; count < rounds; count++) round();
-  auto after = memory_in_use();
+  auto after = least_in_use(round);
   long bytes = after.first - before.first, mappings = after.second - before.second;
   if (!EXPECT(bytes < rounds * most_bytes_each && mappings < 50)) printf("%ld bytes, %ld mappings\n", bytes, mappings);
 }
