@@ -117,7 +117,7 @@ fn compile_shims(system: System, prefix: &Path, targets: &str) -> cc::Tool {
         .std("c++17")
         .define("UNUSED_TARGETS", &*Vec::from_iter(unused).join(" "))
         .cpp_link_stdlib(None)
-        .files(["src/folding.cpp", "src/lld.cpp", "src/scalar_spills.cpp"])
+        .files(["src/folding.cpp", "src/lld.cpp", "src/scalar_spills.cpp", "src/vcc_waits.cpp"])
         .compile("carmine_lld");
     shims.get_compiler()
 }

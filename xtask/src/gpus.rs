@@ -28,19 +28,18 @@ const SUITES: [&str; 9] = [
 /// of 64 lanes and other matrix instructions.
 const SECOND_GPU: &str = "gfx942";
 
-/// On each remaining GPU, CI runs only these tests of this suite, and all of [`EVERYWHERE`].
-const SAMPLE: (&str, &[&str]) = (
-    "kernels",
-    &[
-        "calls",
-        "heap",
-        "memory",
-        "stack",
-        "waits",
-        "warps",
-        "ptx_files::each_file_has_the_outcome_in_its_comments",
-    ],
-);
+/// On each remaining GPU, CI runs only these tests, each with its suite, and all of [`EVERYWHERE`].
+const SAMPLE: &[(&str, &str)] = &[
+    ("kernels", "calls"),
+    ("kernels", "heap"),
+    ("kernels", "memory"),
+    ("kernels", "stack"),
+    ("kernels", "waits"),
+    ("kernels", "warps"),
+    ("kernels", "ptx_files::each_file_has_the_outcome_in_its_comments"),
+    // One of its kernels needs the wait for VCC that LLVM loses on RDNA 4.
+    ("random_kernels", "deeply_nested_random_kernels_do_too"),
+];
 const EVERYWHERE: &str = "litmus";
 const NOT_IN_SAMPLE: &str = "left to `cargo xtask conformance gpus`";
 
@@ -131,9 +130,9 @@ fn test(runs_everything: fn(&str) -> bool) -> Result<()> {
     check_names(&listing)?;
     for &gpu in EMULATED_GPUS.iter().filter(|&&gpu| gpu != DEFAULT_EMULATED_GPU) {
         let is_sample = !runs_everything(gpu);
-        let (suites, others): (Vec<_>, Vec<_>) = SUITES
-            .into_iter()
-            .partition(|&suite| !is_sample || [SAMPLE.0, EVERYWHERE].contains(&suite));
+        let (suites, others): (Vec<_>, Vec<_>) = SUITES.into_iter().partition(|&suite| {
+            !is_sample || suite == EVERYWHERE || SAMPLE.iter().any(|it| it.0 == suite)
+        });
         if !others.is_empty() {
             eprintln!("Skipped on {gpu}, {NOT_IN_SAMPLE}: the suites {}", others.join(", "));
         }
@@ -181,7 +180,7 @@ fn check_names(listing: &Listing) -> Result<()> {
 
 fn named_tests() -> impl Iterator<Item = (&'static str, &'static str)> {
     let excluded = EXCLUSIONS.iter().flat_map(|exclusion| exclusion.tests).copied();
-    excluded.chain(SAMPLE.1.iter().map(|&name| (SAMPLE.0, name)))
+    excluded.chain(SAMPLE.iter().copied())
 }
 
 /// Those of a suite's tests that do not run on a GPU, grouped by the reason.
@@ -196,7 +195,9 @@ fn left_out<'a>(
         let excludes = |it: &&Exclusion| (it.applies_to)(gpu) && it.tests.contains(&(suite, name));
         let reason = match EXCLUSIONS.iter().find(excludes) {
             Some(exclusion) => exclusion.reason,
-            None if is_sample && suite == SAMPLE.0 && !SAMPLE.1.contains(&name) => NOT_IN_SAMPLE,
+            None if is_sample && suite != EVERYWHERE && !SAMPLE.contains(&(suite, name)) => {
+                NOT_IN_SAMPLE
+            }
             None => continue,
         };
         groups.entry(reason).or_default().push(name);

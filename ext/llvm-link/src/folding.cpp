@@ -7,12 +7,7 @@
 // When it adds a constant to a frame address that turns out to be zero, and the sum is one half of a
 // register pair, it makes a `COPY` of the constant. Later passes take that for a register.
 
-#include "llvm/CodeGen/MachineFunctionPass.h"
-#include "llvm/CodeGen/Passes.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
-#include "llvm/CodeGen/TargetPassConfig.h"
-#include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/Target/RegisterTargetPassConfigCallback.h"
+#include "mending.h"
 
 using namespace llvm;
 
@@ -32,22 +27,6 @@ struct Mender final : MachineFunction::Delegate {
   }
 };
 
-// A pass that invalidates no analysis. LLVM tells passes apart by the address of `ID`.
-template <bool (*Run)(MachineFunction &)> struct MendingPass final : MachineFunctionPass {
-  static inline char ID;
-
-  MendingPass() : MachineFunctionPass(ID) {}
-
-  StringRef getPassName() const override { return "Mend the folding of constants"; }
-
-  void getAnalysisUsage(AnalysisUsage &usage) const override {
-    usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(usage);
-  }
-
-  bool runOnMachineFunction(MachineFunction &function) override { return Run(function); }
-};
-
 bool attach_mender(MachineFunction &function) {
   // It has no state, and must outlive the function.
   static Mender &mender = *new Mender;
@@ -61,10 +40,8 @@ bool move_constants(MachineFunction &function) {
   for (MachineBasicBlock &block : function)
     for (MachineInstr &instruction : block) {
       if (!instruction.isCopy() || !instruction.getOperand(1).isImm()) continue;
-      // Only the scalar addition has this bug. The target's opcodes are in no installed header.
-      unsigned move = 0;
-      while (table.getName(move) != "S_MOV_B32") move++;
-      instruction.setDesc(table.get(move));
+      // Only the scalar addition has this bug.
+      instruction.setDesc(instruction_named(table, "S_MOV_B32"));
       has_changed = true;
     }
   return has_changed;

@@ -14,6 +14,9 @@ unsafe extern "C" {
     /// Mends the folding of constants in all later code generation. No other thread may be generating code.
     pub fn carmine_mend_folding();
 
+    /// Adds RDNA 4's missing waits for VCC in all later code generation. No other thread may be generating code.
+    pub fn carmine_mend_vcc_waits();
+
     /// Makes all later code generation report this error if a function's calls leave it no vector register for its
     /// spilled scalars. The text must live for ever, and no other thread may be generating code.
     pub fn carmine_check_scalar_spills(error: *const c_char);

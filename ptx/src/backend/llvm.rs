@@ -189,6 +189,7 @@ fn target_machine(target: &Target) -> LLVMTargetMachineRef {
         LLVMInitializeAMDGPUAsmPrinter();
         LLVMInitializeAMDGPUAsmParser();
         llvm_link::carmine_mend_folding();
+        llvm_link::carmine_mend_vcc_waits();
         llvm_link::carmine_check_scalar_spills(errata::NO_ROOM_FOR_SCALARS.as_ptr());
         let words: Vec<_> = [c"carmine"].into_iter().chain(options()).map(CStr::as_ptr).collect();
         support::LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), null());
